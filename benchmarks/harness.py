@@ -1,0 +1,46 @@
+"""What every benchmark shares.
+
+A suite is a module of this package with `run(corpus: Path) -> Iterator[Comparison]`.
+"""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Timing:
+    """The CPU seconds of one contender, and the accuracy that they bought."""
+
+    name: str
+    seconds: float
+    accuracy: float | None = None
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """One piece of work on one dataset."""
+
+    work: str
+    dataset: str
+    ours: Timing
+    peers: list[Timing] = field(default_factory=list)
+    target: float | None = 2.0
+    """The least ratio of the fastest peer's time to ours that the project aims for."""
+    measure: str = ""
+    """What `accuracy` is."""
+    note: str = ""
+
+
+def best_of(work: Callable[[], Any], repeats: int = 3, budget: float = 3.0) -> tuple[float, Any]:
+    """The least CPU time of up to `repeats` calls, stopping once `budget` seconds are spent.
+
+    Compile kernels on a small input first: a slow first call may be the only one.
+    """
+    times: list[float] = []
+    while len(times) < repeats and sum(times) < budget:
+        start = time.process_time()
+        result = work()
+        times.append(time.process_time() - start)
+    return min(times), result

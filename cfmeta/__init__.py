@@ -1,0 +1,1 @@
+"""Which collaborative-filtering algorithm should I use on this data?"""

@@ -1,0 +1,83 @@
+"""The one interface of built-in, adapted and plug-in algorithms."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from cfmeta.arrays import Codes, Floats32
+from cfmeta.datasets.interactions import Interactions
+from cfmeta.settings import Settings
+
+TaskName = Literal["rating", "ranking"]
+
+
+class Model(ABC):
+    """A fitted algorithm. Higher scores are better, and NaN means "cannot score".
+
+    Scores are never clipped or ranked here, and training items need no masking:
+    evaluation does all that.
+    """
+
+    note: str = ""
+    """Anything about this fit that belongs beside its results, such as a limit that applied."""
+
+    @abstractmethod
+    def score_users(self, users: Codes) -> Floats32:
+        """A new, C-ordered array of the given users' scores for every training item."""
+
+    def score_pairs(self, users: Codes, items: Codes) -> Floats32:
+        """The score of each pair. Override this where whole rows are wasteful."""
+        scores = np.empty(len(users), np.float32)
+        order = np.argsort(users, kind="stable")
+        distinct, rows = np.unique(users[order], return_inverse=True)
+        block_size = 128
+        for first in range(0, len(distinct), block_size):
+            start, stop = np.searchsorted(rows, [first, first + block_size])
+            block = self.score_users(distinct[first : first + block_size])
+            scores[order[start:stop]] = block[rows[start:stop] - first, items[order[start:stop]]]
+        return scores
+
+    def score_cold(self, users: Codes, items: Codes) -> Floats32:
+        """Scores of pairs in which the user, the item or both are `COLD` (−1)."""
+        return np.full(len(users), np.nan, np.float32)
+
+
+@dataclass(frozen=True)
+class Size:
+    """How large some training data is."""
+
+    users: int
+    items: int
+    rows: int
+
+
+@dataclass(frozen=True)
+class Cost:
+    """A rough guess, used to order tasks and to keep them within the machine's memory."""
+
+    seconds: float
+    bytes: float = 0.0
+
+
+class Algorithm(Settings, ABC):
+    """An algorithm's fields are its parameters; `fit` leaves it unchanged."""
+
+    task: ClassVar[TaskName] = "ranking"
+    """A rating predictor trains on all ratings and can also rank; a ranker trains on positives."""
+    version: ClassVar[int] = 1
+    """Raise this whenever the same parameters and seed would give other scores."""
+
+    @abstractmethod
+    def fit(self, train: Interactions, seed: int) -> Model:
+        """Learn from `train`, in which every user and item has a row. Leave it unchanged.
+
+        Raises:
+            Skipped: The algorithm does not apply to this data.
+            Diverged: Training did not stay finite.
+        """
+
+    def cost(self, size: Size) -> Cost:
+        """What one fit needs beyond the data itself."""
+        return Cost(seconds=2e-7 * size.rows)

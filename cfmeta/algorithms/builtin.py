@@ -1,0 +1,40 @@
+"""The built-in algorithms by name."""
+
+from cfmeta.algorithms.base import Algorithm
+from cfmeta.registry import Registry
+
+_PATHS = {
+    "GA": "averages:GlobalAverage",
+    "IA": "averages:ItemAverage",
+    "UA": "averages:UserAverage",
+    "UIB": "averages:UserItemBaseline",
+    "MF": "mf:MF",
+    "BMF": "mf:BMF",
+    "BiasedMF": "mf:BiasedMF",
+    "LFLLM": "lfllm:LFLLM",
+    "SVD++": "asymmetric:SVDPlusPlus",
+    "SIAFM": "asymmetric:SIAFM",
+    "SUAFM": "asymmetric:SUAFM",
+    "SCAFM": "asymmetric:SCAFM",
+    "RatingItemKNN": "rating_knn:RatingItemKNN",
+    "RatingUserKNN": "rating_knn:RatingUserKNN",
+    "SlopeOne": "slope_one:SlopeOne",
+    "Random": "unpersonalised:Random",
+    "MP": "unpersonalised:MostPopular",
+    "BPRMF": "bpr:BPRMF",
+    "WBPRMF": "bpr:WBPRMF",
+    "SMRMF": "bpr:SMRMF",
+    "WRMF": "als:WRMF",
+    "ALS": "als:ALS",
+    "pLSA": "plsa:PLSA",
+    "PureSVD": "pure_svd:PureSVD",
+    "ItemKNN": "knn:ItemKNN",
+    "UserKNN": "knn:UserKNN",
+    "RP3beta": "rp3beta:RP3beta",
+    "EASE": "ease:EASE",
+    "SLIM": "slim:SLIM",
+}
+
+BUILTIN: Registry[type[Algorithm]] = Registry(
+    "algorithm", {name: f"cfmeta.algorithms.{path}" for name, path in _PATHS.items()}
+)

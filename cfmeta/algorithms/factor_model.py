@@ -1,0 +1,75 @@
+"""The model behind every algorithm that scores by biases and a dot product."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cfmeta.algorithms.base import Model
+from cfmeta.arrays import Array, Codes, Floats32
+from cfmeta.datasets.interactions import COLD
+from cfmeta.errors import Diverged
+from cfmeta.jit import kernel
+
+
+@dataclass(frozen=True, eq=False)
+class FactorModel(Model):
+    """Scores `user_vectors[u] · item_vectors[i]`, so that one matrix product scores a block."""
+
+    user_vectors: Floats32
+    item_vectors: Floats32
+    cold_user: Floats32 | None = None
+    """The vector that stands in for a cold user; without it they cannot be scored."""
+    cold_item: Floats32 | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("user_vectors", "item_vectors"):
+            vectors = np.ascontiguousarray(getattr(self, name), np.float32)
+            if not np.isfinite(vectors).all():
+                raise Diverged("the factors are not finite; try a lower learning rate")
+            object.__setattr__(self, name, vectors)
+
+    @staticmethod
+    def with_biases(
+        user_factors: Array,
+        item_factors: Array,
+        user_biases: Array,
+        item_biases: Array,
+        base: float,
+    ) -> "FactorModel":
+        """Scores `base + b_u + b_i + p_u · q_i`; a cold side has no bias and zero factors."""
+        no_factors = [0.0] * user_factors.shape[1]
+        return FactorModel(
+            np.column_stack((user_factors, user_biases + base, np.ones_like(user_biases))),
+            np.column_stack((item_factors, np.ones_like(item_biases), item_biases)),
+            cold_user=np.array([*no_factors, base, 1.0], np.float32),
+            cold_item=np.array([*no_factors, 1.0, 0.0], np.float32),
+        )
+
+    def score_users(self, users: Codes) -> Floats32:
+        return self.user_vectors[users] @ self.item_vectors.T
+
+    def score_pairs(self, users: Codes, items: Codes) -> Floats32:
+        return _dot_rows(self.user_vectors, self.item_vectors, users, items)
+
+    def score_cold(self, users: Codes, items: Codes) -> Floats32:
+        user_rows = _rows_or_cold(self.user_vectors, users, self.cold_user)
+        item_rows = _rows_or_cold(self.item_vectors, items, self.cold_item)
+        scores: Floats32 = np.einsum("ij,ij->i", user_rows, item_rows)
+        return scores
+
+
+def _rows_or_cold(vectors: Floats32, codes: Codes, cold: Floats32 | None) -> Floats32:
+    rows = vectors[codes]
+    rows[codes == COLD] = np.nan if cold is None else cold
+    return rows
+
+
+@kernel
+def _dot_rows(left: Floats32, right: Floats32, left_rows: Codes, right_rows: Codes) -> Floats32:
+    products = np.zeros(len(left_rows), np.float32)
+    for pair in range(len(left_rows)):
+        product = np.float32(0)
+        for column in range(left.shape[1]):
+            product += left[left_rows[pair], column] * right[right_rows[pair], column]
+        products[pair] = product
+    return products

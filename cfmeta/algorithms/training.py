@@ -1,0 +1,62 @@
+"""Fitting any algorithm so that it learns nothing of the rows that it was not given."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cfmeta.algorithms.base import Algorithm, Model
+from cfmeta.algorithms.shared import charged_clock
+from cfmeta.arrays import Codes, Floats32
+from cfmeta.datasets.interactions import COLD, Interactions
+from cfmeta.errors import Diverged, Skipped
+
+
+@dataclass(frozen=True, eq=False)
+class Trained:
+    """A model that answers under the dataset's codes, cold users and items included."""
+
+    model: Model
+    """Works under the codes of `train.compact`."""
+    train: Interactions
+    fit_seconds: float
+
+    def score_pairs(self, users: Codes, items: Codes) -> Floats32:
+        compact = self.train.compact
+        users, items = compact.user_codes[users], compact.item_codes[items]
+        cold = (users == COLD) | (items == COLD)
+        scores = np.empty(len(users), np.float32)
+        if cold.any():
+            scores[cold] = self.model.score_cold(users[cold], items[cold])
+        if not cold.all():
+            scores[~cold] = self.model.score_pairs(users[~cold], items[~cold])
+        if np.isinf(scores).any():
+            raise Diverged("the model gave an infinite score")
+        return scores
+
+    def score_users(self, users: Codes) -> Floats32:
+        """The users' scores for every item of the dataset."""
+        compact = self.train.compact
+        users = compact.user_codes[users]
+        known = users != COLD
+        n_items = compact.rows.n_items
+        # The last column, which COLD indexes, holds the score that all cold items share.
+        scores = np.empty((len(users), n_items + 1), np.float32)
+        scores[:, COLD] = self.model.score_cold(users, np.full_like(users, COLD))
+        if known.any():
+            scores[known, :COLD] = self.model.score_users(users[known])
+        if not known.all():
+            items = np.arange(n_items, dtype=np.int32)
+            scores[~known, :COLD] = self.model.score_cold(np.full_like(items, COLD), items)
+        return scores.take(compact.item_codes, axis=1)
+
+
+def train_model(algorithm: Algorithm, train: Interactions, seed: int = 0) -> Trained:
+    """Fit on renumbered rows, since even an empty row would betray a test-only user or item."""
+    if algorithm.task == "rating" and train.feedback != "explicit":
+        raise Skipped(f"a rating predictor needs ratings, and the feedback is {train.feedback}")
+    if not len(train):
+        raise Skipped("there are no training rows")
+    rows = train.compact.rows
+    start = charged_clock()
+    model = algorithm.fit(rows, seed)
+    return Trained(model, train, charged_clock() - start)

@@ -1,0 +1,1 @@
+"""Interactions, reading them from files, and the catalogue of public datasets."""

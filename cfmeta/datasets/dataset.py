@@ -1,0 +1,61 @@
+"""A dataset: its rows, and the ids behind their codes."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+
+from cfmeta.arrays import Codes
+from cfmeta.datasets.interactions import Events, Feedback, Interactions
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Codes follow the sorted ids, so they do not depend on the order of a file's rows."""
+
+    events: Events
+    user_ids: pa.Array
+    """The id of each code, as text."""
+    item_ids: pa.Array
+    test: Events | None = None
+    """The rows of the dataset's own test file, under the same codes."""
+    links: Codes | None = None
+    """Social links between users, as distinct sorted (source, target) rows."""
+
+    @classmethod
+    def from_interactions(cls, rows: Interactions) -> "Dataset":
+        """A dataset whose ids are the codes themselves."""
+        events = Events(
+            rows.users,
+            rows.items,
+            rows.values,
+            rows.n_users,
+            rows.n_items,
+            rows.feedback,
+            rows.times,
+        )
+        user_ids, item_ids = (
+            pa.array(np.arange(size)).cast(pa.string()) for size in (rows.n_users, rows.n_items)
+        )
+        return cls(events, user_ids, item_ids)
+
+    @property
+    def feedback(self) -> Feedback:
+        return self.events.feedback
+
+    @cached_property
+    def interactions(self) -> Interactions:
+        """The events with repeated pairs merged. The test file is not among them."""
+        return self.events.merged()
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of the rows, whatever the format and row order of the file."""
+        digest = hashlib.sha256(self.feedback.encode())
+        for rows in (self.events, self.test):
+            columns = () if rows is None else (rows.users, rows.items, rows.values, rows.times)
+            for column in columns:
+                digest.update(b"none" if column is None else np.ascontiguousarray(column).data)
+        return digest.hexdigest()

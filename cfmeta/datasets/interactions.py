@@ -1,0 +1,146 @@
+"""Who interacted with what, as integer codes."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal, Self
+
+import numpy as np
+
+from cfmeta.arrays import Array, Codes, Floats, Indices
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+Feedback = Literal["explicit", "implicit", "counts", "log"]
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Rows sorted by user, then item, with codes below `n_users` and `n_items`."""
+
+    users: Codes
+    items: Codes
+    values: Floats
+    """Ratings if the feedback is explicit, else counts, which are 1 for implicit feedback."""
+    n_users: int
+    n_items: int
+    feedback: Feedback
+    times: Floats | None = None
+    """Seconds since 1970, or any number that orders the rows."""
+
+    def __len__(self) -> int:
+        return len(self.users)
+
+    def take(self, rows: Array) -> Self:
+        """The rows picked by a mask or by ascending positions, under the same codes."""
+        return replace(
+            self,
+            users=self.users[rows],
+            items=self.items[rows],
+            values=self.values[rows],
+            times=None if self.times is None else self.times[rows],
+        )
+
+    @cached_property
+    def user_counts(self) -> Indices:
+        return np.bincount(self.users, minlength=self.n_users)
+
+    @cached_property
+    def item_counts(self) -> Indices:
+        return np.bincount(self.items, minlength=self.n_items)
+
+    @cached_property
+    def user_starts(self) -> Indices:
+        """User `u` has the rows from `user_starts[u]` up to `user_starts[u + 1]`."""
+        return np.concatenate(([0], np.cumsum(self.user_counts)))
+
+
+@dataclass(frozen=True, eq=False)
+class Events(Rows):
+    """Rows as they happened: a pair may repeat, in order of time, else of the file."""
+
+    def merged(self) -> "Interactions":
+        """One row a pair, with its last time: the later rating, or the sum of the counts."""
+        is_last = np.ones(len(self), np.bool_)
+        is_last[:-1] = (self.users[1:] != self.users[:-1]) | (self.items[1:] != self.items[:-1])
+        last = self if is_last.all() else self.take(is_last)
+        values = last.values
+        if last is not self and self.feedback in ("counts", "log"):
+            values = np.add.reduceat(self.values, np.flatnonzero(np.roll(is_last, 1)))
+        return Interactions(
+            last.users, last.items, values, self.n_users, self.n_items, self.feedback, last.times
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Interactions(Rows):
+    """At most one row for each pair of user and item."""
+
+    @classmethod
+    def from_codes(
+        cls,
+        users: Array,
+        items: Array,
+        ratings: Array | None = None,
+        *,
+        shape: tuple[int, int] | None = None,
+    ) -> "Interactions":
+        """Build from codes in any order. Without ratings, the feedback is implicit."""
+        users, items = np.asarray(users, np.int32), np.asarray(items, np.int32)
+        n_users, n_items = shape or (int(users.max()) + 1, int(items.max()) + 1)
+        order = np.argsort(np.ravel_multi_index((users, items), (n_users, n_items)), kind="stable")
+        values = np.ones(len(users)) if ratings is None else np.asarray(ratings, np.float64)[order]
+        feedback: Feedback = "implicit" if ratings is None else "explicit"
+        return Events(users[order], items[order], values, n_users, n_items, feedback).merged()
+
+    def matrix(self, values: Array | None = None) -> "csr_array":
+        """A new users × items matrix of `values` (by default the rows' own); zeros stay stored."""
+        from scipy.sparse import csr_array
+
+        data = self.values if values is None else values
+        parts = (data, self.items, self.user_starts.astype(np.int32))
+        return csr_array(parts, shape=(self.n_users, self.n_items), copy=True)
+
+    @cached_property
+    def item_order(self) -> Codes:
+        """The positions of the rows when sorted by item, then user."""
+        order: Codes = self.matrix(np.arange(len(self), dtype=np.int32)).tocsc().data
+        return order
+
+    @cached_property
+    def transposed(self) -> "Interactions":
+        """The same rows with users and items exchanged, for the mirror image of a method."""
+        rows = self.take(self.item_order)
+        return replace(
+            rows, users=rows.items, items=rows.users, n_users=self.n_items, n_items=self.n_users
+        )
+
+    @cached_property
+    def compact(self) -> "Compacted":
+        """The same rows renumbered, in the same order, so that every code has a row."""
+        user_codes, item_codes = _renumber(self.user_counts), _renumber(self.item_counts)
+        rows = replace(
+            self,
+            users=user_codes[self.users],
+            items=item_codes[self.items],
+            n_users=int(np.count_nonzero(self.user_counts)),
+            n_items=int(np.count_nonzero(self.item_counts)),
+        )
+        return Compacted(rows, user_codes, item_codes)
+
+
+COLD = -1
+"""The code of a user or item that has no rows."""
+
+
+@dataclass(frozen=True, eq=False)
+class Compacted:
+    """Renumbered rows, and the new code (or `COLD`) for each old one."""
+
+    rows: Interactions
+    user_codes: Codes
+    item_codes: Codes
+
+
+def _renumber(counts: Indices) -> Codes:
+    return np.where(counts > 0, np.cumsum(counts > 0) - 1, COLD).astype(np.int32)

@@ -1,0 +1,1 @@
+"""Splits, ranking designs and measures."""

@@ -1,0 +1,76 @@
+"""The one way to compile a hot loop: serial, cached on disk, never stale."""
+
+import contextlib
+import functools
+import hashlib
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast, overload
+
+import numba
+from filelock import FileLock
+from numba.core.caching import FunctionCache
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Lets sums vectorise, but keeps NaN and infinity meaningful, unlike fastmath=True.
+_RELAXED_FLOATS = {"reassoc", "contract", "arcp", "nsz"}
+
+
+@overload
+def kernel(function: Function, /) -> Function: ...
+@overload
+def kernel(*, inline: bool = ..., exact: bool = ...) -> Callable[[Function], Function]: ...
+def kernel(function: Any = None, /, *, inline: bool = False, exact: bool = False) -> Any:
+    """Compile with numba. Division by zero gives infinity or NaN, as in NumPy.
+
+    Args:
+        inline: Force a small building block into its callers.
+        exact: Keep floating-point operations in the order written.
+    """
+
+    def compile_lazily(function: Function) -> Function:
+        dispatcher = numba.njit(
+            nogil=True,
+            error_model="numpy",
+            fastmath=False if exact else set(_RELAXED_FLOATS),
+            forceinline=inline,
+        )(function)
+        # With no writable cache folder, numba raises: compile in every process instead.
+        with contextlib.suppress(RuntimeError):
+            dispatcher._cache = _KernelCache(function)
+        return cast(Function, dispatcher)
+
+    return compile_lazily if function is None else compile_lazily(function)
+
+
+class _KernelCache(FunctionCache):  # type: ignore[misc]
+    """numba's cache, which by itself misses edits to callees in other files."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._cache_file._source_stamp = _source_stamp(function.__module__)
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        # Unlocked, two processes can file different signatures under one name.
+        # A full disk costs only the cache.
+        with contextlib.suppress(OSError), FileLock(Path(self.cache_path) / "kernels.lock"):
+            super().save_overload(signature, compiled)
+
+
+@functools.cache
+def _source_stamp(module_name: str) -> str:
+    """A hash of a module's source and of every module that it takes compiled code from."""
+    module = sys.modules[module_name]
+    imported = {
+        value.__module__
+        for value in vars(module).values()
+        if type(value).__module__.startswith("numba.") and callable(value)
+    }
+    digest = hashlib.sha256(Path(module.__file__ or "").read_bytes())
+    digest.update(Path(__file__).read_bytes())
+    for name in sorted(imported - {module_name}):
+        if not name.startswith("numba."):
+            digest.update(_source_stamp(name).encode())
+    return digest.hexdigest()

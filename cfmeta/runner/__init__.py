@@ -1,0 +1,1 @@
+"""Runs pure tasks once each, and keeps their outcomes. Knows no recommenders."""

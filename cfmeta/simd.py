@@ -1,0 +1,165 @@
+"""Sixteen floats as one value inside kernels.
+
+LLVM will not vectorise a ten-factor loop well, so factor rows are padded with zeros to a
+multiple of `WIDTH` and handled as portable `<16 x float>` vectors. `load` gives such a
+vector; `+`, `-` and `*` work between vectors and with scalars; `total` sums one.
+Import these names directly, so that the kernel cache notices changes here.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import extending, types
+from numba.core import cgutils
+
+from cfmeta.arrays import Floats32
+
+WIDTH = 16
+_BYTES = 4 * WIDTH
+_VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
+_INT = ir.IntType(32)
+
+
+def padded_zeros(rows: int, columns: int) -> Floats32:
+    """Zeros with `columns` rounded up to whole vectors, each vector on one cache line."""
+    width = -(-columns // WIDTH) * WIDTH
+    buffer = np.zeros(rows * width + WIDTH, np.float32)
+    start = -buffer.ctypes.data % _BYTES // 4
+    return buffer[start : start + rows * width].reshape(rows, width)
+
+
+class _Lanes(types.Type):  # type: ignore[misc]
+    def __init__(self) -> None:
+        super().__init__(name="Lanes")
+
+
+_LANES = _Lanes()
+extending.register_model(_Lanes)(
+    lambda manager, lanes: extending.models.PrimitiveModel(manager, lanes, _VECTOR)
+)
+
+
+def intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
+    """numba's `intrinsic`, typed."""
+    compiled: Callable[..., Any] = extending.intrinsic(definition)
+    return compiled
+
+
+def _is_float_matrix(matrix: Any) -> bool:
+    return bool(matrix.dtype == types.float32 and matrix.ndim == 2 and matrix.layout == "C")
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """A pointer to `matrix[row, column]`, the first three arguments."""
+    matrix_type = signature.args[0]
+    matrix = context.make_array(matrix_type)(context, builder, arguments[0])
+    row, column = (
+        context.cast(builder, arguments[k], signature.args[k], types.intp) for k in (1, 2)
+    )
+    return cgutils.get_item_pointer(
+        context, builder, matrix_type, matrix, [row, column], boundscheck=context.enable_boundscheck
+    )
+
+
+def _as_vector(context: Any, builder: Any, value: Any, value_type: Any) -> Any:
+    if value_type == _LANES:
+        return value
+    scalar = context.cast(builder, value, value_type, types.float32)
+    first = builder.insert_element(_VECTOR(ir.Undefined), scalar, _INT(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_INT, WIDTH)([0] * WIDTH))
+
+
+@intrinsic
+def load(_: Any, matrix: Any, row: Any, column: Any) -> Any:
+    """`matrix[row, column : column + WIDTH]` of a C-ordered float32 matrix."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointer = _address(context, builder, signature, arguments)
+        return builder.load(builder.bitcast(pointer, _VECTOR.as_pointer()), align=4)
+
+    return (_LANES(matrix, row, column), generate) if _is_float_matrix(matrix) else None
+
+
+@intrinsic
+def store(_: Any, matrix: Any, row: Any, column: Any, lanes: Any) -> Any:
+    """`matrix[row, column : column + WIDTH] = lanes`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        pointer = _address(context, builder, signature, arguments)
+        builder.store(arguments[3], builder.bitcast(pointer, _VECTOR.as_pointer()), align=4)
+
+    return (types.void(matrix, row, column, _LANES), generate) if _is_float_matrix(matrix) else None
+
+
+@intrinsic
+def prefetch(_: Any, matrix: Any, row: Any, column: Any) -> Any:
+    """Start loading the cache line of `matrix[row, column]`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        pointer = builder.bitcast(
+            _address(context, builder, signature, arguments), cgutils.voidptr_t
+        )
+        function_type = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INT, _INT, _INT])
+        function = cgutils.get_or_insert_function(builder.module, function_type, "llvm.prefetch.p0")
+        read, keep_in_all_caches, data = _INT(0), _INT(3), _INT(1)
+        builder.call(function, [pointer, read, keep_in_all_caches, data])
+
+    return types.void(matrix, row, column), generate
+
+
+@intrinsic
+def splat(_: Any, scalar: Any) -> Any:
+    """A vector with `scalar` in every lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _as_vector(context, builder, arguments[0], signature.args[0])
+
+    return _LANES(scalar), generate
+
+
+@intrinsic
+def total(_: Any, lanes: Any) -> Any:
+    """The sum of the lanes, as float32."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector, width = arguments[0], WIDTH
+        while width > 1:
+            width //= 2
+            halves = (
+                builder.shuffle_vector(
+                    vector, vector, ir.VectorType(_INT, width)(list(range(start, start + width)))
+                )
+                for start in (0, width)
+            )
+            vector = builder.fadd(*halves)
+        return builder.extract_element(vector, _INT(0))
+
+    return types.float32(_LANES), generate
+
+
+def _define_arithmetic(instruction: str, *operators: Callable[[Any, Any], Any]) -> None:
+    def operation(_: Any, left: Any, right: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            operands = (
+                _as_vector(context, builder, value, value_type)
+                for value, value_type in zip(arguments, signature.args, strict=True)
+            )
+            return getattr(builder, instruction)(*operands, flags=["contract"])
+
+        return _LANES(left, right), generate
+
+    apply = intrinsic(operation)
+
+    def implement(left, right):  # type: ignore[no-untyped-def]  # numba compares annotations
+        return (lambda left, right: apply(left, right)) if _LANES in (left, right) else None
+
+    for symbol in operators:
+        extending.overload(symbol, jit_options={"forceinline": True})(implement)
+
+
+_define_arithmetic("fadd", operator.add, operator.iadd)
+_define_arithmetic("fsub", operator.sub, operator.isub)
+_define_arithmetic("fmul", operator.mul, operator.imul)

@@ -1,0 +1,1 @@
+"""Config in, tasks out, tables assembled."""

@@ -1,0 +1,1 @@
+"""For whom a recommender works, and uses of the answer."""

@@ -1,0 +1,29 @@
+import numpy as np
+
+from cfmeta.jit import kernel
+from cfmeta.simd import WIDTH, load, padded_zeros, prefetch, splat, store, total
+
+
+@kernel
+def blend_and_dot(matrix, weight):
+    products = splat(0)
+    prefetch(matrix, 2, 0)
+    for column in range(0, matrix.shape[1], WIDTH):
+        first, second = load(matrix, 0, column), load(matrix, 1, column)
+        store(matrix, 2, column, first + weight * (second - first))
+        products += first * second
+    return total(products)
+
+
+def test_vector_arithmetic_matches_numpy():
+    matrix = padded_zeros(3, 20)
+    matrix[:2, :20] = np.random.default_rng(0).normal(size=(2, 20))
+    product = blend_and_dot(matrix, 0.25)
+    np.testing.assert_allclose(product, matrix[0] @ matrix[1], rtol=1e-5)
+    np.testing.assert_allclose(matrix[2], 0.75 * matrix[0] + 0.25 * matrix[1], atol=1e-6)
+
+
+def test_rows_are_padded_and_aligned():
+    matrix = padded_zeros(5, 17)
+    assert matrix.shape == (5, 32)
+    assert matrix.ctypes.data % 64 == 0
