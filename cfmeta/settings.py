@@ -1,6 +1,11 @@
 """The base of every typed group of parameters."""
 
-from pydantic import BaseModel, ConfigDict
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic_core import PydanticCustomError
+
+from cfmeta.registry import unknown_name
 
 
 class Settings(BaseModel):
@@ -13,3 +18,41 @@ class Settings(BaseModel):
         use_attribute_docstrings=True,
         defer_build=True,
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _name_the_nearest_key(cls, values: Any) -> Any:
+        if isinstance(values, dict) and cls.model_config.get("extra") == "forbid":
+            known = [field.alias or name for name, field in cls.model_fields.items()]
+            for key in values:
+                if key not in known and key not in cls.model_fields:
+                    context = {"key": key, "text": str(unknown_name("key", str(key), known))}
+                    raise PydanticCustomError("unknown_key", "{text}", context)
+        return values
+
+
+def first_problem(error: ValidationError) -> tuple[tuple[str | int, ...], str]:
+    """Where the first problem of a failed validation lies, and what it is, in one line."""
+    problems = error.errors(include_url=False)
+    problem = problems[0]
+    if problem["type"] == "unknown_key":
+        return (*problem["loc"], problem["ctx"]["key"]), problem["msg"]
+    if problem["type"] == "value_error":
+        return problem["loc"], str(problem["ctx"]["error"])
+    location, messages = problem["loc"], [problem["msg"]]
+    if problem["type"] == "missing":
+        return location, f"{location[-1]!r} is required"
+    # A union reports once for each member, under the member's type name.
+    members = [
+        other["msg"].removeprefix("Input should be ")
+        for other in problems[1:]
+        if other["loc"][:-1] == location[:-1] and other["input"] is problem["input"]
+    ]
+    if members:
+        location, messages = location[:-1], messages + members
+    key = next((f"{part}: " for part in reversed(location) if isinstance(part, str)), "")
+    text = (
+        " or ".join(messages).replace("valid tuple", "list").replace("valid dictionary", "mapping")
+    )
+    text = text.partition(" or instance of")[0]
+    return location, f"{key}{text[0].lower()}{text[1:]}, not {problem['input']!r:.60}"

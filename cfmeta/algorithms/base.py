@@ -22,6 +22,8 @@ class Model(ABC):
 
     note: str = ""
     """Anything about this fit that belongs beside its results, such as a limit that applied."""
+    clipped: ClassVar[bool] = True
+    """Whether predicted ratings are held to the training range before errors are measured."""
 
     @abstractmethod
     def score_users(self, users: Codes) -> Floats32:

@@ -1,8 +1,17 @@
-"""How a result table is declared."""
+"""The result tables' format."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal
+from pathlib import Path
+from typing import Any, Literal
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from cfmeta.errors import InputError
+
+FORMAT_VERSION = 1
+_VERSION_KEY = b"cfmeta.format_version"
 
 ColumnType = Literal["string", "int64", "float64", "bool"]
 
@@ -18,3 +27,56 @@ class Table:
     @property
     def file_name(self) -> str:
         return f"{self.name}.parquet"
+
+    def encode(self, rows: Any) -> bytes:
+        """The file for a list of dicts, a DataFrame or an Arrow table. NaN becomes null."""
+        columns = {**self.key, **self.values}
+        metadata = {_VERSION_KEY: str(FORMAT_VERSION), "cfmeta.key": ",".join(self.key)}
+        schema = pa.schema(columns.items(), metadata)
+        if not len(rows):
+            table = schema.empty_table()
+        elif isinstance(rows, pa.Table):
+            table = rows.select(schema.names).cast(schema)
+        else:
+            arrays = [
+                pa.array(_column(rows, field.name), field.type, from_pandas=True)
+                for field in schema
+            ]
+            table = pa.Table.from_arrays(arrays, schema=schema)
+        if table.group_by(list(self.key), use_threads=False).aggregate([]).num_rows < len(table):
+            raise RuntimeError(f"{self.file_name} would repeat a key of {', '.join(self.key)}")
+        buffer = pa.BufferOutputStream()
+        ordered = table.sort_by([(name, "ascending") for name in self.key])
+        pq.write_table(ordered, buffer, compression="zstd")
+        return bytes(buffer.getvalue())
+
+
+def _column(rows: Any, name: str) -> Any:
+    return [row.get(name) for row in rows] if isinstance(rows, list) else rows[name]
+
+
+def read_table(path: Path) -> pa.Table:
+    with pq.ParquetFile(path) as file:
+        return file.read(use_threads=False)
+
+
+def is_foreign(path: Path) -> bool:
+    """Whether this is a sound Parquet file that cfmeta did not write."""
+    return _format_version(path) == 0
+
+
+def refuse_newer_format(folder: Path) -> None:
+    for path in sorted(folder.glob("*.parquet")):
+        if (version := _format_version(path) or 0) > FORMAT_VERSION:
+            raise InputError(
+                f"{path} has format version {version}, and this cfmeta knows only up to "
+                f"{FORMAT_VERSION}; upgrade cfmeta or choose another folder with --results"
+            )
+
+
+def _format_version(path: Path) -> int | None:
+    """0 for a file without a version; None for a missing or damaged one."""
+    try:
+        return int((pq.read_schema(path).metadata or {}).get(_VERSION_KEY, 0))
+    except (OSError, ValueError):
+        return None
