@@ -1,0 +1,26 @@
+"""Building blocks of the algorithms that learn factors."""
+
+import numpy as np
+
+from cfmeta.arrays import Floats32
+from cfmeta.jit import kernel
+from cfmeta.simd import WIDTH, load, padded_zeros, total
+
+
+def initial_factors(
+    random: np.random.Generator, rows: int, factors: int, deviation: float = 0.1
+) -> Floats32:
+    """Normal starting values, padded with zero columns to whole, aligned vectors."""
+    matrix = padded_zeros(rows, factors)
+    matrix[:, :factors] = random.standard_normal((rows, factors), np.float32) * deviation
+    return matrix
+
+
+@kernel(inline=True)
+def dot(left: Floats32, left_row: int, right: Floats32, right_row: int) -> np.float32:
+    """The dot product of two rows of padded matrices."""
+    products = load(left, left_row, 0) * load(right, right_row, 0)
+    for column in range(WIDTH, left.shape[1], WIDTH):
+        products += load(left, left_row, column) * load(right, right_row, column)
+    product: np.float32 = total(products)
+    return product
