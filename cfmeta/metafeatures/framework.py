@@ -1,4 +1,4 @@
-"""The systematic framework of Pinto et al. (2016): a metafeature is `object.function.post-function`.
+"""The framework of Pinto et al. (2016): a metafeature is `object.function.post-function`.
 
 A family is a sequence of levels, and holds one feature for every path through them. Further
 levels give the framework's recursive form, as in `communities.degree.mean.variance`.
@@ -45,7 +45,7 @@ def for_each(level: Level) -> list[Step]:
     return [mapped(step) for step in level]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class MetafeatureSet:
     """Families of features that start from one view of a dataset."""
 
