@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from cfmeta.arrays import Codes
 from cfmeta.datasets.interactions import Events, Feedback, Interactions
+from cfmeta.errors import InputError, Skipped
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +24,8 @@ class Dataset:
     """The rows of the dataset's own test file, under the same codes."""
     links: Codes | None = None
     """Social links between users, as distinct sorted (source, target) rows."""
+    time_problem: str | None = None
+    """Why the file's times were left unread, if they were ambiguous or unreadable."""
 
     @classmethod
     def from_interactions(cls, rows: Interactions) -> "Dataset":
@@ -44,6 +47,13 @@ class Dataset:
     @property
     def feedback(self) -> Feedback:
         return self.events.feedback
+
+    def require_times(self) -> None:
+        """Call before using times: skips the work if there are none, refuses unclear ones."""
+        if self.time_problem:
+            raise InputError(self.time_problem)
+        if self.events.times is None:
+            raise Skipped("the data has no times")
 
     @cached_property
     def interactions(self) -> Interactions:

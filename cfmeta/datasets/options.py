@@ -1,0 +1,119 @@
+"""What a user can say about a file that cfmeta cannot tell by itself."""
+
+import codecs
+import re
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    BeforeValidator,
+    NonNegativeInt,
+    PositiveInt,
+    field_validator,
+    model_validator,
+)
+
+from cfmeta.settings import Settings
+
+READER_VERSION = 1
+"""Goes up whenever the same file and options would give a different dataset."""
+
+CONDITION = re.compile(r"\s*(.+?)\s*(!=|>=|<=|==?|>|<)\s*(.*?)\s*")
+
+_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+
+
+def _as_text(value: Any) -> Any:
+    return str(value) if type(value) in (int, float) else value
+
+
+def _as_list(value: Any) -> Any:
+    return (value,) if isinstance(value, str | int | float) else value
+
+
+Text = Annotated[str, BeforeValidator(_as_text)]
+Texts = Annotated[tuple[Text, ...], BeforeValidator(_as_list)]
+
+
+class ReadOptions(Settings):
+    """A column is given by its name, or by its position counted from 1."""
+
+    user: Text | None = None
+    """The column of user ids, or 'line' if each line is one user."""
+    item: Text | None = None
+    """The column of item ids."""
+    rating: Text | None = None
+    """The column of ratings, or 'none'."""
+    count: Text | None = None
+    """The column of counts, such as plays."""
+    time: Text | None = None
+    """The column of times, or 'none'."""
+    separator: str | None = None
+    """What stands between fields: its characters, 'tab' or 'space'."""
+    encoding: str | None = None
+    """The text encoding, such as cp1251."""
+    header: bool | None = None
+    """Whether the first row names the columns."""
+    skip: NonNegativeInt = 0
+    """Lines to ignore at the top."""
+    where: Texts = ()
+    """Keep the rows that meet a condition, such as event=purchase or rating>=4."""
+    layout: Literal["long", "wide", "adjacency"] = "long"
+    """A row holds one interaction, a user's rating of every item, or a user's list of items."""
+    skip_columns: NonNegativeInt = 0
+    """Columns to ignore at the left of a wide or adjacency file."""
+    missing: Texts = ()
+    """A value that means 'not rated', such as 99."""
+    drop_incomplete: bool = False
+    """Drop and count the rows with an empty id or rating, which are otherwise refused."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark."""
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
+    """The order of day, month and year in dates such as 01/02/2024."""
+    sheet: Text | None = None
+    """The sheet of a workbook."""
+    member: str | None = None
+    """The file inside a zip or tar archive."""
+    duplicates: Literal["last", "first", "mean", "error"] | None = None
+    """What a repeated pair becomes. By default the later rating stays and counts add up."""
+    feedback: Literal["explicit", "implicit", "counts", "log"] | None = None
+    """What the rows are: ratings, plain interactions, counts, or events to count."""
+    min_user: PositiveInt = 1
+    """Drop users with fewer items, until every user and item meets its minimum."""
+    min_item: PositiveInt = 1
+    """Drop items with fewer users, likewise."""
+
+    @field_validator("separator")
+    @classmethod
+    def _spell_out_separator(cls, separator: str | None) -> str | None:
+        if separator is not None and (not separator or set(separator) & set('"\r\n\0')):
+            raise ValueError(f"separator: {separator!r} cannot separate fields")
+        return separator and _SEPARATOR_NAMES.get(separator, separator)
+
+    @field_validator("encoding")
+    @classmethod
+    def _know_encoding(cls, encoding: str | None) -> str | None:
+        try:
+            "".encode(encoding or "utf-8")
+        except LookupError:
+            raise ValueError(f"encoding: {encoding!r} is not a text encoding") from None
+        return encoding and codecs.lookup(encoding).name
+
+    @field_validator("where")
+    @classmethod
+    def _parse_conditions(cls, conditions: tuple[str, ...]) -> tuple[str, ...]:
+        for condition in conditions:
+            if not CONDITION.fullmatch(condition):
+                raise ValueError(f"where: {condition!r} is not a condition like event=purchase")
+        return conditions
+
+    @model_validator(mode="after")
+    def _agree(self) -> Self:
+        if self.count and self.rating not in (None, "none"):
+            raise ValueError("give rating or count, not both")
+        if self.layout == "long" and self.skip_columns:
+            raise ValueError("skip_columns needs layout wide or adjacency")
+        if self.layout != "long":
+            for name in ("item", "rating", "count", "time", "where"):
+                if getattr(self, name):
+                    raise ValueError(f"{name} does not apply to the {self.layout} layout")
+        return self
