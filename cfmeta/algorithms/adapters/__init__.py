@@ -1,0 +1,1 @@
+"""Other libraries' algorithms behind the one interface."""

@@ -1,0 +1,76 @@
+"""The `implicit` library's algorithms, on one CPU thread."""
+
+import inspect
+import warnings
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+from implicit import nearest_neighbours
+from implicit.cpu import als, bpr, lmf
+from implicit.recommender_base import ModelFitError
+from implicit.utils import ParameterWarning
+from scipy.sparse import csr_matrix
+
+from cfmeta.algorithms.adapters.signature import adapt
+from cfmeta.algorithms.base import Algorithm, Cost, Model, Size
+from cfmeta.algorithms.factor_model import FactorModel
+from cfmeta.arrays import Codes, Floats32
+from cfmeta.datasets.interactions import Interactions
+from cfmeta.errors import Diverged
+
+
+class _Adapter(Algorithm):
+    library_type: ClassVar[Any]
+    use_counts: bool = False
+    """Pass counts as confidence. Ratings never are: the library reads negatives as dislikes."""
+
+    def fit(self, train: Interactions, seed: int) -> Model:
+        weighted = self.use_counts and train.feedback in ("counts", "log")
+        matrix = csr_matrix(train.matrix(train.values if weighted else np.ones(len(train))))
+        arguments = self.model_dump(exclude={"use_counts"}) | {"num_threads": 1}
+        if "random_state" in inspect.signature(self.library_type).parameters:
+            arguments["random_state"] = seed
+        with warnings.catch_warnings():
+            # Its weighting functions hand its own `fit` a format that it warns about.
+            warnings.simplefilter("ignore", ParameterWarning)
+            model = self.library_type(**arguments)
+            try:
+                model.fit(matrix.copy(), show_progress=False)
+            except ModelFitError as error:
+                raise Diverged(str(error)) from error
+        if isinstance(model, nearest_neighbours.ItemItemRecommender):
+            return _Neighbours(matrix.astype(np.float32), model.similarity.astype(np.float32))
+        return FactorModel(model.user_factors, model.item_factors)
+
+    def cost(self, size: Size) -> Cost:
+        work = getattr(self, "factors", 10) * getattr(self, "iterations", 10)
+        return Cost(seconds=5e-9 * work * size.rows)
+
+
+@dataclass(frozen=True, eq=False)
+class _Neighbours(Model):
+    profiles: Any
+    similarity: Any
+
+    def score_users(self, users: Codes) -> Floats32:
+        scores: Floats32 = (self.profiles[users] @ self.similarity).toarray()
+        return scores
+
+
+ALGORITHMS = {
+    library_type.__name__: adapt(
+        library_type,
+        _Adapter,
+        managed=("dtype", "use_native", "calculate_training_loss", "num_threads", "random_state"),
+    )
+    for library_type in (
+        als.AlternatingLeastSquares,
+        bpr.BayesianPersonalizedRanking,
+        lmf.LogisticMatrixFactorization,
+        nearest_neighbours.ItemItemRecommender,
+        nearest_neighbours.CosineRecommender,
+        nearest_neighbours.TFIDFRecommender,
+        nearest_neighbours.BM25Recommender,
+    )
+}

@@ -1,0 +1,133 @@
+"""The tests that every algorithm must pass, for pytest.
+
+class TestMine(AlgorithmContract):
+    algorithm = Mine(factors=8)
+"""
+
+from dataclasses import replace
+from typing import ClassVar
+
+import numpy as np
+from numpy.testing import assert_allclose, assert_array_equal
+
+from cfmeta.algorithms.base import Algorithm, Model, Size
+from cfmeta.algorithms.training import train_model
+from cfmeta.arrays import Array, Codes
+from cfmeta.datasets.interactions import Interactions
+from cfmeta.errors import Skipped
+
+_USERS, _ITEMS = 80, 24
+
+
+def _two_tastes() -> tuple[Interactions, Array, Array]:
+    """Half-star ratings of two groups who each love their own half of the items.
+
+    Returns the ratings, and users × items masks of what was rated and of what would be loved.
+    """
+    random = np.random.default_rng(0)
+    loved = (np.arange(_USERS) % 2)[:, None] == np.arange(_ITEMS) % 2
+    rated = random.random(loved.shape) < np.where(loved, 0.7, 0.45)
+    users, items = np.nonzero(rated)
+    ratings = np.where(loved[users, items], 4.0, 1.0) + random.integers(0, 3, len(users)) / 2
+    return Interactions.from_codes(users, items, ratings), rated, loved
+
+
+def _codes(count: int) -> Codes:
+    return np.arange(count, dtype=np.int32)
+
+
+class AlgorithmContract:
+    """Subclass this under a name that starts with `Test`, and set `algorithm`."""
+
+    algorithm: ClassVar[Algorithm]
+    personalised: ClassVar[bool] = True
+    """Set to False if the algorithm is not meant to tell two groups' tastes apart."""
+
+    def _train(self) -> Interactions:
+        ratings = _two_tastes()[0]
+        return ratings if self.algorithm.task == "rating" else ratings.take(ratings.values > 3)
+
+    def _fit(self) -> Model:
+        return self.algorithm.fit(self._train(), 1)
+
+    def test_scores_are_a_float32_block_without_infinities(self) -> None:
+        scores = self._fit().score_users(_codes(5))
+        assert scores.shape == (5, _ITEMS)
+        assert scores.dtype == np.float32
+        assert scores.flags.c_contiguous
+        assert not np.isinf(scores).any()
+        assert not np.isnan(scores).all()
+
+    def test_the_same_seed_gives_the_same_scores(self) -> None:
+        train = self._train()
+        # The second fit may reuse shared work; the third may not.
+        fits = [self.algorithm.fit(rows, 1) for rows in (train, train, self._train())]
+        for model in fits[1:]:
+            assert_array_equal(
+                model.score_users(_codes(_USERS)), fits[0].score_users(_codes(_USERS))
+            )
+
+    def test_scores_do_not_depend_on_the_batch(self) -> None:
+        model, some = self._fit(), np.array([7, 3, 41, 3], np.int32)
+        expected = model.score_users(_codes(_USERS))[some]
+        assert_allclose(model.score_users(some), expected, rtol=1e-4, atol=1e-5)
+
+    def test_pairs_agree_with_blocks(self) -> None:
+        model = self._fit()
+        users, items = np.random.default_rng(0).integers(
+            0, [[_USERS], [_ITEMS]], (2, 300), np.int32
+        )
+        expected = model.score_users(_codes(_USERS))[users, items]
+        assert_allclose(model.score_pairs(users, items), expected, rtol=1e-4, atol=1e-5)
+
+    def test_a_block_is_the_callers_to_change(self) -> None:
+        model = self._fit()
+        scores = model.score_users(_codes(_USERS))
+        expected = scores.copy()
+        scores[:] = -1
+        assert_array_equal(model.score_users(_codes(_USERS)), expected)
+
+    def test_fitting_leaves_the_data_unchanged(self) -> None:
+        train, untouched = self._train(), self._train()
+        self.algorithm.fit(train, 1).score_users(_codes(_USERS))
+        for column in ("users", "items", "values"):
+            assert_array_equal(getattr(train, column), getattr(untouched, column))
+
+    def test_cold_users_and_items_change_nothing_and_raise_nothing(self) -> None:
+        train = self._train()
+        wider = replace(train, n_users=_USERS + 2, n_items=_ITEMS + 2)
+        scores = train_model(self.algorithm, wider, 1).score_users(_codes(_USERS + 2))
+        assert_array_equal(scores[:_USERS, :_ITEMS], self._fit().score_users(_codes(_USERS)))
+        assert not np.isinf(scores).any()
+
+    def test_awkward_data_is_fitted_or_skipped(self) -> None:
+        everything = np.nonzero(np.ones((3, 4)))
+        for users, items in (everything, ([0, 0, 0, 1], [0, 1, 2, 0]), ([0, 1], [0, 1])):
+            ratings = np.resize([0.0, -1.5, 2.0], len(users))
+            train = Interactions.from_codes(np.array(users), np.array(items), ratings)
+            try:
+                scores = self.algorithm.fit(train, 1).score_users(_codes(train.n_users))
+            except Skipped:
+                continue
+            assert scores.shape == (train.n_users, train.n_items)
+            assert not np.isinf(scores).any()
+
+    def test_parameters_survive_json(self) -> None:
+        settings = self.algorithm.model_dump(mode="json")
+        assert type(self.algorithm).model_validate(settings) == self.algorithm
+
+    def test_cost_is_a_positive_guess(self) -> None:
+        cost = self.algorithm.cost(Size(users=1000, items=500, rows=20_000))
+        assert cost.seconds > 0
+        assert cost.bytes >= 0
+
+    def test_unseen_items_of_a_users_own_group_come_first(self) -> None:
+        if not self.personalised:
+            import pytest
+
+            pytest.skip("the algorithm is not personalised")
+        _, rated, loved = _two_tastes()
+        scores = np.nan_to_num(self._fit().score_users(_codes(_USERS)), nan=-np.inf)
+        ahead = scores[:, :, None] > scores[:, None, :]
+        compared = (loved & ~rated)[:, :, None] & (~loved & ~rated)[:, None, :]
+        assert ahead[compared].mean() > 0.75

@@ -1,0 +1,137 @@
+"""Named configurations of algorithms: parameters, grids, and the two built-in groups."""
+
+import functools
+import itertools
+import math
+import random
+from dataclasses import dataclass
+from functools import cached_property
+from importlib import resources
+from typing import Any, Self
+
+import yaml
+from pydantic import Field, PositiveInt, model_validator
+
+from cfmeta.algorithms.base import Algorithm, TaskName
+from cfmeta.algorithms.lookup import build_algorithm, find_algorithm
+from cfmeta.seeds import derive_seed
+from cfmeta.settings import Settings
+
+GROUPS = ("thesis", "portfolio")
+MAX_GRID_SIZE = 10_000
+DEFAULT_TRIALS = 20
+
+
+@dataclass(frozen=True)
+class Variant:
+    """What one name in the result tables stands for."""
+
+    name: str
+    base: str
+    candidates: tuple[Algorithm, ...]
+    """One configuration, or several to be tuned among inside each fold."""
+
+    @cached_property
+    def definition(self) -> dict[str, Any]:
+        """Everything that decides the results, as JSON. Defaults are spelt out."""
+        settings = [candidate.model_dump(mode="json") for candidate in self.candidates]
+        chosen = {"parameters": settings[0]} if len(settings) == 1 else {"candidates": settings}
+        return {"base": self.base, "version": find_algorithm(self.base).version, **chosen}
+
+
+def candidates_from(definition: dict[str, Any]) -> list[Algorithm]:
+    """The inverse of `Variant.definition`, for another process."""
+    base = definition["base"]
+    if find_algorithm(base).version != definition["version"]:
+        raise RuntimeError(f"the worker's code for {base} differs from that of the run")
+    settings = definition.get("candidates") or [definition["parameters"]]
+    return [build_algorithm(base, parameters) for parameters in settings]
+
+
+class AlgorithmEntry(Settings):
+    """One entry of an `algorithms:` list: a name alone, or these keys."""
+
+    name: str = Field(min_length=1)
+    base: str
+    """A built-in, `surprise.X`, `implicit.X` or `your.module:Class`; by default, the name."""
+    parameters: dict[str, Any] = Field(default_factory=dict)
+    grid: dict[str, tuple[Any, ...]] = Field(default_factory=dict)
+    """Values to try for some parameters. Each combination is a variant, unless tuned."""
+    tune: PositiveInt | None = None
+    """How many combinations to try on validation rows, in each fold; `true` means 20."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_in(cls, entry: Any) -> Any:
+        entry = {"name": entry} if isinstance(entry, str) else entry
+        if not isinstance(entry, dict):
+            return entry
+        entry = dict(entry)
+        if isinstance(entry.get("tune"), bool):
+            entry["tune"] = DEFAULT_TRIALS if entry["tune"] else None
+        if "base" in entry:
+            entry.setdefault("name", entry["base"])
+        elif isinstance(name := entry.get("name"), str):
+            listed = _portfolio_entries().get(name, {})
+            entry["base"] = listed.get("base", name)
+            if isinstance(stated := entry.get("parameters", {}), dict):
+                gridded = entry.get("grid") if isinstance(entry.get("grid"), dict) else {}
+                defaults = listed.get("parameters", {}).items()
+                entry["parameters"] = {
+                    k: v for k, v in defaults if k not in (gridded or {})
+                } | stated
+        return entry
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        size = math.prod(len(values) for values in self.grid.values())
+        if not 0 < size <= MAX_GRID_SIZE:
+            raise ValueError(f"a grid needs 1 to {MAX_GRID_SIZE:,} combinations, not {size:,}")
+        if both := self.grid.keys() & self.parameters.keys():
+            raise ValueError(f"{min(both)!r} is in both parameters and grid")
+        if self.tune and not self.grid:
+            raise ValueError("tune needs a grid to choose from")
+        self.variants(seed=0)
+        return self
+
+    def variants(self, seed: int) -> list[Variant]:
+        keys = sorted(self.grid)
+        points = [
+            dict(zip(keys, values, strict=True))
+            for values in itertools.product(*(self.grid[key] for key in keys))
+        ]
+        built = [build_algorithm(self.base, self.parameters | point) for point in points]
+        if self.tune:
+            search = random.Random(derive_seed(seed, "tune", self.base))
+            tried = sorted(search.sample(range(len(built)), min(self.tune, len(built))))
+            return [Variant(self.name, self.base, tuple(built[index] for index in tried))]
+        return [
+            Variant(self.name + _suffix(point), self.base, (algorithm,))
+            for point, algorithm in zip(points, built, strict=True)
+        ]
+
+
+def _suffix(point: dict[str, Any]) -> str:
+    return f"({', '.join(f'{key}={value}' for key, value in point.items())})" if point else ""
+
+
+def group_names(group: str, task: TaskName) -> list[str]:
+    """The names in `thesis` or `portfolio` for a task."""
+    return [entry if isinstance(entry, str) else entry["name"] for entry in _groups()[group][task]]
+
+
+def group_variants(group: str, task: TaskName) -> list[Variant]:
+    return [AlgorithmEntry.model_validate(name).variants(0)[0] for name in group_names(group, task)]
+
+
+@functools.cache
+def _groups() -> dict[str, dict[str, list[Any]]]:
+    text = resources.files(__package__).joinpath("groups.yaml").read_bytes()
+    groups: dict[str, dict[str, list[Any]]] = yaml.safe_load(text)
+    return groups
+
+
+@functools.cache
+def _portfolio_entries() -> dict[str, dict[str, Any]]:
+    entries = itertools.chain.from_iterable(_groups()["portfolio"].values())
+    return {entry["name"]: entry for entry in entries if isinstance(entry, dict)}
