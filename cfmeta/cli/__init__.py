@@ -1,1 +1,85 @@
-"""The command line."""
+"""The command line. A command's module is imported only when it is called."""
+
+import os
+import pkgutil
+import signal
+import sys
+from typing import Any, NoReturn, cast
+
+import click
+
+from cfmeta.errors import InputError, Locked
+
+_COMMANDS = {
+    "predict": ("predict:command", "Train on a file; write top-N lists or ratings."),
+    "inspect": ("inspect:command", "Show how a file is read."),
+    "init": ("init:command", "Write a starter config."),
+    "list": ("listing:command", "Show the algorithms, measures, metafeatures or learners."),
+    "datasets": ("datasets:command", "List or download public datasets."),
+    "run": ("stages:run", "Run every stage that a config describes."),
+    "status": ("stages:status", "Show what is done, stale or failed."),
+    "baselevel": ("stages:stage", "Evaluate the algorithms on the datasets."),
+    "metafeatures": ("stages:stage", "Describe each dataset by numbers."),
+    "metadataset": ("stages:stage", "Rank the algorithms on each dataset."),
+    "metalearn": ("stages:stage", "Validate learners that predict those rankings."),
+    "predictors": ("stages:stage", "Predict for which users an algorithm works."),
+    "ensembles": ("stages:stage", "Mix algorithms with weights for each user."),
+    "neighbours": ("stages:stage", "Select and weight a user's neighbours."),
+    "report": ("stages:stage", "Write the HTML report."),
+}
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        path, summary = _COMMANDS[cmd_name]
+        command = cast(click.Command, pkgutil.resolve_name(f"{__name__}.{path}"))
+        if path == "stages:stage":
+            return click.Command(
+                cmd_name, callback=command.callback, params=command.params, help=summary
+            )
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in _COMMANDS.items()])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        """The one place where failures become exit codes."""
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            _fail(str(error), 2)
+        except Locked as error:
+            _fail(str(error), os.EX_TEMPFAIL)
+        except KeyboardInterrupt:
+            _fail("interrupted", 128 + signal.SIGINT)
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            _fail(str(error), 1)
+
+
+def _fail(message: str, code: int) -> NoReturn:
+    from cfmeta.cli.terminal import printable
+
+    click.echo(f"cfmeta: {printable(message)}", err=True)
+    sys.exit(code)
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="cfmeta")
+def cli() -> None:
+    """Which collaborative-filtering algorithm should I use on this data?"""
+
+
+def main() -> None:
+    # Idle BLAS threads spin, and results must not depend on the number of cores.
+    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+        os.environ[variable] = "1"
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    cli(prog_name="cfmeta")

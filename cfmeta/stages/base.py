@@ -28,11 +28,17 @@ class Stage(ABC, Generic[Section]):
 
     def section(self, study: "Study") -> Section:
         """This stage's part of the config, or the defaults if it has none."""
-        return cast(Section, getattr(study.config, self.name) or self.section_type())
+        return cast(
+            Section, getattr(study.config, self.name) or self.section_type.model_validate({})
+        )
 
     def needs(self, study: "Study") -> tuple[str, ...]:
         """The stages whose tables this one reads."""
         return ()
+
+    def check(self, study: "Study") -> None:
+        """Raise `InputError` for what can be seen to be wrong before any stage runs."""
+        return
 
     def context(self, study: "Study") -> Any:
         """Whatever else `assemble` depends on, as JSON.
@@ -52,6 +58,10 @@ class Stage(ABC, Generic[Section]):
     @abstractmethod
     def assemble(self, study: "Study", finished: Finished) -> Mapping[Table, Any]:
         """The rows of each of `tables`: a list of dicts, a DataFrame or an Arrow table."""
+
+    def remarks(self, finished: Finished) -> list[str]:
+        """Lines for the log about tasks that have just finished."""
+        return []
 
     def files(self, study: "Study", finished: Finished) -> Mapping[str, bytes]:
         """Everything that the stage writes, by its path within the results folder."""

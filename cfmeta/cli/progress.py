@@ -1,0 +1,71 @@
+"""Logs and progress, all on stderr: bars on a terminal, plain lines elsewhere."""
+
+import logging
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from logging.handlers import RotatingFileHandler
+from pathlib import Path
+from typing import TypeVar
+
+from cfmeta.cli.terminal import printable
+
+T = TypeVar("T")
+
+log = logging.getLogger("cfmeta")
+
+_SECONDS_BETWEEN_LINES = 30
+_TIMED = "%(asctime)s %(levelname)s %(message)s"
+
+
+class _Stderr(logging.Handler):
+    """Looks stderr up for each line, since a progress bar redirects it."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        try:
+            print(printable(self.format(record)), file=sys.stderr, flush=True)
+        except OSError:
+            self.handleError(record)
+
+
+def log_to_stderr(*, quiet: bool) -> None:
+    handler = _Stderr(logging.WARNING if quiet else logging.INFO)
+    if not sys.stderr.isatty():
+        handler.setFormatter(logging.Formatter(_TIMED, "%Y-%m-%d %H:%M:%S"))
+    log.handlers = [handler]
+    log.setLevel(logging.DEBUG)
+    log.propagate = False
+    # A log that cannot be written, on a full disk, is no reason for a traceback.
+    logging.raiseExceptions = False
+
+
+def log_to_file(path: Path) -> None:
+    handler = RotatingFileHandler(path, maxBytes=20_000_000, backupCount=2, encoding="utf-8")
+    handler.setFormatter(logging.Formatter(_TIMED))
+    log.addHandler(handler)
+
+
+def track(name: str, work: Sequence[object], arrivals: Iterator[T]) -> Iterator[T]:
+    """Pass `arrivals` through, showing how many of `work` are done."""
+    if sys.stderr.isatty() and log.handlers[0].level <= logging.INFO:
+        from rich import progress
+        from rich.console import Console
+
+        columns = (
+            progress.TextColumn(name),
+            progress.BarColumn(),
+            progress.MofNCompleteColumn(),
+            progress.TimeElapsedColumn(),
+        )
+        console = Console(stderr=True)
+        with progress.Progress(
+            *columns, console=console, transient=True, redirect_stdout=False, refresh_per_second=4
+        ) as bar:
+            yield from bar.track(arrivals, total=len(work))
+        return
+    last_line = time.monotonic()
+    for done, arrival in enumerate(arrivals, start=1):
+        if time.monotonic() - last_line >= _SECONDS_BETWEEN_LINES:
+            last_line = time.monotonic()
+            log.info("%s: %d of %d tasks done", name, done, len(work))
+        yield arrival

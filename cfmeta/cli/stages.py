@@ -1,0 +1,128 @@
+"""The commands that work on a study: `run`, `status` and one for each stage."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, get_args
+
+import click
+
+from cfmeta.cli.terminal import printable
+from cfmeta.errors import InputError
+
+if TYPE_CHECKING:
+    from cfmeta.stages.study import Study
+
+Callback = Callable[..., None]
+
+_STUDY_OPTIONS = (
+    click.option(
+        "-c",
+        "--config",
+        type=click.Path(path_type=Path),
+        default="cfmeta.yaml",
+        show_default=True,
+        help="The study's YAML file.",
+    ),
+    click.option(
+        "--results",
+        type=click.Path(path_type=Path),
+        help="The results folder.  [default: `results` beside the config]",
+    ),
+    click.option(
+        "--set",
+        "overrides",
+        multiple=True,
+        metavar="KEY=VALUE",
+        help="Override a config key, as in baselevel.split.folds=3.",
+    ),
+    click.option("-j", "--jobs", type=click.IntRange(min=1), help="Workers.  [default: all cores]"),
+    click.option("--scheduler", metavar="ADDRESS", help="Run the tasks on this Dask scheduler."),
+    click.option("-q", "--quiet", is_flag=True, help="Log only warnings and errors."),
+)
+_RUN_OPTIONS = (
+    click.option("--dry-run", is_flag=True, help="Say what would run and why; write nothing."),
+    click.option("--force", is_flag=True, help="Compute even what is already stored."),
+    click.option("--retry-failed", is_flag=True, help="Compute failed tasks again."),
+    click.option("--wait", is_flag=True, help="Wait if another run holds the results folder."),
+)
+
+
+def _with(*options: Callable[[Callback], Callback]) -> Callable[[Callback], Callback]:
+    def decorate(callback: Callback) -> Callback:
+        for option in reversed(options):
+            callback = option(callback)
+        return callback
+
+    return decorate
+
+
+@click.command()
+@_with(*_STUDY_OPTIONS, *_RUN_OPTIONS)
+def run(**options: Any) -> None:
+    """Run every stage that a config describes, computing only what has changed."""
+    _execute(None, **options)
+
+
+@click.command()
+@_with(*_STUDY_OPTIONS, *_RUN_OPTIONS)
+def stage(**options: Any) -> None:
+    _execute(click.get_current_context().info_name, **options)
+
+
+@click.command()
+@_with(*_STUDY_OPTIONS)
+def status(**options: Any) -> None:
+    """Show what is done, stale (and why) or failed."""
+    _execute(None, dry_run=True, force=False, retry_failed=False, wait=False, **options)
+
+
+def _execute(
+    only: str | None, *, dry_run: bool, force: bool, retry_failed: bool, wait: bool, **options: Any
+) -> None:
+    from cfmeta.cli.progress import log_to_file, track
+    from cfmeta.runner.lock import hold_folder
+    from cfmeta.runner.task import Status
+    from cfmeta.stages.pipeline import Pipeline
+    from cfmeta.stages.state import FAILURES
+    from cfmeta.stages.tables import refuse_newer_format
+
+    study = _open_study(read_only=dry_run, **options)
+    refuse_newer_format(study.folder)
+    redo = get_args(Status) if force else FAILURES if retry_failed else ()
+    pipeline = Pipeline(study, only, redo, track)
+    if dry_run:
+        for line in pipeline.preview():
+            click.echo(printable(line))
+        return
+    try:
+        study.folder.mkdir(parents=True, exist_ok=True)
+    except (FileExistsError, NotADirectoryError, PermissionError) as error:
+        raise InputError(f"cannot use {study.folder} for results: {error.strerror}") from None
+    with hold_folder(study.folder, wait=wait):
+        refuse_newer_format(study.folder)  # The run that this one waited for may have been newer.
+        log_to_file(study.folder / "cfmeta.log")
+        pipeline.run()
+    if only in (None, "report") and not options["quiet"]:
+        click.echo(study.folder / "report" / "index.html")
+    sys.exit(1 if pipeline.faults else 0)
+
+
+def _open_study(
+    *,
+    config: Path,
+    results: Path | None,
+    overrides: tuple[str, ...],
+    jobs: int | None,
+    scheduler: str | None,
+    quiet: bool,
+    read_only: bool,
+) -> "Study":
+    from cfmeta.cli.progress import log_to_stderr
+    from cfmeta.stages.config import load_config
+    from cfmeta.stages.study import Study
+
+    log_to_stderr(quiet=quiet)
+    flags = {"results": results and results.absolute(), "jobs": jobs, "scheduler": scheduler}
+    given = {name: value for name, value in flags.items() if value is not None}
+    return Study(load_config(config, overrides).model_copy(update=given), read_only)

@@ -1,0 +1,110 @@
+"""From a config's dataset entries to one named source for each dataset."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from cfmeta.datasets.options import ReadOptions
+from cfmeta.errors import InputError
+from cfmeta.stages.paths import ConfigPath
+
+
+class DatasetEntry(ReadOptions):
+    """One entry of `datasets:`. Reader options apply to every file that it names."""
+
+    path: ConfigPath | None = None
+    catalogue: str | None = None
+    manifest: ConfigPath | None = None
+    select: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+    """Keeps the manifest's rows whose column has one of these values."""
+    name: str | None = Field(None, min_length=1)
+    family: str | None = Field(None, min_length=1)
+    test: ConfigPath | None = None
+    social: ConfigPath | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _accept_a_bare_path(cls, entry: Any) -> Any:
+        return {"path": entry} if isinstance(entry, str) else entry
+
+    @field_validator("select", mode="before")
+    @classmethod
+    def _accept_single_values(cls, select: Any) -> Any:
+        if not isinstance(select, dict):
+            return select
+        return {key: [value] if isinstance(value, str) else value for key, value in select.items()}
+
+    @model_validator(mode="after")
+    def _require_one_origin(self) -> Self:
+        if sum(origin is not None for origin in (self.path, self.catalogue, self.manifest)) != 1:
+            raise ValueError("a dataset needs exactly one of path, catalogue and manifest")
+        if self.select and not self.manifest:
+            raise ValueError("select applies only to a manifest")
+        return self
+
+    def read_options(self, **defaults: Any) -> ReadOptions:
+        stated = self.model_dump(include=set(ReadOptions.model_fields), exclude_unset=True)
+        return ReadOptions.model_validate(defaults | stated)
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where one dataset comes from."""
+
+    name: str
+    family: str
+    path: Path
+    options: ReadOptions
+    test: Path | None = None
+    social: Path | None = None
+
+
+def find_sources(entries: Sequence[DatasetEntry]) -> list[Source]:
+    """Every dataset that the entries name, sorted by name."""
+    sources: dict[str, Source] = {}
+    for entry in entries:
+        found = list(_expand(entry))
+        if len(found) > 1 and (entry.name or entry.test or entry.social):
+            raise InputError(
+                f"{entry.path or entry.manifest} holds {len(found)} datasets, "
+                "so it cannot have one name, test or social file"
+            )
+        for source in found:
+            if (other := sources.setdefault(source.name, source)) is not source:
+                raise InputError(
+                    f"{other.path} and {source.path} are both called {source.name!r}; "
+                    "give one another `name`"
+                )
+    return [sources[name] for name in sorted(sources)]
+
+
+def _expand(entry: DatasetEntry) -> Iterator[Source]:
+    def source(
+        path: Path, name: str, family: str = "", social: Path | None = None, **options: Any
+    ) -> Source:
+        name = entry.name or name
+        family = entry.family or family or name
+        read_options = entry.read_options(**options)
+        return Source(name, family, path, read_options, entry.test, entry.social or social)
+
+    if entry.path:
+        from cfmeta.datasets.reading import data_files, dataset_name
+
+        for path in data_files(entry.path):
+            yield source(path, dataset_name(path))
+    elif entry.manifest:
+        from cfmeta.stages.manifest import read_manifest
+
+        for row in read_manifest(entry.manifest, entry.select):
+            options = {"feedback": row.feedback} if row.feedback else {}
+            yield source(row.path, row.name, row.family, row.social, **options)
+    elif entry.catalogue:
+        from cfmeta.datasets import catalogue
+
+        listed = catalogue.entry(entry.catalogue)
+        files = catalogue.fetch(entry.catalogue)
+        options = listed.options.model_dump(exclude_unset=True)
+        yield source(files.data, entry.catalogue, listed.family, files.social, **options)

@@ -1,0 +1,54 @@
+"""What is done, stale or failed, in lines for people."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from cfmeta.runner.task import Task
+from cfmeta.stages.order import STAGES
+from cfmeta.stages.state import StageState
+from cfmeta.stages.study import Study
+
+
+def status_lines(study: Study, names: Iterable[str], redo: Iterable[str] = ()) -> Iterator[str]:
+    """Each stage's state, with the reason for every task that a run would compute."""
+    stale: set[str] = set()
+    left_out: set[str] = set()
+    for name in names:
+        if name == "datasets":
+            continue
+        needs = STAGES[name]().needs(study)
+        # A stage cannot be planned from tables that are about to change.
+        if waits_for := [n for n in needs if n in stale] or (sorted(stale) * (name == "report")):
+            stale.add(name)
+            yield f"{name}: stale: waits for {', '.join(waits_for)}"
+            continue
+        if left_out.intersection(needs):
+            left_out.add(name)
+            yield f"{name}: left out, with what it needs"
+            continue
+        state = StageState.of(study, name, redo)
+        if state.left_out:
+            left_out.add(name)
+            yield f"{name}: left out: {state.left_out}"
+            continue
+        counts = Counter(outcome.status for _, outcome in state.finished)
+        tally = ", ".join(f"{count} {status}" for status, count in counts.most_common())
+        if reason := state.why_stale():
+            stale.add(name)
+        yield f"{name}: {f'stale: {reason}' if reason else 'done'}" + (
+            f" ({tally})" if tally else ""
+        )
+        yield from _grouped((task, state.why_pending(task)) for task in state.pending)
+        yield from _grouped((task, f"{o.status}: {o.reason}") for task, o in state.failures())
+
+
+def _grouped(reasons: Iterable[tuple[Task, str]]) -> Iterator[str]:
+    """One line for all folds of an algorithm, or for a whole dataset, that share a reason."""
+    groups: dict[tuple[str, str], Counter[str]] = {}
+    for task, reason in reasons:
+        labels = [str(v) for k, v in task.labels.items() if k not in ("stage", "split", "fold")]
+        first = labels[0] if labels else ""
+        groups.setdefault((first, reason), Counter())[" / ".join(labels)] += 1
+    for (first, reason), counts in sorted(groups.items()):
+        for name, count in ({first: counts.total()} if len(counts) > 5 else counts).items():
+            yield f"  {name} ({count} task{'s' * (count > 1)}): {reason}"
