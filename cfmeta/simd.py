@@ -2,7 +2,7 @@
 
 LLVM will not vectorise a ten-factor loop well, so factor rows are padded with zeros to a
 multiple of `WIDTH` and handled as portable `<16 x float>` vectors. `load` gives such a
-vector; `+`, `-` and `*` work between vectors and with scalars; `total` sums one.
+vector; `+`, `-`, `*` and `/` work between vectors and with scalars; `total` sums one.
 Import these names directly, so that the kernel cache notices changes here.
 """
 
@@ -21,6 +21,7 @@ WIDTH = 16
 _BYTES = 4 * WIDTH
 _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
 _INT = ir.IntType(32)
+_MASK = ir.VectorType(_INT, WIDTH)
 
 
 def padded_zeros(rows: int, columns: int) -> Floats32:
@@ -69,7 +70,7 @@ def _as_vector(context: Any, builder: Any, value: Any, value_type: Any) -> Any:
         return value
     scalar = context.cast(builder, value, value_type, types.float32)
     first = builder.insert_element(_VECTOR(ir.Undefined), scalar, _INT(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(_INT, WIDTH)([0] * WIDTH))
+    return builder.shuffle_vector(first, first, _MASK([0] * WIDTH))
 
 
 @intrinsic
@@ -140,6 +141,43 @@ def total(_: Any, lanes: Any) -> Any:
     return types.float32(_LANES), generate
 
 
+@intrinsic
+def row_totals(_: Any, square: Any) -> Any:
+    """The sum of each row of a `WIDTH` × `WIDTH` matrix, at a third of the cost of `total`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        matrix = context.make_array(signature.args[0])(context, builder, arguments[0])
+        first = builder.bitcast(matrix.data, _VECTOR.as_pointer())
+        rows = [builder.load(builder.gep(first, [_INT(row)]), align=4) for row in range(WIDTH)]
+        # Each round merges two vectors into one that holds half as many partial sums a row.
+        while len(rows) > 1:
+            half = len(rows) // 2
+            lower = [WIDTH + lane - half if lane & half else lane for lane in range(WIDTH)]
+            masks = [_MASK(lower), _MASK([lane + half for lane in lower])]
+            rows = [
+                builder.fadd(*(builder.shuffle_vector(left, right, mask) for mask in masks))
+                for left, right in zip(rows[:half], rows[half:], strict=True)
+            ]
+        return rows[0]
+
+    return (_LANES(square), generate) if _is_float_matrix(square) else None
+
+
+@intrinsic
+def clamp(_: Any, value: Any, limit: Any) -> Any:
+    """A vector or a float32 held within ±`limit`. NaN becomes the limit."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        held, high = arguments
+        if value == _LANES:
+            high = _as_vector(context, builder, high, types.float32)
+        for comparison, bound in (("<", high), (">", builder.fneg(high))):
+            held = builder.select(builder.fcmp_ordered(comparison, held, bound), held, bound)
+        return held
+
+    return (value(value, types.float32), generate) if value in (_LANES, types.float32) else None
+
+
 def _define_arithmetic(instruction: str, *operators: Callable[[Any, Any], Any]) -> None:
     def operation(_: Any, left: Any, right: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -163,3 +201,4 @@ def _define_arithmetic(instruction: str, *operators: Callable[[Any, Any], Any]) 
 _define_arithmetic("fadd", operator.add, operator.iadd)
 _define_arithmetic("fsub", operator.sub, operator.isub)
 _define_arithmetic("fmul", operator.mul, operator.imul)
+_define_arithmetic("fdiv", operator.truediv)

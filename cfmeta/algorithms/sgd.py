@@ -8,10 +8,10 @@ from cfmeta.simd import WIDTH, load, padded_zeros, total
 
 
 def initial_factors(
-    random: np.random.Generator, rows: int, factors: int, deviation: float = 0.1
+    random: np.random.Generator, rows: int, factors: int, deviation: float = 0.1, columns: int = 0
 ) -> Floats32:
-    """Normal starting values, padded with zero columns to whole, aligned vectors."""
-    matrix = padded_zeros(rows, factors)
+    """Normal starting values, padded with zeros to whole, aligned vectors of `columns` or more."""
+    matrix = padded_zeros(rows, max(factors, columns))
     matrix[:, :factors] = random.standard_normal((rows, factors), np.float32) * deviation
     return matrix
 

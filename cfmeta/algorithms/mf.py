@@ -1,0 +1,162 @@
+"""Matrix factorisation of ratings by stochastic gradient descent."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+from pydantic import Field
+
+from cfmeta.algorithms.averages import UserItemBaseline
+from cfmeta.algorithms.base import Model
+from cfmeta.algorithms.factor_model import FactorModel
+from cfmeta.algorithms.links import LINEAR, Link
+from cfmeta.algorithms.rating_factors import KEEP, LEFT, RIGHT, BiasedFactors, Layout, RatingFactors
+from cfmeta.algorithms.sgd import dot
+from cfmeta.algorithms.shuffled_sgd import Batches
+from cfmeta.arrays import Codes, Floats, Floats32, Mask
+from cfmeta.datasets.interactions import Interactions
+from cfmeta.errors import Diverged
+from cfmeta.jit import kernel
+
+
+class MF(RatingFactors):
+    """The mean rating plus a dot product, without biases."""
+
+    def fit(self, train: Interactions, seed: int) -> Model:
+        random, layout = np.random.default_rng(seed), Layout(self.factors, biased=False)
+        link = Link.linear(train.values)
+        batches = Batches.of(train, random.permutation(len(train)))
+        tables = _initial_tables(random, layout, train)
+        rule = layout.rule(LEFT, self.factor_step(link.gain))
+        batches.descend(
+            link, batches.targets(link, train.values), tables, (rule, rule), self.epochs
+        )
+        return layout.scores(*tables, link.offset)
+
+
+class BMF(BiasedFactors):
+    """Biases and a dot product, through a sigmoid that spans the ratings' range."""
+
+    def fit(self, train: Interactions, seed: int) -> Model:
+        random, link = np.random.default_rng(seed), Link.sigmoid(train.values)
+        batches = Batches.of(train, random.permutation(len(train)))
+        return link.model(learn_biased_scores(self, random, train, batches, link, train.values))
+
+
+def learn_biased_scores(
+    algorithm: BiasedFactors,
+    random: np.random.Generator,
+    train: Interactions,
+    batches: Batches,
+    link: Link,
+    ratings: Floats,
+) -> FactorModel:
+    """Biases and factors whose scores, through `link`, predict a rating for each row."""
+    layout = Layout(algorithm.factors)
+    tables = _initial_tables(random, layout, train)
+    rules = algorithm.rule(LEFT, link.gain), algorithm.rule(RIGHT, link.gain)
+    batches.descend(link, batches.targets(link, ratings), tables, rules, algorithm.epochs)
+    return layout.scores(*tables, link.offset)
+
+
+def _initial_tables(
+    random: np.random.Generator, layout: Layout, train: Interactions, deviation: float = 0.1
+) -> tuple[Floats32, Floats32]:
+    return (
+        layout.on_side(layout.random(random, train.n_users, deviation), LEFT),
+        layout.on_side(layout.random(random, train.n_items, deviation), RIGHT),
+    )
+
+
+class BiasedMF(RatingFactors):
+    """A linear biased factorisation that finds its own number of epochs, on any rating scale.
+
+    Ratings are standardised. Biases start at their regularised least-squares values, so
+    stopping at once gives a sound baseline. Once validation rows have shown the best
+    number of epochs, the model is trained that long on all rows.
+    """
+
+    factors: int = Field(30, ge=1)
+    """The length of each user's and item's vector."""
+    epochs: int = Field(150, ge=1)
+    """The most passes over the ratings."""
+    learning_rate: float = Field(0.01, gt=0)
+    """The size of a step."""
+    regularisation: float = Field(0.08, ge=0)
+    """The L2 penalty on a vector, applied whenever a rating uses it."""
+    shrinkage: float = Field(2.0, ge=0)
+    """A further penalty on a vector, applied once an epoch: it holds rare users and items back."""
+    bias_shrinkage: float = Field(5.0, ge=0)
+    """Shrinks a bias as much as this many ratings without a deviation would."""
+    validation_share: float = Field(0.1, ge=0, le=0.5)
+    """The share of rows that decides when to stop. With 0, every epoch runs."""
+    patience: int = Field(10, ge=1)
+    """How many epochs without a better validation error end the search."""
+    deviation: float = 0.03
+    bias_rate: float = 0.5
+
+    def fit(self, train: Interactions, seed: int) -> Model:
+        random = np.random.default_rng(seed)
+        mean, scale = float(train.values.mean()), float(train.values.std())
+        standard = replace(train, values=(train.values - mean) / (scale or 1))
+        epochs, held_out = self.epochs, int(self.validation_share * len(train))
+        if held_out:
+            epochs = self._best_epochs(random, standard, random.permutation(len(train)) < held_out)
+        users, items = next(islice(self._training(random, standard), epochs, None))
+        layout = Layout(self.factors)
+        users[:, : layout.bias_column(LEFT) + 1] *= scale
+        items[:, layout.bias_column(RIGHT)] *= scale
+        return layout.scores(users, items, mean)
+
+    def _best_epochs(self, random: np.random.Generator, rows: Interactions, held_out: Mask) -> int:
+        validation = rows.take(held_out)
+        best_error, best_epochs = np.inf, 0
+        for epochs, tables in enumerate(self._training(random, rows.take(~held_out))):
+            error = _squared_error(*tables, validation.users, validation.items, validation.values)
+            if not np.isfinite(error):
+                raise Diverged("the validation error is not finite; try a lower learning rate")
+            if error < best_error:
+                best_error, best_epochs = error, epochs
+            if epochs in (self.epochs, best_epochs + self.patience):
+                break
+        return best_epochs
+
+    def _training(
+        self, random: np.random.Generator, rows: Interactions
+    ) -> Iterator[tuple[Floats32, Floats32]]:
+        """The users' and items' tables after no epoch, one epoch, and so on."""
+        layout, link, rate = Layout(self.factors), Link(LINEAR), self.learning_rate
+        tables = _initial_tables(random, layout, rows, self.deviation)
+        baseline = UserItemBaseline(
+            user_regularisation=self.bias_shrinkage, item_regularisation=self.bias_shrinkage
+        )
+        for side, biases in enumerate(baseline.biases(rows)):
+            tables[side][:, layout.bias_column(side)] = biases
+        batches = Batches.of(rows, random.permutation(len(rows)))
+        targets = batches.targets(link, rows.values)
+        user_rule, item_rule = (
+            layout.rule(side, self.factor_step(1), (1, rate * self.bias_rate))
+            for side in (LEFT, RIGHT)
+        )
+        factor_decay, bias_decay = np.exp(
+            -rate * np.array([self.shrinkage, self.bias_rate * self.bias_shrinkage])
+        )
+        decays = [
+            layout.rule(side, (factor_decay, 0), (bias_decay, 0))[KEEP] for side in (LEFT, RIGHT)
+        ]
+        while True:
+            yield tables
+            for table, decay in zip(tables, decays, strict=True):
+                table *= decay
+            batches.descend(link, targets, tables, (user_rule, item_rule), 1)
+
+
+@kernel
+def _squared_error(
+    user_table: Floats32, item_table: Floats32, users: Codes, items: Codes, ratings: Floats
+) -> float:
+    error = 0.0
+    for row in range(len(users)):
+        error += (ratings[row] - dot(user_table, users[row], item_table, items[row])) ** 2
+    return error
