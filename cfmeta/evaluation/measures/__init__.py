@@ -1,0 +1,64 @@
+"""Measures by name. A new one is a `Measure` in a file of this package, and a line here."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from cfmeta.errors import InputError
+from cfmeta.registry import Registry, unknown_name
+
+if TYPE_CHECKING:
+    from cfmeta.evaluation.measures.base import Measure
+
+_PATHS = {
+    "RMSE": "rating:rmse",
+    "MSE": "rating:mse",
+    "MAE": "rating:mae",
+    "NMAE": "rating:nmae",
+    "Pearson": "rating:pearson",
+    "Spearman": "rating:spearman",
+    "Kendall": "rating:kendall",
+    "NDCG": "ranking:ndcg",
+    "AUC": "ranking:auc",
+    "Precision": "ranking:precision",
+    "Recall": "ranking:recall",
+    "F1": "ranking:f1",
+    "MAP": "ranking:average_precision",
+    "MRR": "ranking:reciprocal_rank",
+    "HitRate": "ranking:hit_rate",
+    "ARHR": "ranking:reciprocal_hit_rank",
+    "ARP": "ranking:relative_position",
+    "HalfLifeUtility": "ranking:half_life_utility",
+    "coverage": "lists:coverage",
+    "CatalogueCoverage": "lists:catalogue_coverage",
+    "Hamming": "lists:hamming",
+    "IntraListSimilarity": "lists:intra_list_similarity",
+    "Popularity": "lists:popularity",
+    "Surprisal": "lists:surprisal",
+    "EPC": "lists:popularity_complement",
+}
+_ALIASES = {"HR": "HitRate"}
+
+MEASURES: "Registry[Measure]" = Registry(
+    "measure", {name: f"{__name__}.{path}" for name, path in _PATHS.items()}
+)
+
+
+def find_measure(name: str, task: str | None = None) -> "Measure":
+    """The measure with a name such as `RMSE` or `NDCG@10`, which must suit `task` if given."""
+    stem, at, cutoff = name.partition("@")
+    stem = _ALIASES.get(stem, stem)
+    if stem not in MEASURES:
+        suitable = (known for known in MEASURES if MEASURES[known].suits(task))
+        raise unknown_name("measure", stem, suitable)
+    measure = MEASURES[stem]
+    if not measure.suits(task):
+        raise InputError(f"{name} measures the {measure.task} task, not the {task} task")
+    if not at:
+        if measure.cutoff == "required":
+            raise InputError(f"{name} needs the length of the list, as in {name}@10")
+        return measure
+    if measure.cutoff == "never":
+        raise InputError(f"{stem} takes no @K; write {stem!r}, not {name!r}")
+    if not (cutoff.isdecimal() and len(cutoff) < 10 and int(cutoff) > 0):
+        raise InputError(f"the K of {name!r} must be a positive whole number, as in {stem}@10")
+    return replace(measure, k=int(cutoff))

@@ -1,0 +1,85 @@
+"""Coverage, diversity and novelty: what is recommended, whether or not it is relevant."""
+
+import numpy as np
+
+from cfmeta.arrays import Array, Floats, Indices
+from cfmeta.evaluation.measures.base import NO_ITEM, Measured, Predictions, Rankings, measure
+
+_CELLS_AT_ONCE = 1 << 22
+
+
+@measure(None, higher_is_better=True)
+def coverage(outcome: Predictions | Rankings) -> Measured:
+    """Share of test rows, or of a ranking's candidates, that the model itself could score."""
+    return outcome.average(outcome.scored_share)
+
+
+@measure("ranking", higher_is_better=True, cutoff="required", needs_lists=True)
+def catalogue_coverage(rankings: Rankings, k: int) -> Measured:
+    """Share of the candidate items that are in someone's list."""
+    share = np.count_nonzero(_times_listed(rankings, k)) / rankings.catalogue_size
+    return Measured(float(share), np.empty(0, np.int32), np.empty(0), np.empty(0))
+
+
+@measure("ranking", higher_is_better=True, cutoff="required", needs_lists=True)
+def hamming(rankings: Rankings, k: int) -> Measured:
+    """Share of a user's list that is not in another user's, over all pairs of users."""
+    others_with_item = (_times_listed(rankings, k) - 1) / (len(rankings.users) - 1)
+    return _list_means(rankings, k, 1 - others_with_item)
+
+
+@measure("ranking", higher_is_better=False, cutoff="required", needs_lists=True)
+def intra_list_similarity(rankings: Rankings, k: int) -> Measured:
+    """Mean cosine between the training users of two items in a list."""
+    from scipy.sparse import csr_array
+
+    train, lists = rankings.train, rankings.top(k)
+    listed = lists != NO_ITEM
+    lengths = listed.sum(axis=1)
+    unit_vectors = train.matrix(1 / np.sqrt(train.item_counts[train.items])).T.tocsr()
+    members = csr_array(
+        (np.ones(lengths.sum()), lists[listed], np.append(0, np.cumsum(lengths))),
+        shape=(len(lists), train.n_items),
+    )
+    # The cosines of all ordered pairs add up to the squared length of the vectors' sum.
+    step = max(1, _CELLS_AT_ONCE // train.n_users)
+    sums = (members[first : first + step] @ unit_vectors for first in range(0, len(lists), step))
+    squared = np.concatenate(
+        [csr_array((s.data**2, s.indices, s.indptr), s.shape).sum(1) for s in sums]
+    )
+    between = np.maximum(squared - members @ (train.item_counts > 0), 0)
+    return rankings.average(np.where(lengths > 1, between / (lengths * (lengths - 1)), np.nan))
+
+
+@measure("ranking", higher_is_better=False, cutoff="required", needs_lists=True)
+def popularity(rankings: Rankings, k: int) -> Measured:
+    """Mean number of training users of a listed item."""
+    return _list_means(rankings, k, rankings.train.item_counts)
+
+
+@measure("ranking", higher_is_better=True, cutoff="required", needs_lists=True)
+def surprisal(rankings: Rankings, k: int) -> Measured:
+    """Mean −log₂ of the share of users who have a listed item; a new item counts one user."""
+    return _list_means(rankings, k, -np.log2(_known_share(rankings, at_least=1)))
+
+
+@measure("ranking", higher_is_better=True, cutoff="required", needs_lists=True)
+def popularity_complement(rankings: Rankings, k: int) -> Measured:
+    """Expected popularity complement: the mean share of users who lack a listed item."""
+    return _list_means(rankings, k, 1 - _known_share(rankings, at_least=0))
+
+
+def _known_share(rankings: Rankings, at_least: int) -> Floats:
+    train = rankings.train
+    return np.maximum(train.item_counts, at_least) / np.count_nonzero(train.user_counts)
+
+
+def _times_listed(rankings: Rankings, k: int) -> Indices:
+    lists = rankings.top(k)
+    return np.bincount(lists[lists != NO_ITEM], minlength=rankings.train.n_items)
+
+
+def _list_means(rankings: Rankings, k: int, per_item: Array) -> Measured:
+    lists = rankings.top(k)
+    listed = lists != NO_ITEM
+    return rankings.average(per_item[lists].sum(axis=1, where=listed) / listed.sum(axis=1))

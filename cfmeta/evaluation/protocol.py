@@ -1,0 +1,127 @@
+"""How algorithms are judged: the split, the ranking designs and the measures."""
+
+import math
+from typing import Any, Literal, Self, get_args
+
+from pydantic import Field, ValidationInfo, field_validator
+
+from cfmeta.algorithms.base import TaskName
+from cfmeta.errors import InputError
+from cfmeta.evaluation.measures import find_measure
+from cfmeta.registry import unknown_name
+from cfmeta.settings import Settings
+
+EVALUATION_VERSION = 1
+"""Raise this whenever the same protocol and scores would give other values."""
+
+Design = Literal["AR", "TR", "1R", "P1R", "U1R", "UAR"]
+Positives = Literal["liked", "all"] | float
+UNIFORM_DESIGNS = ("U1R", "UAR")
+DEFAULT_MEASURES: dict[TaskName, tuple[str, ...]] = {"rating": ("RMSE",), "ranking": ("NDCG@10",)}
+
+
+class Split(Settings):
+    """How a dataset's rows are divided into training and test rows."""
+
+    method: Literal["kfold", "holdout", "temporal", "leave-last-out", "given", "uniform"] = "kfold"
+    folds: int = Field(default=5, ge=2)
+    """The number of folds of `kfold`."""
+    test_share: float = Field(default=0.2, gt=0, lt=1)
+    """The share of rows that `holdout`, `temporal` and `uniform` test."""
+    least_train_share: float = Field(default=0.2, ge=0, lt=1)
+    """The share of each item's rows that `uniform` leaves in training, at least."""
+    repeats: int = Field(default=1, ge=1)
+    """How often the split is run, each time with fresh seeds."""
+    seen_again: Literal["drop", "allow"] = "drop"
+    """Whether time-based and given splits keep test pairs that are also in training."""
+
+    @property
+    def fold_count(self) -> int:
+        return self.repeats * (self.folds if self.method == "kfold" else 1)
+
+
+class RankingOptions(Settings):
+    """Which rankings are judged, and what counts as a hit in them."""
+
+    designs: tuple[Design, ...] = Field(default=("AR",), min_length=1)
+    positives: Positives = "liked"
+    """The ratings that count as interactions: above mid-scale, all, or from a number up."""
+    relevant_from: float | None = None
+    """The least test rating that is relevant, if it differs from `positives`."""
+    candidates: Literal["all", "test"] = "all"
+    """Whether all items are ranked, or only those with a test row."""
+    max_test_users: int | None = Field(default=None, ge=1)
+    """Judge a seeded sample of this many users."""
+    negatives: int = Field(default=99, ge=1)
+    """The non-relevant items in each ranking of 1R, P1R and U1R."""
+    popularity_groups: int = Field(default=10, ge=1)
+    """The number of item groups of P1R."""
+
+    @field_validator("designs", mode="before")
+    @classmethod
+    def _check_designs(cls, names: Any) -> Any:
+        if not isinstance(names, list | tuple):
+            return names
+        for name in names:
+            if name not in get_args(Design):
+                raise unknown_name("design", str(name), get_args(Design))
+        return tuple(dict.fromkeys(names))
+
+    @field_validator("positives", mode="before")
+    @classmethod
+    def _check_positives(cls, value: Any) -> Any:
+        is_number = isinstance(value, int | float) and not isinstance(value, bool)
+        if not (math.isfinite(value) if is_number else value in ("liked", "all")):
+            raise InputError(f"positives must be 'liked', 'all' or a number, not {value!r}")
+        return value
+
+
+class Protocol(Settings):
+    """Everything but the data and the algorithm that an evaluation depends on."""
+
+    task: TaskName = "ranking"
+    split: Split = Field(default_factory=Split)
+    measures: tuple[str, ...] = Field(default=(), validate_default=True)
+    """By default NDCG@10 or RMSE. `coverage` is always reported too."""
+    ranking: RankingOptions = Field(default_factory=RankingOptions)
+    seed: int = 0
+
+    @field_validator("measures")
+    @classmethod
+    def _check_measures(cls, names: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
+        task = info.data.get("task", "ranking")
+        for name in names:
+            find_measure(name, task)
+        return tuple(dict.fromkeys(names)) or DEFAULT_MEASURES[task]
+
+    @property
+    def designs(self) -> tuple[str, ...]:
+        """The designs that values are reported under; the rating task has the one design ""."""
+        return self.ranking.designs if self.task == "ranking" else ("",)
+
+    @property
+    def split_name(self) -> str:
+        return self.split.method
+
+    @property
+    def fold_count(self) -> int:
+        return self.split.fold_count
+
+    def by_split(self) -> list[Self]:
+        """One protocol for each split that the designs need; one fit serves each of them."""
+        uniform = [design for design in self.designs if design in UNIFORM_DESIGNS]
+        if not uniform or self.split.method == "uniform":
+            return [self]
+        others = [design for design in self.designs if design not in UNIFORM_DESIGNS]
+        shares = self.split.model_dump(include={"test_share", "least_train_share", "repeats"})
+        parts = ((self.split, others), (Split(method="uniform", **shares), uniform))
+        return [
+            self.model_copy(
+                update={
+                    "split": split,
+                    "ranking": self.ranking.model_copy(update={"designs": tuple(designs)}),
+                }
+            )
+            for split, designs in parts
+            if designs
+        ]

@@ -1,0 +1,146 @@
+"""Dividing a dataset into training and test rows, by its content and a seed alone."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from cfmeta.arrays import Array, Floats, Indices, Mask
+from cfmeta.datasets.dataset import Dataset
+from cfmeta.datasets.interactions import Events, Interactions, Rows
+from cfmeta.errors import Skipped
+from cfmeta.evaluation.protocol import Split
+from cfmeta.seeds import derive_seed
+
+_BY_TIME = ("temporal", "leave-last-out")
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    """Training and test rows under the dataset's codes."""
+
+    train: Interactions
+    test: Interactions
+    dropped: int = 0
+    """The test pairs that were left out because they are in training too."""
+    seen_again: bool = False
+    """Whether a pair may be on both sides. If so, a user's training items are candidates."""
+    history: Events | None = None
+    """The events that `train` merges, if they were cut before merging."""
+
+
+def make_fold(dataset: Dataset, split: Split, index: int, seed: int) -> Fold:
+    """Fold number `index`, from 0. Raises `Skipped` if the data cannot support the split."""
+    if not 0 <= index < split.fold_count:
+        raise IndexError(f"fold {index} is not among the split's {split.fold_count}")
+    if split.method == "given":
+        if dataset.test is None:
+            raise Skipped("the split 'given' needs a dataset with a test file")
+        return _merge_sides(dataset.events, dataset.test, split)
+    if split.method in _BY_TIME:
+        dataset.require_times()
+        return _cut_by_time(dataset.events, split, index, seed)
+    return _cut_at_random(dataset.interactions, split, index, seed)
+
+
+def validation_fold(fold: Fold, split: Split, seed: int) -> Fold:
+    """The same kind of split, of a fold's training rows alone. `given` becomes a holdout."""
+    if split.method in _BY_TIME and fold.history is not None:
+        return _cut_by_time(fold.history, split, 0, seed)
+    return _cut_at_random(fold.train, split, 0, seed)
+
+
+def uniform_sizes(item_counts: Indices, split: Split) -> tuple[int, int]:
+    """How many of the most rated items the uniform split tests (ζ), and how often each (η)."""
+    counts = np.sort(item_counts)[::-1]
+    # Exact fractions, since 0.8 × 35 must be 28.
+    spare, share = (
+        Fraction(value).limit_denominator(10**4)
+        for value in (1 - split.least_train_share, split.test_share)
+    )
+    offered = counts * np.arange(1, len(counts) + 1) * spare.numerator
+    enough = np.flatnonzero(offered >= float(share * int(counts.sum()) * spare.denominator))
+    rows_each = int(spare * int(counts[enough[-1]])) if len(enough) else 0
+    if not rows_each:
+        raise Skipped(
+            f"items have too few rows for a uniform split to test {split.test_share:.0%} of them"
+        )
+    return int(enough[-1]) + 1, rows_each
+
+
+def _cut_at_random(rows: Interactions, split: Split, index: int, seed: int) -> Fold:
+    repeat, part = divmod(index, split.folds) if split.method == "kfold" else (index, 0)
+    random = np.random.default_rng(derive_seed(seed, "split", repeat))
+    shuffled = random.permutation(len(rows))
+    if split.method == "kfold":
+        if len(rows) < split.folds:
+            raise Skipped(f"{len(rows)} rows are too few for {split.folds} folds")
+        tested = shuffled[part :: split.folds]
+    elif split.method == "uniform":
+        counts = rows.item_counts
+        n_tested, rows_each = uniform_sizes(counts, split)
+        items = np.lexsort((random.random(len(counts)), -counts))[:n_tested]
+        by_item = shuffled[np.argsort(rows.items[shuffled], kind="stable")]
+        tested = by_item[(np.cumsum(counts) - counts)[items, None] + np.arange(rows_each)]
+    else:
+        tested = shuffled[: round(split.test_share * len(rows))]
+    is_test = np.zeros(len(rows), np.bool_)
+    is_test[tested] = True
+    return _checked(Fold(*(rows.take(np.flatnonzero(side)) for side in (~is_test, is_test))))
+
+
+def _cut_by_time(events: Events, split: Split, repeat: int, seed: int) -> Fold:
+    if events.times is None:
+        raise Skipped("a time-based split needs timestamps")
+    if split.method == "temporal":
+        is_test = events.times >= _cut_time(events.times, split.test_share)
+    else:
+        is_test = _last_of_each_user(events, events.times, derive_seed(seed, "split", repeat))
+    return _merge_sides(events.take(~is_test), events.take(is_test), split)
+
+
+def _cut_time(times: Floats, test_share: float) -> float:
+    """The time from which the nearest share is tested. Simultaneous events stay together."""
+    distinct, counts = np.unique(times, return_counts=True)
+    if len(distinct) < 2:
+        raise Skipped("all rows have the same time, so none is later than another")
+    later = len(times) - np.cumsum(counts)[:-1]
+    return float(distinct[1 + np.argmin(np.abs(later - test_share * len(times)))])
+
+
+def _last_of_each_user(events: Events, times: Floats, seed: int) -> Mask:
+    """Marks each user's last item: one at random if several tie, none if it is their only one."""
+    last = np.flatnonzero(_is_users_highest(events.users, times))
+    pairs, places = np.unique(_pair_keys(events)[last], return_inverse=True)
+    lots = np.random.default_rng(seed).permutation(len(pairs))[places]
+    drawn = last[_is_users_highest(events.users[last], lots)]
+    users = events.users[drawn]
+    is_test = np.zeros(len(events), np.bool_)
+    is_test[drawn] = np.bincount(users)[users] < events.user_counts[users]
+    return is_test
+
+
+def _is_users_highest(users: Array, values: Array) -> Mask:
+    starts = np.flatnonzero(np.diff(users, prepend=-1))
+    highest = np.repeat(np.maximum.reduceat(values, starts), np.diff(starts, append=len(users)))
+    return np.asarray(values == highest)
+
+
+def _merge_sides(history: Events, later: Events, split: Split) -> Fold:
+    train, test = history.merged(), later.merged()
+    if split.seen_again == "allow":
+        return _checked(Fold(train, test, 0, seen_again=True, history=history))
+    seen = np.isin(_pair_keys(test), _pair_keys(train), assume_unique=True, kind="sort")
+    return _checked(Fold(train, test.take(~seen), int(seen.sum()), history=history))
+
+
+def _pair_keys(rows: Rows) -> Indices:
+    return rows.users.astype(np.int64) * rows.n_items + rows.items
+
+
+def _checked(fold: Fold) -> Fold:
+    if fold.dropped and not len(fold.test):
+        raise Skipped("every test pair is also in training; 'seen_again: allow' keeps such pairs")
+    if not len(fold.train) or not len(fold.test):
+        raise Skipped(f"the split leaves no {'test' if len(fold.train) else 'training'} rows")
+    return fold
