@@ -1,0 +1,135 @@
+"""Factor models that learn to score a user's own items above the others.
+
+Rendle et al. (2009) for BPRMF, Gantner et al. (2012) for WBPRMF, and a hinge loss for SMRMF.
+"""
+
+from typing import ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from cfmeta.algorithms.base import Algorithm, Cost, Model, Size
+from cfmeta.algorithms.factor_model import FactorModel
+from cfmeta.algorithms.sgd import initial_factors
+from cfmeta.algorithms.triples import (
+    OTHER,
+    OWN,
+    USER,
+    Unsigned,
+    build_sampler,
+    draw_triples,
+    empty_batch,
+)
+from cfmeta.arrays import Floats32
+from cfmeta.datasets.interactions import Interactions
+from cfmeta.jit import kernel
+from cfmeta.simd import WIDTH, load, padded_zeros, prefetch, splat, store, total
+
+_BATCH = 4096
+_LOOKAHEAD = 8
+_USER_RATE, _DECAY, _OTHER_DECAY = range(3)
+
+
+class BPRMF(Algorithm):
+    """Bayesian personalised ranking: `b_i + p_u · q_i`, with users and other items uniform."""
+
+    factors: int = Field(10, ge=1, le=4096)
+    """The length of each user's and item's vector."""
+    epochs: int = Field(30, ge=1)
+    """Each epoch draws as many triples as there are training rows."""
+    learning_rate: float = Field(0.05, gt=0)
+    """The constant step size."""
+    regularisation: float = Field(0.0025, ge=0)
+    """Shrinks the user's and the own item's factors on every step; biases are not shrunk."""
+    negative_share: float = Field(0.1, ge=0)
+    """The share of `regularisation` that applies to the other item."""
+
+    by_popularity: ClassVar[bool] = False
+    hinge: ClassVar[bool] = False
+
+    def fit(self, train: Interactions, seed: int) -> Model:
+        random = np.random.default_rng(seed)
+        # The last column holds the item's bias, against a constant 1 for the user.
+        columns = self.factors + 1
+        users = initial_factors(random, train.n_users, columns)
+        items = initial_factors(random, train.n_items, columns)
+        users[:, self.factors], items[:, self.factors] = 1, 0
+
+        sampler = build_sampler(train, self.by_popularity)
+        steps = self.epochs * len(train) if len(sampler.user_pool) else 0
+        counter = random.integers(2**64, dtype=np.uint64)
+        batch, rates = empty_batch(_BATCH + _LOOKAHEAD), self.column_rates()
+        for done in range(0, steps, _BATCH):
+            size = min(_BATCH, steps - done)
+            counter = np.uint64(draw_triples(sampler, counter, batch, size))
+            descend(users, items, batch, size, rates, self.learning_rate, self.hinge)
+
+        cold_user = np.zeros(columns, np.float32)
+        cold_user[self.factors] = 1
+        return FactorModel(users[:, :columns], items[:, :columns], cold_user=cold_user)
+
+    def column_rates(self) -> Floats32:
+        """What a step multiplies each column by, which spares the bias column a branch."""
+        rates = padded_zeros(3, self.factors + 1)
+        shrinkage = self.learning_rate * self.regularisation
+        rates[[_DECAY, _OTHER_DECAY]] = 1
+        rates[_USER_RATE, : self.factors] = 1
+        rates[_DECAY, : self.factors] -= shrinkage
+        rates[_OTHER_DECAY, : self.factors] -= shrinkage * self.negative_share
+        return rates
+
+    def cost(self, size: Size) -> Cost:
+        vectors = self.factors // WIDTH + 1
+        return Cost(
+            seconds=self.epochs * size.rows * (1e-8 + 5e-9 * vectors),
+            bytes=32 * size.rows + 12 * WIDTH * vectors * (size.users + size.items),
+        )
+
+
+class WBPRMF(BPRMF):
+    """BPRMF that draws users and other items in proportion to their training rows."""
+
+    by_popularity: ClassVar[bool] = True
+
+
+class SMRMF(BPRMF):
+    """BPRMF with the hinge loss at margin 0: only wrongly ordered triples move the model."""
+
+    learning_rate: float = Field(0.1, gt=0)
+    """The constant step size."""
+
+    hinge: ClassVar[bool] = True
+
+
+@kernel
+def descend(
+    users: Floats32,
+    items: Floats32,
+    batch: Unsigned,
+    size: int,
+    rates: Floats32,
+    learning_rate: float,
+    hinge: bool,
+) -> None:
+    """One gradient step for each of the batch's first `size` triples, in order."""
+    width, rate = users.shape[1], np.float32(learning_rate)
+    for triple in range(size):
+        user, own, other = batch[USER, triple], batch[OWN, triple], batch[OTHER, triple]
+        ahead = triple + _LOOKAHEAD
+        products = splat(0)
+        for column in range(0, width, WIDTH):
+            prefetch(users, batch[USER, ahead], column)
+            prefetch(items, batch[OWN, ahead], column)
+            prefetch(items, batch[OTHER, ahead], column)
+            gap = load(items, own, column) - load(items, other, column)
+            products += load(users, user, column) * gap
+        lead = total(products)
+        step = rate * np.float32(lead < 0) if hinge else rate / (np.float32(1) + np.exp(lead))
+        for column in range(0, width, WIDTH):
+            taste = load(users, user, column)
+            liked, unknown = load(items, own, column), load(items, other, column)
+            decay = load(rates, _DECAY, column)
+            pull = load(rates, _USER_RATE, column) * (liked - unknown)
+            store(users, user, column, decay * taste + step * pull)
+            store(items, own, column, decay * liked + step * taste)
+            store(items, other, column, load(rates, _OTHER_DECAY, column) * unknown - step * taste)

@@ -1,0 +1,149 @@
+"""One half of an ALS round: every row's weighted least-squares problem, given the other side.
+
+With `Q` the other side's factors, row `u` solves
+`(QᵀQ + ridge_u I + Σ w_ui q_i q_iᵀ) p_u = Σ (1 + w_ui) q_i`, summing over its own entries.
+
+Both sides are first rotated so that `QᵀQ` is diagonal, which changes no score. That makes a
+step of conjugate gradients linear in the number of factors, and gives it a preconditioner that
+is exact but for the row's own entries.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cfmeta.algorithms.sgd import dot
+from cfmeta.arrays import Codes, Floats32, Indices
+from cfmeta.errors import Diverged
+from cfmeta.jit import kernel
+from cfmeta.simd import WIDTH, load, padded_zeros, splat, store, total
+
+_DIAGONAL, _INVERSE, _RESIDUAL, _DIRECTION, _PRODUCT, _SCALED, _SPECTRUM = range(7)
+# A residual this small is solved; going on would only reach slow, subnormal numbers.
+_NEGLIGIBLE = 1e-24
+_LOOKAHEAD = 16
+_ROTATED_AT_ONCE = 512
+
+
+class Systems(NamedTuple):
+    """The least-squares problems of all users, or of all items."""
+
+    starts: Indices
+    columns: Codes
+    weights: Floats32
+    """Each entry's confidence beyond the 1 that every pair has."""
+    ridges: Floats32
+
+
+def improve(
+    systems: Systems,
+    solutions: Floats32,
+    fixed: Floats32,
+    factors: int,
+    steps: int,
+    tolerance: float,
+) -> None:
+    """Move `solutions` towards the exact ones, and rotate both padded matrices alike, in place.
+
+    A row stops after `steps` steps, or once its error is within `tolerance` of its size.
+    """
+    gram = (fixed.T @ fixed)[:factors, :factors]
+    if not np.isfinite(gram).all():
+        raise Diverged("the factors are not finite; try a lower alpha or more regularisation")
+    spectrum, basis = np.linalg.eigh(gram)
+    rotation = np.zeros((fixed.shape[1], fixed.shape[1]), np.float32)
+    rotation[:factors, :factors] = basis
+    for matrix in (solutions, fixed):
+        for first in range(0, len(matrix), _ROTATED_AT_ONCE):
+            block = matrix[first : first + _ROTATED_AT_ONCE]
+            block[:] = block @ rotation
+    work = padded_zeros(_SPECTRUM + 1, factors)
+    work[_SPECTRUM, :factors] = np.maximum(spectrum, 0)
+    _conjugate_gradients(systems, solutions, fixed, work, steps, tolerance)
+
+
+@kernel
+def _conjugate_gradients(
+    systems: Systems,
+    solutions: Floats32,
+    fixed: Floats32,
+    work: Floats32,
+    steps: int,
+    tolerance: float,
+) -> None:
+    width = fixed.shape[1]
+    for row in range(len(solutions)):
+        for column in range(width):
+            work[_DIAGONAL, column] = work[_SPECTRUM, column] + systems.ridges[row]
+            work[_INVERSE, column] = np.float32(1) / work[_DIAGONAL, column]
+        _multiply(systems, row, fixed, solutions, row, np.float32(1), work)
+        errors = sizes = splat(0)
+        for column in range(0, width, WIDTH):
+            residual = splat(0) - load(work, _PRODUCT, column)
+            direction = residual * load(work, _INVERSE, column)
+            store(work, _RESIDUAL, column, residual)
+            store(work, _DIRECTION, column, direction)
+            errors += residual * direction
+            solution = load(solutions, row, column)
+            sizes += solution * solution * load(work, _DIAGONAL, column)
+        error = total(errors)
+        enough = np.float32(tolerance * tolerance * total(sizes) + _NEGLIGIBLE)
+
+        for _ in range(steps):
+            if error <= enough:
+                break
+            _multiply(systems, row, fixed, work, _DIRECTION, np.float32(0), work)
+            length = error / dot(work, _DIRECTION, work, _PRODUCT)
+            errors = splat(0)
+            for column in range(0, width, WIDTH):
+                solution = load(solutions, row, column) + length * load(work, _DIRECTION, column)
+                residual = load(work, _RESIDUAL, column) - length * load(work, _PRODUCT, column)
+                scaled = residual * load(work, _INVERSE, column)
+                store(solutions, row, column, solution)
+                store(work, _RESIDUAL, column, residual)
+                store(work, _SCALED, column, scaled)
+                errors += residual * scaled
+            previous, error = error, total(errors)
+            for column in range(0, width, WIDTH):
+                kept = error / previous * load(work, _DIRECTION, column)
+                store(work, _DIRECTION, column, load(work, _SCALED, column) + kept)
+
+
+@kernel(inline=True)
+def _multiply(
+    systems: Systems,
+    row: int,
+    fixed: Floats32,
+    vectors: Floats32,
+    vector: int,
+    target: np.float32,
+    work: Floats32,
+) -> None:
+    """`work[_PRODUCT]` = the row's matrix × `vectors[vector]` − `target` × its right-hand side."""
+    width, columns, weights = fixed.shape[1], systems.columns, systems.weights
+    for column in range(0, width, WIDTH):
+        store(work, _PRODUCT, column, load(work, _DIAGONAL, column) * load(vectors, vector, column))
+    last = np.uint64(systems.starts[row + 1] - 1)
+    one = np.uint64(1)
+    # Four entries at a time share the loads and stores. Past the end, the last repeats unweighted.
+    for entry in range(np.uint64(systems.starts[row]), last + one, np.uint64(4)):
+        e0 = entry
+        e1 = min(e0 + one, last)
+        e2 = min(e1 + one, last)
+        e3 = min(e2 + one, last)
+        i0, i1, i2, i3 = columns[e0], columns[e1], columns[e2], columns[e3]
+        s0 = s1 = s2 = s3 = splat(0)
+        for column in range(0, width, WIDTH):
+            lanes = load(vectors, vector, column)
+            s0 += load(fixed, i0, column) * lanes
+            s1 += load(fixed, i1, column) * lanes
+            s2 += load(fixed, i2, column) * lanes
+            s3 += load(fixed, i3, column) * lanes
+        c0 = weights[e0] * (total(s0) - target) - target
+        c1 = (weights[e1] * (total(s1) - target) - target) * np.float32(e1 > e0)
+        c2 = (weights[e2] * (total(s2) - target) - target) * np.float32(e2 > e1)
+        c3 = (weights[e3] * (total(s3) - target) - target) * np.float32(e3 > e2)
+        for column in range(0, width, WIDTH):
+            lanes = c0 * load(fixed, i0, column) + c1 * load(fixed, i1, column)
+            lanes += c2 * load(fixed, i2, column) + c3 * load(fixed, i3, column)
+            store(work, _PRODUCT, column, load(work, _PRODUCT, column) + lanes)
