@@ -67,3 +67,7 @@ class Outcome:
     result: Mapping[str, Any] = field(default_factory=dict)
     seconds: float = 0.0
     """CPU seconds that the call took."""
+    traceback: str = ""
+    """For the log: where a failed task was, and the last that it printed."""
+    limit: float | None = None
+    """The seconds or bytes that a `timeout` or `out_of_memory` task was allowed, if set."""

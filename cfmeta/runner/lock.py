@@ -1,0 +1,58 @@
+"""One run at a time in a results folder."""
+
+import contextlib
+import os
+import shlex
+import socket
+import sys
+from collections.abc import Callable, Iterator
+from datetime import datetime
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from cfmeta.errors import Locked
+from cfmeta.runner.files import write_atomically
+
+# Long enough for a run that has just taken the lock to sign its name.
+_PATIENCE_SECONDS = 0.25
+
+
+@contextlib.contextmanager
+def hold_folder(
+    folder: Path, *, wait: bool, on_wait: Callable[[str], object] | None = None
+) -> Iterator[None]:
+    """Hold a lock that the operating system releases however this process ends.
+
+    Args:
+        wait: Wait for another holder to finish, rather than raise `Locked`.
+        on_wait: Told who the holder is, before waiting.
+    """
+    folder.mkdir(parents=True, exist_ok=True)
+    lock, signature = FileLock(folder / ".lock"), folder / ".lock-holder"
+    try:
+        lock.acquire(timeout=_PATIENCE_SECONDS)
+    except Timeout:
+        message = f"{folder} is in use by {_holder(signature)}"
+        if not wait:
+            raise Locked(f"{message}; add --wait to run after it") from None
+        if on_wait:
+            on_wait(message)
+        lock.acquire(poll_interval=_PATIENCE_SECONDS)
+    try:
+        started = datetime.now().astimezone().isoformat(" ", "seconds")
+        command = shlex.join([Path(sys.argv[0]).name, *sys.argv[1:]])
+        holder = f"pid {os.getpid()} on {socket.gethostname()} ({command}) since {started}"
+        write_atomically(signature, os.fsencode(holder), durable=False)
+        yield
+    finally:
+        with contextlib.suppress(OSError):
+            signature.unlink()
+        lock.release()
+
+
+def _holder(signature: Path) -> str:
+    try:
+        return " ".join(signature.read_text(errors="replace").split())
+    except OSError:
+        return "another run"

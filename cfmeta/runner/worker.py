@@ -1,0 +1,125 @@
+"""The program that a worker process runs: one task after another, until it is killed."""
+
+import contextlib
+import errno
+import functools
+import gc
+import os
+import pickle
+import pkgutil
+import resource
+import sys
+import time
+import traceback
+from collections.abc import Callable, Mapping
+from multiprocessing.connection import Connection
+from typing import Any, NamedTuple
+
+from cfmeta.errors import Diverged, InputError, Skipped
+from cfmeta.runner.clock import Clock
+from cfmeta.runner.encoding import encode
+from cfmeta.runner.task import Outcome, Status
+
+# Faults of the machine, which say nothing about the task that met them.
+_TRANSIENT = {
+    errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.ESTALE, errno.EMFILE, errno.ENFILE,
+}  # fmt: skip
+_STATUSES: dict[type[BaseException], Status] = {
+    Skipped: "skipped",
+    Diverged: "diverged",
+    MemoryError: "out_of_memory",
+}
+
+
+class Request(NamedTuple):
+    key: str
+    function: str
+    parameters: Mapping[str, Any]
+    inputs: dict[str, str]
+    """The key of each input, by its argument's name."""
+    loaders: dict[str, bytes | None]
+    """Each input to keep, by key, with its pickled loader unless the worker has it."""
+
+
+class Reply(NamedTuple):
+    outcome: bytes
+    peak_bytes: int
+
+
+def serve(descriptor: int, timeout: float | None) -> None:
+    """Answer each `Request` with a `Reply` or an error to raise, sending deadlines meanwhile."""
+    os.set_inheritable(descriptor, False)
+    connection = Connection(descriptor)
+    inherited_peak = _peak_bytes()  # Linux starts the count at the parent's peak.
+    timed = Clock(timeout, connection.send).running if timeout else contextlib.nullcontext
+    inputs: dict[str, Callable[[], Any]] = {}
+    connection.send(None)  # Started.
+    while True:
+        request: Request = connection.recv()
+        evicting = bool(inputs.keys() - request.loaders.keys())
+        inputs = {
+            key: inputs[key] if loader is None else _load_once(loader)
+            for key, loader in request.loaders.items()
+        }
+        if evicting:
+            gc.collect()  # The caches that hang on an input may refer back to it.
+        try:
+            outcome = _perform(request, inputs, timed)
+        except InputError as error:
+            connection.send(InputError(str(error)))
+        except OSError as error:
+            known = (error.errno, error.strerror, error.filename)
+            connection.send(OSError(*known) if error.errno else OSError(str(error)))
+        else:
+            peak = _peak_bytes()
+            connection.send(Reply(outcome, peak if peak > inherited_peak else 0))
+
+
+def _load_once(loader: bytes) -> Callable[[], Any]:
+    return functools.cache(lambda: pickle.loads(loader)())
+
+
+def _perform(
+    request: Request,
+    inputs: dict[str, Callable[[], Any]],
+    timed: Callable[[], contextlib.AbstractContextManager[None]],
+) -> bytes:
+    started = None
+    try:
+        function = pkgutil.resolve_name(request.function)
+        arguments = {name: inputs[key]() for name, key in request.inputs.items()}
+        started = time.process_time()
+        with timed():
+            result = function(**request.parameters, **arguments)
+        seconds = time.process_time() - started
+        return encode(request.key, Outcome("ok", result=result, seconds=seconds))
+    except Exception as error:
+        if started is None and isinstance(error, InputError | OSError):
+            raise
+        if fault := _transient_cause(error):
+            raise fault from None
+        seconds = 0.0 if started is None else time.process_time() - started
+        return encode(request.key, _failure(error, seconds))
+
+
+def _transient_cause(error: BaseException | None) -> OSError | None:
+    for _ in range(20):  # A chain of causes can be a loop.
+        if isinstance(error, OSError) and error.errno in _TRANSIENT:
+            return error
+        error = error and (error.__cause__ or error.__context__)
+    return None
+
+
+def _failure(error: Exception, seconds: float) -> Outcome:
+    status = next((name for kind, name in _STATUSES.items() if isinstance(error, kind)), "error")
+    reason = " ".join(str(error).split())[:500]
+    if status in ("skipped", "diverged"):
+        return Outcome(status, reason, seconds=seconds)
+    reason = f"{type(error).__name__}: {reason}".removesuffix(": ")
+    trace = "".join(traceback.format_exception(error))
+    return Outcome(status, reason, seconds=seconds, traceback=trace)
+
+
+def _peak_bytes() -> int:
+    unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
