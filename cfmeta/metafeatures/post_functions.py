@@ -74,7 +74,8 @@ class Distribution:
         if len(self._values) == 1:
             return math.nan if self._is_empty else 0.0
         bins = histogram_bins(self._values, self.min, self.max)
-        return shannon_entropy(np.bincount(bins, self._shares))
+        shares = np.bincount(bins, self._shares)
+        return float(entropy_terms(shares[shares > 0]).sum())
 
     @cached_property
     def _standard_scores(self) -> Floats:
@@ -87,10 +88,9 @@ def histogram_bins(values: Floats, low: float, high: float) -> Array:
     return np.minimum(position.astype(np.int64), ENTROPY_BINS - 1)
 
 
-def shannon_entropy(masses: Array) -> float:
-    """In nats, of masses that need not sum to 1."""
-    shares = masses[masses > 0] / masses.sum()
-    return abs(float(shares @ np.log(shares))) if len(shares) else math.nan
+def entropy_terms(shares: Array) -> Floats:
+    """What each positive share adds to Shannon's entropy, in nats."""
+    return np.asarray(-shares * np.log(shares))
 
 
 _STEPS = {

@@ -6,7 +6,12 @@ from cfmeta.metafeatures.framework import MetafeatureSet
 from cfmeta.registry import Registry
 
 _PATHS = {
+    "B": "related_work:B",
+    "C": "related_work:C",
+    "D": "related_work:D",
+    "E": "related_work:E",
     "RM": "rating_matrix:RM",
+    "GR": "graph.features:GR",
 }
 
 SETS: Registry[MetafeatureSet] = Registry(
