@@ -8,11 +8,9 @@ from pydantic import Field
 from cfmeta.algorithms.base import Model
 from cfmeta.algorithms.grouped_sgd import Groups, group_rule
 from cfmeta.algorithms.links import Link
-from cfmeta.algorithms.rating_factors import LEFT, RIGHT, BiasedFactors, Layout
+from cfmeta.algorithms.rating_factors import FROZEN, LEFT, RIGHT, BiasedFactors, Layout
 from cfmeta.arrays import Floats32
 from cfmeta.datasets.interactions import Interactions
-
-_FROZEN = (1.0, 0.0)
 
 
 class _Pooled:
@@ -44,7 +42,7 @@ class _Pooled:
 
 
 class _Asymmetric(BiasedFactors):
-    visit_seconds: ClassVar[float] = 1.3e-8
+    visit_seconds: ClassVar[float] = 1.5e-8
 
     learning_rate: float = Field(0.001, gt=0)
     """The size of a step."""
@@ -60,7 +58,7 @@ class _Asymmetric(BiasedFactors):
         pooled = _Pooled(random, train, link, layout, side, own_factors)
         partners = layout.on_side(layout.random(random, len(pooled.implicit)), 1 - side)
         factor_step, bias_step = self.factor_step(link.gain), self.bias_step(link.gain)
-        own_rule = layout.rule(side, factor_step if own_factors else _FROZEN, bias_step)
+        own_rule = layout.rule(side, factor_step if own_factors else FROZEN, bias_step)
         rules = group_rule(own_rule, layout.rule(side, factor_step)), self.rule(1 - side, link.gain)
         for _ in range(self.epochs):
             pooled.descend(partners, rules)
@@ -92,7 +90,7 @@ class SUAFM(_Asymmetric):
 class SCAFM(_Asymmetric):
     """Sigmoid combined asymmetric factor model: users and items are described by each other."""
 
-    visit_seconds: ClassVar[float] = 2.8e-8
+    visit_seconds: ClassVar[float] = 3.2e-8
 
     def fit(self, train: Interactions, seed: int) -> Model:
         random, layout = np.random.default_rng(seed), Layout(self.factors)
@@ -100,9 +98,9 @@ class SCAFM(_Asymmetric):
         users, items = (_Pooled(random, train, link, layout, side) for side in (LEFT, RIGHT))
         implicit_rule = layout.rule(LEFT, self.factor_step(link.gain))
         user_rule, item_rule = (
-            layout.rule(side, _FROZEN, self.bias_step(link.gain)) for side in (LEFT, RIGHT)
+            layout.rule(side, FROZEN, self.bias_step(link.gain)) for side in (LEFT, RIGHT)
         )
-        frozen = layout.rule(LEFT, _FROZEN)
+        frozen = layout.rule(LEFT, FROZEN)
         by_user = group_rule(user_rule, implicit_rule), item_rule
         by_item = group_rule(frozen, implicit_rule), frozen
         item_bias = layout.bias_column(RIGHT)

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from cfmeta.algorithms.base import Algorithm, Cost, Size, TaskName
 from cfmeta.algorithms.factor_model import FactorModel
-from cfmeta.arrays import Codes, Floats
+from cfmeta.arrays import Codes, Floats, Indices
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.jit import kernel
 
@@ -63,23 +63,42 @@ class UserItemBaseline(_Average):
     """Rounds of solving for the item biases, then for the user biases."""
 
     def biases(self, train: Interactions) -> tuple[Floats, Floats]:
-        user_biases, item_biases = np.zeros(train.n_users), np.zeros(train.n_items)
-        deviations = train.values - train.values.mean()
-        user_weights = _reciprocal(train.user_counts + self.user_regularisation)
-        item_weights = _reciprocal(train.item_counts + self.item_regularisation)
+        solver = _BiasSolver(train)
         for _ in range(self.epochs):
-            _solve(train.items, train.users, deviations, item_weights, user_biases, item_biases)
-            _solve(train.users, train.items, deviations, user_weights, item_biases, user_biases)
-        return user_biases, item_biases
+            solver.step(self.user_regularisation, self.item_regularisation)
+        return solver.biases
 
     def cost(self, size: Size) -> Cost:
-        return Cost(seconds=3e-9 * size.rows * self.epochs, bytes=16 * size.rows)
+        return Cost(seconds=size.rows * (1e-8 + 1.5e-9 * self.epochs), bytes=16 * size.rows)
 
 
-def _reciprocal(weights: Floats) -> Floats:
-    """Zero where the weight is: a code without rows has no bias."""
-    reciprocals: Floats = np.divide(1, weights, out=np.zeros(len(weights)), where=weights > 0)
-    return reciprocals
+def self_regularised_biases(rows: Interactions) -> tuple[tuple[Floats, Floats], Floats]:
+    """User and item biases, and the two penalties for them that the rows make likeliest.
+
+    The ideal penalty is the variance of the noise divided by that of the true biases.
+    MacKay's fixed-point iteration estimates both, here once a round. Codes may lack rows.
+    """
+    solver, penalties = _BiasSolver(rows), np.array([5.0, 5.0])
+    counts = rows.user_counts, rows.item_counts
+    for _ in range(10):
+        squared_error = solver.step(*penalties)
+        freedoms = np.array([(n / (n + p)).sum() for n, p in zip(counts, penalties, strict=True)])
+        noise = squared_error / max(len(rows) - freedoms.sum(), 1)
+        spreads = np.array([biases @ biases for biases in solver.biases]) / freedoms
+        penalties = np.clip(noise / (spreads + 1e-12), 1, 50)
+    return solver.biases, penalties
+
+
+class _BiasSolver:
+    def __init__(self, rows: Interactions) -> None:
+        self._rows, self._deviations = rows, rows.values - rows.values.mean()
+        self.biases = np.zeros(rows.n_users), np.zeros(rows.n_items)
+
+    def step(self, user_penalty: float, item_penalty: float) -> float:
+        """Solve for the item biases, then the user biases; return the sum of squared errors."""
+        starts, items = self._rows.user_starts, self._rows.items
+        item_weights = self._rows.item_counts + item_penalty
+        return _solve(starts, items, self._deviations, user_penalty, item_weights, *self.biases)
 
 
 def _mean_deviations(codes: Codes, ratings: Floats, size: int) -> Floats:
@@ -90,15 +109,30 @@ def _mean_deviations(codes: Codes, ratings: Floats, size: int) -> Floats:
 
 @kernel
 def _solve(
-    codes: Codes,
-    other_codes: Codes,
+    starts: Indices,
+    items: Codes,
     deviations: Floats,
-    weights: Floats,
-    other_biases: Floats,
-    biases: Floats,
-) -> None:
-    for code in range(len(biases)):
-        biases[code] = 0
-    for row in range(len(codes)):
-        code = codes[row]
-        biases[code] += weights[code] * (deviations[row] - other_biases[other_codes[row]])
+    user_penalty: float,
+    item_weights: Floats,
+    user_biases: Floats,
+    item_biases: Floats,
+) -> float:
+    # Unsigned indices spare numba's test for negative ones.
+    for item in range(len(item_biases)):
+        item_biases[item] = 0
+    for user in range(len(user_biases)):
+        bias = user_biases[user]
+        for row in range(np.uint64(starts[user]), np.uint64(starts[user + 1])):
+            item_biases[np.uint32(items[row])] += deviations[row] - bias
+    for item in range(len(item_biases)):
+        item_biases[item] /= item_weights[item]
+    squared_error = 0.0
+    for user in range(len(user_biases)):
+        residuals, count = 0.0, starts[user + 1] - starts[user]
+        for row in range(np.uint64(starts[user]), np.uint64(starts[user + 1])):
+            residual = deviations[row] - item_biases[np.uint32(items[row])]
+            residuals += residual
+            squared_error += residual * residual
+        bias = user_biases[user] = residuals / (count + user_penalty)
+        squared_error += bias * (count * bias - 2 * residuals)
+    return squared_error

@@ -113,17 +113,12 @@ def _pool_all(
     vectors: Floats32,
 ) -> None:
     for place, group in enumerate(codes):
+        start, stop = starts[place], starts[place + 1]
         for column in range(0, own.shape[1], WIDTH):
-            pooled = _pool(members, starts[place], starts[place + 1], implicit, column)
-            store(vectors, group, column, load(own, group, column) + pooled)
-
-
-@kernel(inline=True)
-def _pool(members: _Unsigned, start: int, stop: int, implicit: Floats32, column: int) -> Any:
-    pooled = splat(0)
-    for row in range(np.uint64(start), np.uint64(stop)):
-        pooled += load(implicit, members[row], column)
-    return pooled * _weight(start, stop)
+            pooled = splat(0)
+            for row in range(np.uint64(start), np.uint64(stop)):
+                pooled += load(implicit, members[row], column)
+            store(vectors, group, column, load(own, group, column) + pooled * _weight(start, stop))
 
 
 @kernel(inline=True)
@@ -131,7 +126,7 @@ def _weight(start: int, stop: int) -> Any:
     return np.float32(1) / np.sqrt(np.float32(stop - start))
 
 
-@kernel(exact=True)
+@kernel
 def _epoch(
     codes: Indices,
     starts: _Unsigned,
@@ -152,11 +147,12 @@ def _epoch(
         rows = range(np.uint64(start), np.uint64(stop))
         products = splat(0)
         for column in range(0, width, WIDTH):
-            keep, kept = load(rule, KEEP, column), splat(1)
+            keep, kept, pooled = load(rule, KEEP, column), splat(1), splat(0)
             for row in rows:
                 prefetch(partners, members[row], column)
+                pooled += load(implicit, members[row], column)
                 kept *= keep
-            vector = load(own, group, column) + _pool(members, start, stop, implicit, column)
+            vector = load(own, group, column) + pooled * _weight(start, stop)
             store(scratch, _CURRENT, column, vector)
             store(scratch, _FIRST, column, vector)
             store(scratch, _KEPT, column, kept)

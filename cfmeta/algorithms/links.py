@@ -22,7 +22,7 @@ _LIMIT = np.float32(9.94)
 _QUARTER = np.float32(0.25)
 
 
-@kernel(inline=True, exact=True)
+@kernel(inline=True)
 def gradient(loss: int, score: Any, target: Any) -> Any:
     """The descent direction for a float32 score or a vector of them.
 

@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 from pydantic import Field
 
-from cfmeta.algorithms.averages import UserItemBaseline
+from cfmeta.algorithms.averages import self_regularised_biases
 from cfmeta.algorithms.base import Model
 from cfmeta.algorithms.factor_model import FactorModel
 from cfmeta.algorithms.links import LINEAR, Link
@@ -18,6 +18,12 @@ from cfmeta.arrays import Codes, Floats, Floats32, Mask
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.errors import Diverged
 from cfmeta.jit import kernel
+
+# BiasedMF: rare outliers would make SGD overshoot, so they widen the scale instead.
+_LARGEST_STANDARD_RATING = 8
+# Its biases start close to their best values, and random factors would only add noise.
+_BIAS_RATE_RATIO = 0.2
+_SMALL_DEVIATION = 0.03
 
 
 class MF(RatingFactors):
@@ -79,32 +85,29 @@ class BiasedMF(RatingFactors):
 
     factors: int = Field(30, ge=1)
     """The length of each user's and item's vector."""
-    epochs: int = Field(150, ge=1)
+    epochs: int = Field(100, ge=1)
     """The most passes over the ratings."""
-    learning_rate: float = Field(0.01, gt=0)
+    learning_rate: float = Field(0.02, gt=0)
     """The size of a step."""
-    regularisation: float = Field(0.08, ge=0)
+    regularisation: float = Field(0.06, ge=0)
     """The L2 penalty on a vector, applied whenever a rating uses it."""
-    shrinkage: float = Field(2.0, ge=0)
-    """A further penalty on a vector, applied once an epoch: it holds rare users and items back."""
-    bias_shrinkage: float = Field(5.0, ge=0)
-    """Shrinks a bias as much as this many ratings without a deviation would."""
+    shrinkage: float = Field(1.5, ge=0)
+    """A further L2 penalty, applied once an epoch, which holds rare users and items back."""
     validation_share: float = Field(0.1, ge=0, le=0.5)
     """The share of rows that decides when to stop. With 0, every epoch runs."""
-    patience: int = Field(10, ge=1)
+    patience: int = Field(20, ge=1)
     """How many epochs without a better validation error end the search."""
-    deviation: float = 0.03
-    bias_rate: float = 0.5
 
     def fit(self, train: Interactions, seed: int) -> Model:
-        random = np.random.default_rng(seed)
-        mean, scale = float(train.values.mean()), float(train.values.std())
-        standard = replace(train, values=(train.values - mean) / (scale or 1))
+        random, layout = np.random.default_rng(seed), Layout(self.factors)
+        mean = float(train.values.mean())
+        deviations = train.values - mean
+        scale = max(deviations.std(), np.abs(deviations).max() / _LARGEST_STANDARD_RATING)
+        standard = replace(train, values=deviations / (scale or 1))
         epochs, held_out = self.epochs, int(self.validation_share * len(train))
         if held_out:
             epochs = self._best_epochs(random, standard, random.permutation(len(train)) < held_out)
         users, items = next(islice(self._training(random, standard), epochs, None))
-        layout = Layout(self.factors)
         users[:, : layout.bias_column(LEFT) + 1] *= scale
         items[:, layout.bias_column(RIGHT)] *= scale
         return layout.scores(users, items, mean)
@@ -126,30 +129,24 @@ class BiasedMF(RatingFactors):
         self, random: np.random.Generator, rows: Interactions
     ) -> Iterator[tuple[Floats32, Floats32]]:
         """The users' and items' tables after no epoch, one epoch, and so on."""
-        layout, link, rate = Layout(self.factors), Link(LINEAR), self.learning_rate
-        tables = _initial_tables(random, layout, rows, self.deviation)
-        baseline = UserItemBaseline(
-            user_regularisation=self.bias_shrinkage, item_regularisation=self.bias_shrinkage
-        )
-        for side, biases in enumerate(baseline.biases(rows)):
-            tables[side][:, layout.bias_column(side)] = biases
+        layout, link = Layout(self.factors), Link(LINEAR)
+        tables = _initial_tables(random, layout, rows, _SMALL_DEVIATION)
+        biases, bias_penalties = self_regularised_biases(rows)
+        bias_rate = _BIAS_RATE_RATIO * self.learning_rate
+        factor_decay = np.exp(-self.learning_rate * self.shrinkage)
+        rules, decays = [], []
+        for side in (LEFT, RIGHT):
+            tables[side][:, layout.bias_column(side)] = biases[side]
+            rules.append(layout.rule(side, self.factor_step(link.gain), (1, bias_rate)))
+            bias_decay = np.exp(-bias_rate * bias_penalties[side])
+            decays.append(layout.rule(side, (factor_decay, 0), (bias_decay, 0))[KEEP])
         batches = Batches.of(rows, random.permutation(len(rows)))
         targets = batches.targets(link, rows.values)
-        user_rule, item_rule = (
-            layout.rule(side, self.factor_step(1), (1, rate * self.bias_rate))
-            for side in (LEFT, RIGHT)
-        )
-        factor_decay, bias_decay = np.exp(
-            -rate * np.array([self.shrinkage, self.bias_rate * self.bias_shrinkage])
-        )
-        decays = [
-            layout.rule(side, (factor_decay, 0), (bias_decay, 0))[KEEP] for side in (LEFT, RIGHT)
-        ]
         while True:
             yield tables
             for table, decay in zip(tables, decays, strict=True):
                 table *= decay
-            batches.descend(link, targets, tables, (user_rule, item_rule), 1)
+            batches.descend(link, targets, tables, (rules[LEFT], rules[RIGHT]), epochs=1)
 
 
 @kernel

@@ -21,6 +21,10 @@ LEFT, RIGHT = 0, 1
 KEEP, RATE = 0, 1
 """The rows of a rule, which updates a table's row to `keep · row + rate · gradient · partner`."""
 
+Step = tuple[float, float]
+"""The keep and the rate of some columns."""
+FROZEN: Step = (1.0, 0.0)
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -49,10 +53,8 @@ class Layout:
             table[:, self.bias_column(1 - side)] = 1
         return table
 
-    def rule(
-        self, side: int, factors: tuple[float, float], bias: tuple[float, float] = (1.0, 0.0)
-    ) -> Floats32:
-        """A side's rule, from the (keep, rate) of its factors and of its bias."""
+    def rule(self, side: int, factors: Step, bias: Step = FROZEN) -> Floats32:
+        """A side's rule, from the steps of its factors and of its bias."""
         rule = self.zeros(2)
         rule[KEEP] = 1
         with np.errstate(over="ignore"):  # An absurd rate is reported as divergence.
@@ -76,7 +78,7 @@ class RatingFactors(Algorithm):
     """A rating predictor that learns factors by stochastic gradient descent."""
 
     task: ClassVar[TaskName] = "rating"
-    visit_seconds: ClassVar[float] = 3e-9
+    visit_seconds: ClassVar[float] = 5e-9
     """What one rating costs in one epoch, for each vector of a table's row."""
 
     factors: int = Field(10, ge=1)
@@ -88,15 +90,15 @@ class RatingFactors(Algorithm):
     regularisation: float = Field(0.015, ge=0)
     """The L2 penalty on a vector, applied whenever a rating uses it."""
 
-    def factor_step(self, gain: float) -> tuple[float, float]:
-        """The (keep, rate) of factors, where the true gradient is `gain` times the kernel's."""
+    def factor_step(self, gain: float) -> Step:
+        """The factors' step, where the true gradient is `gain` times the kernel's."""
         return 1 - self.learning_rate * self.regularisation, self.learning_rate * gain
 
     def cost(self, size: Size) -> Cost:
         vectors = -(-(self.factors + 2) // WIDTH)
         return Cost(
             seconds=size.rows * (3e-8 + self.visit_seconds * self.epochs * vectors),
-            bytes=60 * size.rows + 16 * WIDTH * vectors * (size.users + size.items),
+            bytes=80 * size.rows + 16 * WIDTH * vectors * (size.users + size.items),
         )
 
 
@@ -108,7 +110,7 @@ class BiasedFactors(RatingFactors):
     bias_regularisation_ratio: float = Field(0.01, ge=0)
     """The biases' penalty, as a multiple of `regularisation`."""
 
-    def bias_step(self, gain: float) -> tuple[float, float]:
+    def bias_step(self, gain: float) -> Step:
         rate = self.learning_rate * self.bias_rate_ratio
         return 1 - rate * self.regularisation * self.bias_regularisation_ratio, rate * gain
 

@@ -26,12 +26,12 @@ class Batches:
 
     order: Indices
     pairs: _Unsigned
-    """Each row's user and item, then `WIDTH` spare rows that keep reading ahead in bounds."""
+    """The users and the items, each with `WIDTH` spare entries for reading ahead."""
     starts: _Unsigned
 
     @staticmethod
     def of(train: Interactions, order: Indices) -> "Batches":
-        pairs = np.zeros((len(order) + WIDTH, 2), np.uint32)
+        pairs = np.zeros((2, len(order) + WIDTH), np.uint32)
         starts = np.empty(len(order) + 1, np.uint32)
         last_batches = np.zeros((2, max(train.n_users, train.n_items)), np.int32)
         count = _cut(train.users, train.items, order, last_batches, pairs, starts)
@@ -39,7 +39,7 @@ class Batches:
 
     def targets(self, link: Link, ratings: Floats) -> Floats32:
         """What `descend` aims at, from a rating for each row of the training data."""
-        targets = np.zeros((1, len(self.pairs)), np.float32)
+        targets = np.zeros((1, self.pairs.shape[1]), np.float32)
         targets[0, : len(self.order)] = link.targets(ratings).astype(np.float32).take(self.order)
         return targets
 
@@ -52,7 +52,8 @@ class Batches:
         epochs: int,
     ) -> None:
         """Train the users' and the items' table in place, each by its rule."""
-        offset, products, gradients = np.float32(link.offset), *_scratch()
+        offset = np.float32(link.offset)
+        products, gradients = padded_zeros(WIDTH, WIDTH), padded_zeros(1, WIDTH)
         for _ in range(epochs):
             _epoch(
                 self.starts,
@@ -67,10 +68,6 @@ class Batches:
             )
 
 
-def _scratch() -> tuple[Floats32, Floats32]:
-    return padded_zeros(WIDTH, WIDTH), padded_zeros(1, WIDTH)
-
-
 @kernel
 def _cut(
     users: Codes,
@@ -82,10 +79,10 @@ def _cut(
 ) -> int:
     """Fill `pairs` and `starts`, and return the number of batches."""
     for row in range(len(order)):
-        pairs[row, 0], pairs[row, 1] = users[order[row]], items[order[row]]
+        pairs[0, row], pairs[1, row] = users[order[row]], items[order[row]]
     count, size = 0, WIDTH
     for row in range(len(order)):
-        user, item = pairs[row, 0], pairs[row, 1]
+        user, item = pairs[0, row], pairs[1, row]
         if size == WIDTH or last_batches[0, user] == count or last_batches[1, item] == count:
             starts[count] = row
             count, size = count + 1, 0
@@ -113,7 +110,7 @@ def _epoch(
     for batch in range(len(starts) - 1):
         start, size = np.uint64(starts[batch]), np.uint64(starts[batch + 1] - starts[batch])
         for slot in range(size):
-            user, item = pairs[start + slot, 0], pairs[start + slot, 1]
+            user, item = pairs[0, start + slot], pairs[1, start + slot]
             product = load(users, user, 0) * load(items, item, 0)
             column = WIDTH
             while column < width:
@@ -127,9 +124,9 @@ def _epoch(
             item_keep, item_rate = load(item_rule, KEEP, column), load(item_rule, RATE, column)
             for slot in range(size):
                 row = start + slot
-                prefetch(users, pairs[row + size, 0], column)
-                prefetch(items, pairs[row + size, 1], column)
-                user, item, step = pairs[row, 0], pairs[row, 1], gradients[0, slot]
+                prefetch(users, pairs[0, row + size], column)
+                prefetch(items, pairs[1, row + size], column)
+                user, item, step = pairs[0, row], pairs[1, row], gradients[0, slot]
                 left, right = load(users, user, column), load(items, item, column)
                 store(users, user, column, user_keep * left + step * (user_rate * right))
                 store(items, item, column, item_keep * right + step * (item_rate * left))
