@@ -91,7 +91,7 @@ def _expand(entry: DatasetEntry) -> Iterator[Source]:
         return Source(name, family, path, read_options, entry.test, entry.social or social)
 
     if entry.path:
-        from cfmeta.datasets.reading import data_files, dataset_name
+        from cfmeta.datasets.files import data_files, dataset_name
 
         for path in data_files(entry.path):
             yield source(path, dataset_name(path))

@@ -1,0 +1,145 @@
+import json
+import shutil
+
+import pandas as pd
+import pyarrow.parquet as pq
+import pytest
+
+from tests.commands import cfmeta, write_ratings
+
+CONFIG = """
+jobs: 1
+datasets: [{path: a.csv}, {path: b.csv}]
+baselevel:
+  split: {method: kfold, folds: 2}
+  rating: {algorithms: [GA, {name: UIB, parameters: {epochs: 10}}]}
+"""
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("study")
+    write_ratings(folder / "a.csv", seed=1)
+    write_ratings(folder / "b.csv", seed=2)
+    (folder / "cfmeta.yaml").write_text(CONFIG)
+    cfmeta("baselevel", "-c", folder / "cfmeta.yaml")
+    return folder
+
+
+@pytest.fixture
+def study(finished, tmp_path, monkeypatch):
+    """The current folder, holding a study whose baselevel is done."""
+    shutil.copytree(finished, tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def snapshot(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def table(name):
+    return pd.read_parquet(f"results/{name}.parquet")
+
+
+def test_tables_have_their_rows_keys_and_format_version(study):
+    assert len(table("baselevel").query("measure == 'RMSE'")) == 2 * 2 * 2
+    assert set(table("runs")["status"]) == {"ok"}
+    metadata = pq.read_schema("results/baselevel.parquet").metadata
+    assert metadata[b"cfmeta.format_version"] == b"1"
+    assert not table("baselevel").duplicated(metadata[b"cfmeta.key"].decode().split(",")).any()
+
+
+def test_a_second_run_computes_and_rewrites_nothing(study):
+    before = (study / "results/runs.parquet").stat().st_mtime_ns
+    result = cfmeta("baselevel")
+    assert "up to date" in result.stderr
+    assert result.stdout == ""
+    assert (study / "results/runs.parquet").stat().st_mtime_ns == before
+
+
+def test_a_changed_parameter_makes_only_its_tasks_stale(study):
+    before = snapshot(study)
+    change = "baselevel.rating.algorithms.1.parameters.epochs=3"
+    lines = cfmeta("baselevel", "--dry-run", "--set", change).stdout.splitlines()
+    assert "4 of 8 tasks to run" in lines[0]
+    assert all("UIB" in line and "epochs changed from 10 to 3" in line for line in lines[1:])
+    assert snapshot(study) == before
+
+
+def test_a_changed_dataset_reruns_alone(study):
+    before = table("runs")
+    write_ratings(study / "b.csv", seed=3)
+    assert "b / rating / GA (2 tasks): input dataset changed" in cfmeta("status").stdout
+    assert "4 tasks to run" in cfmeta("baselevel").stderr
+    pd.testing.assert_frame_equal(*(t.query("dataset == 'a'") for t in (before, table("runs"))))
+
+
+def test_shuffled_rows_and_a_new_name_compute_nothing(study):
+    before = table("baselevel")["value"]
+    pd.read_csv("b.csv").sample(frac=1, random_state=0).to_csv("b.csv", index=False)
+    assert "tasks to run," not in cfmeta("baselevel", "--set", "datasets.1.name=c").stderr
+    assert set(table("baselevel")["dataset"]) == {"a", "c"}
+    assert table("baselevel")["value"].equals(before)
+
+
+def test_a_dataset_that_leaves_the_config_leaves_the_tables(study):
+    cfmeta("baselevel", "--set", "datasets=[a.csv]")
+    for name in ("datasets", "baselevel", "runs"):
+        assert set(table(name)["dataset"]) == {"a"}
+
+
+def test_a_damaged_table_is_rebuilt_from_the_store(study):
+    path = study / "results/baselevel.parquet"
+    whole = path.read_bytes()
+    path.write_bytes(whole[:100])
+    assert "baselevel.parquet is missing or was changed" in cfmeta("status").stdout
+    cfmeta("baselevel")
+    assert path.read_bytes() == whole
+
+
+def test_a_bad_data_file_harms_no_earlier_result(study):
+    tables = {path: path.read_bytes() for path in study.glob("results/*.parquet")}
+    (study / "b.csv").write_text("user,item,rating\n1,1,4\n2,1,good\n3,2,1\n")
+    message = cfmeta("run", code=2).stderr
+    assert message.count("\n") == 1
+    assert "b.csv" in message
+    assert {path: path.read_bytes() for path in tables} == tables
+
+
+def test_a_stage_with_a_stale_input_names_the_command_to_run(study):
+    assert "run `cfmeta baselevel` first" in cfmeta("report", "--set", "seed=2", code=2).stderr
+    assert "run `cfmeta metafeatures` first" in cfmeta("metalearn", code=2).stderr
+
+
+def test_a_newer_format_is_refused_untouched(study):
+    path = study / "results/runs.parquet"
+    pq.write_table(
+        pq.read_table(path).replace_schema_metadata({"cfmeta.format_version": "2"}), path
+    )
+    before = snapshot(study)
+    assert "format version 2" in cfmeta("run", code=2).stderr
+    assert snapshot(study) == before
+
+
+def test_somebody_elses_table_is_not_overwritten(study):
+    pd.DataFrame({"mine": [1]}).to_parquet("results/runs.parquet")
+    assert "not written by cfmeta" in cfmeta("baselevel", code=2).stderr
+    assert list(table("runs")) == ["mine"]
+
+
+def test_each_run_records_its_resolved_config_and_versions(study):
+    [path] = study.glob("results/history/*.json")
+    record = json.loads(path.read_text())
+    assert record["config"]["baselevel"]["rating"]["measures"] == ["RMSE"]
+    assert record["versions"]["pandas"] == pd.__version__
+    assert "baselevel: done" in (study / "results/cfmeta.log").read_text()
+
+
+def test_the_rating_task_is_skipped_on_clicks_with_the_reason(study):
+    pd.read_csv("b.csv")[["user", "item"]].to_csv("b.csv", index=False)
+    cfmeta("baselevel")
+    runs = table("runs").query("dataset == 'b'")
+    assert set(runs["status"]) == {"skipped"}
+    assert runs["reason"].str.contains("implicit").all()
+    assert set(table("baselevel")["dataset"]) == {"a"}
