@@ -1,5 +1,6 @@
 """Measures by name. A new one is a `Measure` in a file of this package, and a line here."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -62,3 +63,13 @@ def find_measure(name: str, task: str | None = None) -> "Measure":
     if not (cutoff.isdecimal() and len(cutoff) < 10 and int(cutoff) > 0):
         raise InputError(f"the K of {name!r} must be a positive whole number, as in {stem}@10")
     return replace(measure, k=int(cutoff))
+
+
+def describe() -> Iterator[str]:
+    """A line for each measure: how it is written, its task, its direction and what it is."""
+    suffixes = {"never": "", "optional": "[@K]", "required": "@K"}
+    for name in MEASURES:
+        measure = MEASURES[name]
+        better = "higher" if measure.higher_is_better else "lower"
+        kind = f"{measure.task or 'rating and ranking'}; {better} is better"
+        yield f"{name}{suffixes[measure.cutoff]} ({kind}): {measure.description}"

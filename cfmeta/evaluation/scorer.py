@@ -1,0 +1,151 @@
+"""Asking a model, or any function, for scores: checked, in blocks, and without copies."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from cfmeta.algorithms.base import Model
+from cfmeta.algorithms.training import Trained
+from cfmeta.arrays import Codes, Floats32, Indices
+from cfmeta.datasets.interactions import COLD, Interactions
+from cfmeta.errors import Diverged, InputError
+from cfmeta.jit import kernel
+
+Scores = Trained | Callable[[Codes], Floats32]
+"""A trained model, or a function from users to their scores for every item of the dataset."""
+
+_BLOCK_CELLS = 1 << 17
+# A matrix product reads every item's factors once a block, so blocks must not get too thin.
+_LEAST_BLOCK_USERS = 64
+_MOST_BLOCK_CELLS = 1 << 22
+# About how many scores of a whole row cost as much as one score of a pair.
+_CELLS_PER_PAIR = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """The scores of some users."""
+
+    places: Indices
+    """Where these users stand among those who were asked for."""
+    scores: Floats32
+    """A column for each item that the model knows, and a row a user or one row for all."""
+    cold_scores: Floats32
+    """Each user's score for all other items."""
+
+
+class Scorer:
+    """Scores under the codes of the dataset that `rows` belongs to."""
+
+    def __init__(self, source: Scores, rows: Interactions) -> None:
+        self.trained = source if isinstance(source, Trained) else None
+        if isinstance(source, Trained):
+            model, compact = source.model, source.train.compact
+            self.user_codes, self.item_codes = compact.user_codes, compact.item_codes
+        else:
+            model = _Function(source)
+            self.user_codes = np.arange(rows.n_users, dtype=np.int32)
+            self.item_codes = np.arange(rows.n_items, dtype=np.int32)
+        self.n_known = int(np.count_nonzero(self.item_codes != COLD))
+        self._model = _Checked(model, self.n_known)
+
+    def blocks(self, users: Codes) -> Iterator[Block]:
+        codes = self.user_codes[users]
+        cold_scores = self.cold_scores(users)
+        known, cold = np.flatnonzero(codes != COLD), np.flatnonzero(codes == COLD)
+        least = min(_LEAST_BLOCK_USERS, _MOST_BLOCK_CELLS // self.n_known)
+        size = max(_BLOCK_CELLS // self.n_known, least, 1)
+        for first in range(0, len(known), size):
+            places = known[first : first + size]
+            yield Block(places, self._model.score_users(codes[places]), cold_scores[places])
+        if len(cold):
+            yield Block(cold, self._cold_user_row, cold_scores[cold])
+
+    def cold_scores(self, users: Codes) -> Floats32:
+        """Each user's score for the items that the model does not know."""
+        if self.n_known == len(self.item_codes):
+            return np.full(len(users), np.nan, np.float32)
+        scores = self._model.score_cold(self.user_codes[users], np.full_like(users, COLD))
+        if np.isinf(scores).any():
+            raise Diverged("the model gave an infinite score")
+        return scores
+
+    def pairs(self, users: Codes, items: Codes) -> Floats32:
+        """The score of each pair, asked for as a pair."""
+        if self.trained is None:
+            raise TypeError("only a trained model scores pairs")
+        return replace(self.trained, model=self._model).score_pairs(users, items)
+
+    def lists(self, users: Codes, starts: Indices, items: Codes) -> Floats32:
+        """The scores of `items[starts[k] : starts[k + 1]]` for each of the ascending `users`."""
+        distinct, firsts = np.unique(users, return_index=True)
+        if (
+            type(self._model.model).score_pairs is not Model.score_pairs
+            and len(items) * _CELLS_PER_PAIR < len(distinct) * self.n_known
+        ):
+            return self.pairs(np.repeat(users, np.diff(starts)), items)
+        bounds = np.append(starts[firsts], len(items))
+        columns = self.item_codes.take(items)
+        scores = np.empty(len(items), np.float32)
+        for block in self.blocks(distinct):
+            _gather(block.scores, block.cold_scores, block.places, bounds, columns, scores)
+        return scores
+
+    @cached_property
+    def _cold_user_row(self) -> Floats32:
+        items = np.arange(self.n_known, dtype=np.int32)
+        return self._model.score_cold(np.full_like(items, COLD), items)[None]
+
+
+@dataclass(frozen=True, eq=False)
+class _Function(Model):
+    function: Callable[[Codes], Floats32]
+
+    def score_users(self, users: Codes) -> Floats32:
+        return self.function(users)
+
+
+@dataclass(frozen=True, eq=False)
+class _Checked(Model):
+    """Kernels trust shapes, so nobody's scores reach them unchecked."""
+
+    model: Model
+    n_items: int
+
+    def score_users(self, users: Codes) -> Floats32:
+        return self._check("score_users", self.model.score_users(users), len(users), self.n_items)
+
+    def score_pairs(self, users: Codes, items: Codes) -> Floats32:
+        return self._check("score_pairs", self.model.score_pairs(users, items), len(users))
+
+    def score_cold(self, users: Codes, items: Codes) -> Floats32:
+        return self._check("score_cold", self.model.score_cold(users, items), len(users))
+
+    def _check(self, method: str, scores: Any, *shape: int) -> Floats32:
+        if not isinstance(scores, np.ndarray):
+            found = f"a {type(scores).__name__}"
+        elif scores.shape != shape:
+            found = f"one of shape {scores.shape}"
+        else:
+            return np.require(scores, np.float32, "CWE")
+        name = f"{type(self.model).__name__}.{method}"
+        raise InputError(f"{name} must return a NumPy array of shape {shape}, not {found}")
+
+
+@kernel
+def _gather(
+    block: Floats32,
+    cold_scores: Floats32,
+    places: Indices,
+    bounds: Indices,
+    columns: Codes,
+    scores: Floats32,
+) -> None:
+    for user in range(len(places)):
+        row = min(user, len(block) - 1)
+        for pair in range(bounds[places[user]], bounds[places[user] + 1]):
+            column = columns[pair]
+            scores[pair] = cold_scores[user] if column == COLD else block[row, column]

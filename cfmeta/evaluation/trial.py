@@ -1,0 +1,138 @@
+"""One algorithm on one fold: tune, fit, score, measure."""
+
+import time
+import weakref
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from cfmeta.algorithms.base import Algorithm
+from cfmeta.algorithms.shared import charged_clock
+from cfmeta.algorithms.training import Trained, train_model
+from cfmeta.datasets.dataset import Dataset
+from cfmeta.errors import Diverged, InputError, Skipped
+from cfmeta.evaluation.judge import Judge
+from cfmeta.evaluation.measures.base import Measured
+from cfmeta.evaluation.protocol import Protocol, Split
+from cfmeta.evaluation.splits import Fold, make_fold, validation_fold
+from cfmeta.seeds import derive_seed
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    """The results of one fit. Keys are (design, measure); the rating task's design is ""."""
+
+    per_user: dict[tuple[str, str], Measured]
+    skipped: dict[str, str]
+    """The reason for each design that the data cannot support."""
+    fit_seconds: float
+    """CPU seconds, the search among candidates included."""
+    score_seconds: float
+    notes: list[str]
+    chosen: int
+    """The index of the candidate that was fitted."""
+
+    @property
+    def values(self) -> dict[tuple[str, str], float]:
+        """The overall values. One that is undefined is absent."""
+        return {key: measured.value for key, measured in self.per_user.items()}
+
+
+def evaluate(
+    dataset: Dataset, algorithm: Algorithm | Sequence[Algorithm], protocol: Protocol, fold: int = 0
+) -> Evaluation:
+    """Evaluate on fold number `fold` of one of the protocols that `by_split` gives.
+
+    Among several algorithms, the best on validation rows from the training rows is evaluated.
+
+    Raises:
+        Skipped: The data supports no design, or the algorithm does not apply.
+        Diverged: Training or scores did not stay finite.
+    """
+    return evaluate_with(judge_for(dataset, protocol, fold), algorithm, fold)
+
+
+def evaluate_with(
+    judge: Judge, algorithm: Algorithm | Sequence[Algorithm], fold: int = 0
+) -> Evaluation:
+    """As `evaluate`, on any judge's fold. The number `fold` only varies the seeds."""
+    candidates = [algorithm] if isinstance(algorithm, Algorithm) else list(algorithm)
+    if not candidates:
+        raise InputError("there is no algorithm to choose from")
+    chosen, search_seconds = _tune(judge, candidates, fold) if len(candidates) > 1 else (0, 0.0)
+    trained = fit(judge, candidates[chosen], fold)
+    start = time.process_time()
+    results = judge.measure(trained)
+    return Evaluation(
+        results,
+        dict(judge.skipped),
+        search_seconds + trained.fit_seconds,
+        time.process_time() - start,
+        [note for note in (trained.model.note, *judge.notes) if note],
+        chosen,
+    )
+
+
+def fit(judge: Judge, algorithm: Algorithm, fold: int = 0) -> Trained:
+    """The very model that `evaluate` judges on this fold."""
+    seed = derive_seed(judge.protocol.seed, "fit", fold, type(algorithm).__name__)
+    return train_model(algorithm, judge.training_rows(algorithm), seed)
+
+
+@dataclass(eq=False)
+class _Latest:
+    key: tuple[Split, int, int]
+    fold: Fold
+    judges: dict[Protocol, Judge] = field(default_factory=dict)
+
+
+_latest: weakref.WeakKeyDictionary[Dataset, _Latest] = weakref.WeakKeyDictionary()
+_validation_judges: weakref.WeakKeyDictionary[Judge, dict[int, Judge]] = weakref.WeakKeyDictionary()
+
+
+def judge_for(dataset: Dataset, protocol: Protocol, fold: int = 0) -> Judge:
+    """The judge of a dataset's fold. The latest fold is kept for as long as the dataset lives."""
+    if protocol.by_split() != [protocol]:
+        raise InputError("U1R and UAR need the uniform split; use the protocols of by_split()")
+    key = (protocol.split, protocol.seed, fold)
+    if dataset not in _latest or _latest[dataset].key != key:
+        _latest.pop(dataset, None)  # Frees the last fold's shared work first.
+        _latest[dataset] = _Latest(key, make_fold(dataset, protocol.split, fold, protocol.seed))
+    latest = _latest[dataset]
+    if protocol not in latest.judges:
+        seed = derive_seed(protocol.seed, "designs", fold)
+        latest.judges[protocol] = Judge(latest.fold, protocol, seed)
+    return latest.judges[protocol]
+
+
+def validation_judge(judge: Judge, fold: int = 0) -> Judge:
+    """A judge of the same kind whose rows are all among `judge`'s training rows."""
+    known = _validation_judges.setdefault(judge, {})
+    if fold not in known:
+        protocol = judge.protocol
+        seed = derive_seed(protocol.seed, "validation", fold)
+        try:
+            known[fold] = Judge(validation_fold(judge.fold, protocol.split, seed), protocol, seed)
+        except Skipped as reason:
+            raise Skipped(f"the training rows cannot be split for validation: {reason}") from None
+    return known[fold]
+
+
+def _tune(judge: Judge, candidates: list[Algorithm], fold: int) -> tuple[int, float]:
+    """The best candidate by the first measure and design, and the seconds that finding it took."""
+    name = judge.protocol.measures[0]
+    validation = validation_judge(judge, fold).narrowed(name)
+    sign = 1 if judge.measures[name].higher_is_better else -1
+    start = charged_clock()
+    merits: dict[int, float] = {}
+    failure: Exception = Skipped(f"{name} is undefined on the validation rows")
+    for index, candidate in enumerate(candidates):
+        try:
+            results = validation.measure(fit(validation, candidate, fold))
+        except (Diverged, Skipped) as error:
+            failure = error.with_traceback(None)
+            continue
+        if measured := next(iter(results.values()), None):
+            merits[index] = sign * measured.value
+    if not merits:
+        raise failure
+    return max(merits, key=merits.__getitem__), charged_clock() - start
