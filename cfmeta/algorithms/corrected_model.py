@@ -1,0 +1,52 @@
+"""The model behind rating predictors that correct an average with other ratings."""
+
+from abc import abstractmethod
+
+from cfmeta.algorithms.averages import ItemAverage, UserAverage, UserItemBaseline
+from cfmeta.algorithms.base import Model
+from cfmeta.algorithms.sparse_rows import SparseRows
+from cfmeta.arrays import Codes, Floats, Floats32
+from cfmeta.datasets.interactions import Interactions
+
+Average = UserAverage | ItemAverage | UserItemBaseline
+
+
+def deviations(train: Interactions, average: Average) -> Floats:
+    """Each rating less the average's prediction, in full precision."""
+    user_biases, item_biases = average.biases(train)
+    centred: Floats = train.values - train.values.mean()
+    return centred - user_biases[train.users] - item_biases[train.items]
+
+
+class CorrectedModel(Model):
+    """Scores `centre + correction`; a cold pair gets the user and item baseline."""
+
+    def __init__(self, train: Interactions, centre: Average) -> None:
+        self.train = train
+        self.deviations = deviations(train, centre)
+        self.profiles = SparseRows.of(
+            train.user_starts, train.items, self.deviations, train.n_items
+        )
+        self._centre = centre.fit(train, seed=0)
+        is_baseline = isinstance(centre, UserItemBaseline)
+        self._baseline = self._centre if is_baseline else UserItemBaseline().fit(train, seed=0)
+
+    @abstractmethod
+    def correct_user(self, user: int) -> Floats32:
+        """The user's correction for every item."""
+
+    @abstractmethod
+    def correct_pairs(self, users: Codes, items: Codes) -> Floats32:
+        """The correction for each pair."""
+
+    def score_users(self, users: Codes) -> Floats32:
+        scores = self._centre.score_users(users)
+        for row, user in enumerate(users.tolist()):
+            scores[row] += self.correct_user(user)
+        return scores
+
+    def score_pairs(self, users: Codes, items: Codes) -> Floats32:
+        return self._centre.score_pairs(users, items) + self.correct_pairs(users, items)
+
+    def score_cold(self, users: Codes, items: Codes) -> Floats32:
+        return self._baseline.score_cold(users, items)

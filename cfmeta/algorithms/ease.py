@@ -1,0 +1,167 @@
+"""The closed-form item-item regression of Steck (2019)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from pydantic import Field
+
+from cfmeta.algorithms.base import Algorithm, Cost, Model, Size
+from cfmeta.algorithms.gram import item_gram, user_gram
+from cfmeta.algorithms.inverse import PANEL, Inverse, invert, multiply_panel
+from cfmeta.algorithms.overlaps import overlap_cost
+from cfmeta.algorithms.sparse_rows import SparseRows, Unsigned
+from cfmeta.arrays import Codes, Floats, Floats32
+from cfmeta.datasets.interactions import Interactions
+from cfmeta.errors import Diverged
+from cfmeta.jit import kernel
+from cfmeta.simd import padded_zeros
+
+
+class EASE(Algorithm):
+    """Ridge regression of each item on all others: X − XP / diag(P), with P = (XᵀX + λI)⁻¹."""
+
+    regularisation: float = Field(250.0, ge=1, le=1e9)
+    """λ. Denser data wants more; below 1, float32 could not be trusted."""
+    max_items: int = Field(10_000, ge=1, le=60_000)
+    """With more items and more users than this, only this many popular items are modelled."""
+
+    def fit(self, train: Interactions, seed: int) -> Model:
+        if train.n_users < train.n_items and train.n_users <= self.max_items:
+            return self._fit_on_users(train)
+        return self._fit_on_items(train)
+
+    def cost(self, size: Size) -> Cost:
+        n = min(size.users, size.items, self.max_items)
+        gram = overlap_cost(n, max(size.users, size.items), size.rows, n)
+        # The fuller the Gram matrix, the larger the dense core that elimination leaves.
+        core = n * min(
+            1.0, 0.4 + 30 * size.rows**2 / max(size.users, size.items, 1) / max(n, 1) ** 2
+        )
+        return Cost(gram.seconds + 1e-8 * n**2 + 1.3e-11 * core**3, gram.bytes / 2 + 8 * n**2)
+
+    def _fit_on_items(self, train: Interactions) -> Model:
+        gram = item_gram(train, self.max_items)
+        inverse = invert(gram, self.regularisation)
+        positions, scales = np.zeros(train.n_items, np.uint32), np.full(train.n_items, np.nan)
+        positions[gram.members] = inverse.positions
+        scales[gram.members] = -1 / inverse.diagonal()
+        kept = train.take(~np.isnan(scales)[train.items])
+        profiles = SparseRows.ones(kept)
+        reordered = profiles._replace(codes=positions[kept.items])
+        return _ItemForm(
+            profiles, reordered, inverse, positions, scales.astype(np.float32), gram.note
+        )
+
+    def _fit_on_users(self, train: Interactions) -> Model:
+        """With K = (XXᵀ + λI)⁻¹, XP = KX and λP = I − XᵀKX: the same model, at users³."""
+        inverse = invert(user_gram(train), self.regularisation)
+        profiles, holders = SparseRows.ones(train), SparseRows.ones(train.transposed)
+        holders = holders._replace(codes=inverse.positions[holders.codes])
+        remainders = np.ones(train.n_items)
+        _subtract_leverages(profiles, holders, inverse, remainders)
+        if not (remainders > 0).all():
+            raise Diverged("the Gram matrix is too close to singular; raise the regularisation")
+        scales = (-self.regularisation / remainders).astype(np.float32)
+        return _UserForm(profiles, holders, inverse, scales)
+
+
+@dataclass(frozen=True, eq=False)
+class _ItemForm(Model):
+    profiles: SparseRows
+    reordered: SparseRows
+    """The profiles under the inverse's positions."""
+    inverse: Inverse
+    positions: Unsigned
+    scales: Floats32
+    """−1 / diag(P), or NaN for an item that is not modelled."""
+    note: str = ""
+
+    def score_users(self, users: Codes) -> Floats32:
+        rows, panels = users.astype(np.uint32), self.inverse.panels
+        products = np.empty((len(rows), panels.shape[1]), np.float32)
+        scores = np.empty((len(rows), len(self.scales)), np.float32)
+        _score_by_items(self.reordered, rows, panels, products, self.positions, self.scales, scores)
+        _finish(self.profiles, rows, scores)
+        return scores
+
+
+@dataclass(frozen=True, eq=False)
+class _UserForm(Model):
+    profiles: SparseRows
+    holders: SparseRows
+    """Each item's users, under the inverse's positions."""
+    inverse: Inverse
+    scales: Floats32
+
+    def score_users(self, users: Codes) -> Floats32:
+        rows = users.astype(np.uint32)
+        scores = np.empty((len(rows), len(self.scales)), np.float32)
+        panel = padded_zeros(self.inverse.panels.shape[1], PANEL)
+        for first in range(0, len(rows), PANEL):
+            block = self.inverse.positions[rows[first : first + PANEL]]
+            panel[:, : len(block)] = self.inverse.rows(block).T
+            _score_by_users(self.holders, panel, self.scales, scores[first : first + PANEL])
+        _finish(self.profiles, rows, scores)
+        return scores
+
+
+@kernel
+def _score_by_items(
+    profiles: SparseRows,
+    users: Unsigned,
+    panels: Floats32,
+    products: Floats32,
+    positions: Unsigned,
+    scales: Floats32,
+    scores: Floats32,
+) -> None:
+    for index in range(len(panels)):
+        panel = panels[index]
+        for row in range(len(users)):
+            multiply_panel(profiles, np.int64(users[row]), panel, products, row, index * PANEL)
+    for row in range(len(users)):
+        for item in range(len(scales)):
+            scores[row, item] = products[row, positions[item]] * scales[item]
+
+
+@kernel
+def _score_by_users(
+    holders: SparseRows, panel: Floats32, scales: Floats32, scores: Floats32
+) -> None:
+    products = np.empty((PANEL, PANEL), np.float32)
+    for first in range(0, len(scales), PANEL):
+        tile_scales = scales[first : first + PANEL]
+        for offset in range(len(tile_scales)):
+            multiply_panel(holders, first + offset, panel, products, offset, 0)
+        for row in range(len(scores)):
+            tile = scores[row, first:]
+            for offset in range(len(tile_scales)):
+                tile[offset] = products[offset, row] * tile_scales[offset]
+
+
+@kernel
+def _finish(profiles: SparseRows, users: Unsigned, scores: Floats32) -> None:
+    """Add X. An exact 0 means that no chain of users links the item to the user's."""
+    for row, user in enumerate(users):
+        for item in range(scores.shape[1]):
+            scores[row, item] = scores[row, item] if scores[row, item] != 0 else np.float32(np.nan)
+        for entry in range(profiles.starts[user], profiles.starts[user + 1]):
+            scores[row, profiles.codes[entry]] += 1
+
+
+@kernel
+def _subtract_leverages(
+    profiles: SparseRows, holders: SparseRows, inverse: Inverse, remainders: Floats
+) -> None:
+    """Subtract diag(XᵀKX), reading each row of K once."""
+    panels, positions = inverse
+    row = np.empty(panels.shape[1], np.float32)
+    for user, position in enumerate(positions):
+        for index in range(len(panels)):
+            for column in range(PANEL):
+                row[index * PANEL + column] = panels[index, position, column]
+        for entry in range(profiles.starts[user], profiles.starts[user + 1]):
+            item, leverage = profiles.codes[entry], 0.0
+            for holder in range(holders.starts[item], holders.starts[item + 1]):
+                leverage += row[holders.codes[holder]]
+            remainders[item] -= leverage

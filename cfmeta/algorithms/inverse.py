@@ -1,0 +1,102 @@
+"""The inverse of a regularised Gram matrix, stored for fast products with sparse rows."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import lapack
+
+from cfmeta.algorithms.elimination import Elimination, eliminate
+from cfmeta.algorithms.gram import Gram
+from cfmeta.algorithms.sparse_rows import SparseRows, Unsigned
+from cfmeta.arrays import Floats32
+from cfmeta.errors import Diverged
+from cfmeta.jit import kernel
+from cfmeta.simd import WIDTH, load, padded_zeros, splat, store
+
+PANEL = 4 * WIDTH
+"""The columns of a panel: a row of it fits in registers, and the whole in cache."""
+
+
+class Inverse(NamedTuple):
+    """A symmetric matrix whose rows and columns are reordered."""
+
+    panels: Floats32
+    """Cell (r, c) is `panels[c // PANEL, r, c % PANEL]`."""
+    positions: Unsigned
+    """Where each row of the Gram matrix went."""
+
+    def diagonal(self) -> Floats32:
+        """In the Gram matrix's own order."""
+        return self.panels[self.positions // PANEL, self.positions, self.positions % PANEL]
+
+    def rows(self, positions: Unsigned) -> Floats32:
+        """Whole rows, padded with zeros to whole panels."""
+        return self.panels.transpose(1, 0, 2)[positions].reshape(len(positions), -1)
+
+
+def invert(gram: Gram, regularisation: float) -> Inverse:
+    """(G + regularisation · I)⁻¹, exact up to float32 rounding."""
+    factors = eliminate(gram.overlaps, gram.diagonal + np.float32(regularisation), PANEL)
+    # The transpose is in Fortran order, so LAPACK works in place.
+    core, failed = lapack.spotrf(factors.core.T, lower=True, overwrite_a=True, clean=False)
+    if failed or not (factors.pivots > 0).all():
+        raise Diverged("the Gram matrix is too close to singular; raise the regularisation")
+    core, _ = lapack.spotri(core, lower=True, overwrite_c=True)
+    count = -(-gram.overlaps.width // PANEL)
+    panels = padded_zeros(count * count * PANEL, PANEL).reshape(count, count * PANEL, PANEL)
+    _complete(factors._replace(core=core.T), panels)
+    return Inverse(panels, factors.positions)
+
+
+@kernel(inline=True)
+def multiply_panel(
+    left: SparseRows, row: int, panel: Floats32, target: Floats32, target_row: int, column: int
+) -> None:
+    """`target[target_row, column : column + PANEL] = left[row] @ panel`."""
+    first = second = third = fourth = splat(0.0)
+    for entry in range(left.starts[row], left.starts[row + 1]):
+        code, weight = left.codes[entry], left.values[entry]
+        first += weight * load(panel, code, 0)
+        second += weight * load(panel, code, WIDTH)
+        third += weight * load(panel, code, 2 * WIDTH)
+        fourth += weight * load(panel, code, 3 * WIDTH)
+    store(target, target_row, column, first)
+    store(target, target_row, column + WIDTH, second)
+    store(target, target_row, column + 2 * WIDTH, third)
+    store(target, target_row, column + 3 * WIDTH, fourth)
+
+
+@kernel
+def _complete(factors: Elimination, panels: Floats32) -> None:
+    """Grow the core's inverse into the whole one, undoing the eliminations from the last.
+
+    Above the diagonal, row k of the inverse is `steps[k] @ inverse` (Takahashi's recurrence).
+    """
+    _, steps, pivots, core = factors
+    count, n = len(pivots), steps.width
+    for index in range(len(panels) - 1, -1, -1):
+        panel, start = panels[index], index * PANEL
+        for later in range(index + 1, len(panels)):
+            source, target = panels[later, start:], panel[later * PANEL :]
+            for row in range(PANEL):
+                for column in range(PANEL):
+                    target[row, column] = source[column, row]
+        if start >= count:
+            width = min(PANEL, n - start)
+            for row in range(count, start + width):
+                cells, copy = core[row - count, start - count :], panel[row]
+                for column in range(width):
+                    copy[column] = cells[column]
+            for row in range(width):
+                for column in range(row):
+                    panel[start + row, column] = panel[start + column, row]
+        for row in range(min(count, start + PANEL) - 1, -1, -1):
+            multiply_panel(steps, row, panel, panel, row, 0)
+            if row >= start:
+                own = row - start
+                for column in range(own + 1, PANEL):
+                    panel[start + column, own] = panel[row, column]
+                value = 1 / pivots[row]
+                for entry in range(steps.starts[row], steps.starts[row + 1]):
+                    value += steps.values[entry] * panel[steps.codes[entry], own]
+                panel[row, own] = value

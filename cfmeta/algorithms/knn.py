@@ -1,0 +1,67 @@
+"""Nearest-neighbour rankers on who has what."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from cfmeta.algorithms.base import Algorithm, Cost, Model, Size
+from cfmeta.algorithms.overlaps import nearest, overlap_cost, strongest
+from cfmeta.algorithms.shared import shared
+from cfmeta.algorithms.sparse_rows import Addends, ProductModel, SparseRows
+from cfmeta.datasets.interactions import Interactions
+
+# Lists are found in lengths of this step, so that variants with fewer neighbours share them.
+_LIST_STEP = 100
+
+
+class _KNN(Algorithm):
+    neighbours: int = Field(100, ge=1)
+    """How many of the most similar ones are kept."""
+    similarity: Literal["cosine", "jaccard"] = "cosine"
+    """The overlap over √(n_a · n_b), or over the size of the union."""
+    shrinkage: float = Field(10.0, ge=0, le=1e9)
+    """Added to the similarity's denominator, which weakens pairs with little evidence."""
+    asymmetry: float = Field(0.5, ge=0, le=1)
+    """Cosine divides by n_a^(1 − this) · n_b^this; higher values favour rarer neighbours b."""
+
+    def _neighbour_lists(
+        self, train: Interactions, rows: Interactions, mirror: Interactions
+    ) -> SparseRows:
+        length = -(-self.neighbours // _LIST_STEP) * _LIST_STEP
+        jaccard, counts = self.similarity == "jaccard", rows.user_counts
+        lists = shared(
+            train,
+            self.model_copy(update={"neighbours": length}),
+            lambda: nearest(
+                rows,
+                mirror,
+                length,
+                own_norms=counts if jaccard else counts ** (1 - self.asymmetry),
+                other_norms=counts if jaccard else counts**self.asymmetry,
+                shrinkage=self.shrinkage,
+                jaccard=jaccard,
+            ),
+        )
+        return strongest(lists, self.neighbours)
+
+
+class ItemKNN(_KNN):
+    """Each of a user's items votes for its nearest items, by their similarity."""
+
+    def fit(self, train: Interactions, seed: int) -> Model:
+        lists = self._neighbour_lists(train, train.transposed, train)
+        return ProductModel(SparseRows.ones(train), Addends.of(lists))
+
+    def cost(self, size: Size) -> Cost:
+        return overlap_cost(size.items, size.users, size.rows, self.neighbours + _LIST_STEP)
+
+
+class UserKNN(_KNN):
+    """Each of a user's nearest users votes for their own items, by their similarity."""
+
+    def fit(self, train: Interactions, seed: int) -> Model:
+        lists = self._neighbour_lists(train, train, train.transposed)
+        return ProductModel(lists, Addends.of(SparseRows.ones(train)))
+
+    def cost(self, size: Size) -> Cost:
+        return overlap_cost(size.users, size.items, size.rows, self.neighbours + _LIST_STEP)

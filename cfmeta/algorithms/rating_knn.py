@@ -1,0 +1,229 @@
+"""Nearest-neighbour rating predictors."""
+
+from functools import cached_property, partial
+from typing import ClassVar, Literal
+
+import numpy as np
+from pydantic import Field
+
+from cfmeta.algorithms.averages import ItemAverage, UserAverage, UserItemBaseline
+from cfmeta.algorithms.base import Algorithm, Cost, Model, Size, TaskName
+from cfmeta.algorithms.co_ratings import CoRatings, RowCache, by_code, cache_bytes
+from cfmeta.algorithms.corrected_model import CorrectedModel, deviations
+from cfmeta.algorithms.overlaps import overlap_cost
+from cfmeta.algorithms.sparse_rows import SparseRows, Unsigned
+from cfmeta.algorithms.top_k import keep_largest
+from cfmeta.arrays import Codes, Floats32, Indices
+from cfmeta.datasets.interactions import Interactions
+from cfmeta.jit import kernel
+
+
+class _RatingKNN(Algorithm):
+    task: ClassVar[TaskName] = "rating"
+
+    neighbours: int = Field(40, ge=1, le=1_000_000_000)
+    """How many of the most similar count, among those with a rating to offer."""
+    similarity: Literal["baseline", "pearson", "cosine"] = "baseline"
+    """The cosine of deviations from the baseline, Pearson's r, or the cosine of raw ratings."""
+    shrinkage: float = Field(100.0, ge=0, le=1e9)
+    """A similarity that rests on n shared ratings is multiplied by (n − 1)/(n − 1 + this)."""
+    damping: float = Field(0.2, ge=0, le=1e9)
+    """Added to the sum of similarities, which holds thin evidence close to the centre."""
+    centre: Literal["baseline", "mean"] = "baseline"
+    """What neighbours deviate from: user and item biases, or each neighbour's own mean."""
+
+
+class RatingItemKNN(_RatingKNN):
+    """The centre plus the user's weighted mean deviation on the most similar items."""
+
+    def fit(self, train: Interactions, seed: int) -> Model:
+        return _ItemModel(self, train, by_items=True)
+
+    def cost(self, size: Size) -> Cost:
+        seconds = 4 * overlap_cost(size.items, size.users, size.rows, 0).seconds
+        return Cost(seconds + 2e-5 * size.items, 200 * size.rows + cache_bytes(size.items))
+
+
+class RatingUserKNN(_RatingKNN):
+    """The centre plus the weighted mean deviation of the item's most similar raters."""
+
+    def fit(self, train: Interactions, seed: int) -> Model:
+        return _UserModel(self, train, by_items=False)
+
+    def cost(self, size: Size) -> Cost:
+        seconds = 4 * overlap_cost(size.users, size.items, size.rows, 0).seconds
+        return Cost(seconds + 2e-5 * size.users, 200 * size.rows)
+
+
+class _KNNModel(CorrectedModel):
+    """Similarities are computed when a score needs them."""
+
+    def __init__(self, settings: _RatingKNN, train: Interactions, by_items: bool) -> None:
+        baseline, means = UserItemBaseline(), ItemAverage() if by_items else UserAverage()
+        centre = baseline if settings.centre == "baseline" else means
+        super().__init__(train, centre)
+        if settings.similarity == "baseline":
+            values = self.deviations if centre is baseline else deviations(train, baseline)
+        elif settings.similarity == "pearson":
+            # No correlation changes, but the sums keep more of their digits.
+            values = train.values - train.values.mean()
+        else:
+            values = train.values
+        mirror, order = train.transposed, train.item_order
+        if by_items:
+            co_ratings, self._offers = CoRatings(mirror, values[order]), self.profiles
+        else:
+            co_ratings, offers = CoRatings(train, values), self.deviations[order]
+            self._offers = SparseRows.of(mirror.user_starts, mirror.items, offers, train.n_users)
+        self._similar = partial(
+            co_ratings.similarities,
+            measure="pearson" if settings.similarity == "pearson" else "cosine",
+            shrinkage=settings.shrinkage,
+            least_overlap=1 if settings.similarity == "cosine" else 2,
+        )
+        self._k, self._damping = settings.neighbours, np.float32(settings.damping)
+
+    def _correct(self, compared: Codes, others: Codes) -> Floats32:
+        corrections = np.empty(len(compared), np.float32)
+        similarities, others = np.zeros(self._offers.width, np.float32), others.astype(np.int32)
+        for code, pairs in by_code(compared):
+            codes, values = self._similar(code)
+            corrections[pairs] = _average_offers(
+                codes, values, similarities, self._offers, others[pairs], self._k, self._damping
+            )
+        return corrections
+
+
+class _ItemModel(_KNNModel):
+    @cached_property
+    def _cache(self) -> RowCache:
+        return RowCache(self._similar)
+
+    def correct_pairs(self, users: Codes, items: Codes) -> Floats32:
+        return self._correct(items, users)
+
+    def correct_user(self, user: int) -> Floats32:
+        items, weights, offers = self._cache.joined(self.profiles, user)
+        return _average_by_item(items, weights, offers, self.train.n_items, self._k, self._damping)
+
+
+class _UserModel(_KNNModel):
+    def correct_pairs(self, users: Codes, items: Codes) -> Floats32:
+        return self._correct(users, items)
+
+    def correct_user(self, user: int) -> Floats32:
+        codes, values = self._similar(user)
+        # Positive floats sort as their bits do; the lower code wins a tie.
+        order = np.argsort(codes - (values.view(np.int32).astype(np.int64) << 32))
+        return _average_in_order(codes[order], values[order], self.profiles, self._k, self._damping)
+
+
+@kernel(inline=True)
+def _mean(total: float, weight: float, damping: np.float32) -> float:
+    return total / (weight + damping) if weight > 0 else 0.0
+
+
+@kernel
+def _average_nearest(
+    weights: Floats32,
+    offers: Floats32,
+    size: int,
+    k: int,
+    damping: np.float32,
+    places: Unsigned,
+    keys: Indices,
+) -> float:
+    """The weighted mean offer of the `k` heaviest of the first `size`, which are overwritten."""
+    for place in range(size):
+        places[place] = place
+    if size > k:
+        size = keep_largest(weights, places, size, k, keys)
+    total = weight = 0.0
+    for place in range(size):
+        total += weights[place] * offers[places[place]]
+        weight += weights[place]
+    return _mean(total, weight, damping)
+
+
+@kernel
+def _average_offers(
+    codes: Unsigned,
+    values: Floats32,
+    similarities: Floats32,
+    offers: SparseRows,
+    rows: Codes,
+    k: int,
+    damping: np.float32,
+) -> Floats32:
+    """Average some rows of `offers`. `similarities` is scratch space, zero before and after."""
+    for place in range(len(codes)):
+        similarities[codes[place]] = values[place]
+    averages, n = np.empty(len(rows), np.float32), offers.width
+    weights, places, keys = np.empty(n, np.float32), np.empty(n, np.uint32), np.empty(n, np.int64)
+    for pair, row in enumerate(rows):
+        first, stop = offers.starts[row], offers.starts[row + 1]
+        raters = offers.codes[first:stop]
+        for place in range(len(raters)):
+            weights[place] = similarities[raters[place]]
+        offered = offers.values[first:stop]
+        averages[pair] = _average_nearest(weights, offered, len(raters), k, damping, places, keys)
+    for code in codes:
+        similarities[code] = 0
+    return averages
+
+
+@kernel
+def _average_by_item(
+    items: Unsigned, weights: Floats32, offers: Floats32, n: int, k: int, damping: np.float32
+) -> Floats32:
+    """Sort the entries by item, keeping their order, and average each item's."""
+    ends = np.zeros(n + 1, np.uint32)
+    for item in items:
+        ends[item + 1] += 1
+    longest = 0
+    for code in range(n):
+        longest = max(longest, ends[code + 1])
+        ends[code + 1] += ends[code]
+    sorted_weights, sorted_offers = (
+        np.empty(len(items), np.float32),
+        np.empty(len(items), np.float32),
+    )
+    for entry in range(len(items)):
+        place = ends[items[entry]]
+        ends[items[entry]] += 1
+        sorted_weights[place], sorted_offers[place] = weights[entry], offers[entry]
+    averages, start = np.zeros(n, np.float32), 0
+    places, keys = np.empty(longest, np.uint32), np.empty(longest, np.int64)
+    for code in range(n):
+        size = np.int64(ends[code]) - start
+        if size > 0:
+            averages[code] = _average_nearest(
+                sorted_weights[start:], sorted_offers[start:], size, k, damping, places, keys
+            )
+        start = np.int64(ends[code])
+    return averages
+
+
+@kernel
+def _average_in_order(
+    neighbours: Unsigned, similarities: Floats32, profiles: SparseRows, k: int, damping: np.float32
+) -> Floats32:
+    """Each item takes the first `k` of the neighbours who rated it."""
+    n = profiles.width
+    totals, weights = np.zeros(n, np.float32), np.zeros(n, np.float32)
+    counts, full = np.zeros(n, np.uint32), 0
+    for place, user in enumerate(neighbours):
+        similarity = similarities[place]
+        for entry in range(profiles.starts[user], profiles.starts[user + 1]):
+            item = profiles.codes[entry]
+            count = counts[item] + 1
+            weight = similarity * np.float32(count <= k)
+            totals[item] += weight * profiles.values[entry]
+            weights[item] += weight
+            counts[item] = count
+            full += count == k
+        if full == n:
+            break
+    for code in range(n):
+        totals[code] = _mean(totals[code], weights[code], damping)
+    return totals

@@ -1,0 +1,109 @@
+"""Sparse matrices as kernels want them, and the model that scores by a sparse product."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cfmeta.algorithms.base import Model
+from cfmeta.arrays import Array, Codes, Floats32
+from cfmeta.datasets.interactions import Interactions
+from cfmeta.jit import kernel
+
+Unsigned = NDArray[np.uint32]
+"""Indices that spare numba its test for negative ones."""
+
+# From this share of filled cells on, vector instructions add a whole row faster than a scatter.
+_DENSE_FROM = 1 / 8
+SPARSE = -1
+
+
+class SparseRows(NamedTuple):
+    """Row `r` has `values` in the columns `codes`, from `starts[r]` up to `starts[r + 1]`."""
+
+    starts: Unsigned
+    codes: Unsigned
+    values: Floats32
+    width: int
+
+    @staticmethod
+    def of(starts: Array, codes: Array, values: Array, width: int) -> "SparseRows":
+        return SparseRows(
+            starts.astype(np.uint32), codes.astype(np.uint32), values.astype(np.float32), width
+        )
+
+    @staticmethod
+    def ones(rows: Interactions) -> "SparseRows":
+        """The users × items matrix with 1 for every interaction."""
+        return SparseRows.of(rows.user_starts, rows.items, np.ones(len(rows)), rows.n_items)
+
+
+class Addends(NamedTuple):
+    """Rows ready for `add_row`: the fuller ones are also kept whole, in `dense[slots[r]]`."""
+
+    rows: SparseRows
+    slots: Codes
+    dense: Floats32
+
+    @staticmethod
+    def of(rows: SparseRows) -> "Addends":
+        slots = dense_slots(np.diff(rows.starts), rows.width)
+        dense = np.zeros((slots.max() + 1, rows.width), np.float32)
+        _fill_dense(rows, slots, dense)
+        return Addends(rows, slots, dense)
+
+
+def dense_slots(lengths: Array, width: int) -> Codes:
+    """Numbers the rows that are full enough to keep whole; the others are `SPARSE`."""
+    full = lengths >= _DENSE_FROM * width
+    return np.where(full, np.cumsum(full) - 1, SPARSE).astype(np.int32)
+
+
+@kernel
+def _fill_dense(rows: SparseRows, slots: Codes, dense: Floats32) -> None:
+    for row in range(len(slots)):
+        if slots[row] != SPARSE:
+            for entry in range(rows.starts[row], rows.starts[row + 1]):
+                dense[slots[row], rows.codes[entry]] = rows.values[entry]
+
+
+@kernel(inline=True)
+def add_row(addends: Addends, row: np.uint32, weight: np.float32, sums: Floats32) -> None:
+    """`sums += weight * addends[row]`."""
+    rows, slot = addends.rows, addends.slots[row]
+    if slot == SPARSE:
+        for entry in range(rows.starts[row], rows.starts[row + 1]):
+            sums[rows.codes[entry]] += weight * rows.values[entry]
+    else:
+        for column in range(rows.width):
+            sums[column] += weight * addends.dense[slot, column]
+
+
+@dataclass(frozen=True, eq=False)
+class ProductModel(Model):
+    """Scores `left[u] @ right`, both non-negative.
+
+    An item that no neighbour vouches for scores NaN, not 0: such items then follow the others
+    by popularity, which is a better guess than a random order.
+    """
+
+    left: SparseRows
+    right: Addends
+    note: str = ""
+
+    def score_users(self, users: Codes) -> Floats32:
+        scores = np.empty((len(users), self.right.rows.width), np.float32)
+        _multiply(self.left, self.right, users.astype(np.uint32), scores)
+        return scores
+
+
+@kernel
+def _multiply(left: SparseRows, right: Addends, users: Unsigned, scores: Floats32) -> None:
+    sums = np.zeros(right.rows.width, np.float32)
+    for row, user in enumerate(users):
+        for entry in range(left.starts[user], left.starts[user + 1]):
+            add_row(right, left.codes[entry], left.values[entry], sums)
+        for item in range(len(sums)):
+            scores[row, item] = sums[item] if sums[item] > 0 else np.float32(np.nan)
+            sums[item] = 0

@@ -1,0 +1,58 @@
+"""The largest positive values of a list, without sorting. The lower code wins a tie."""
+
+import numpy as np
+
+from cfmeta.algorithms.sparse_rows import Unsigned
+from cfmeta.arrays import Floats32, Indices
+from cfmeta.jit import kernel
+
+_LAST_CODE = 0xFFFFFFFF
+
+
+@kernel
+def keep_largest(values: Floats32, codes: Unsigned, size: int, k: int, keys: Indices) -> int:
+    """Move the `k` largest positive of the first `size` values, and their codes, to the front.
+
+    Returns how many there are; their order is arbitrary. `keys` is scratch space for `size`.
+    """
+    # Positive floats sort as their bits do, so one integer holds the value and the tie-break.
+    bits = values.view(np.int32)
+    floor, kept = 1, 0
+    for place in range(size):
+        if bits[place] >= floor:
+            keys[kept] = np.int64(bits[place]) << 32 | _LAST_CODE - np.int64(codes[place])
+            kept += 1
+            if kept == 2 * k + 32:
+                floor, kept = _partition(keys, kept, k) >> 32, k
+    if kept > k:
+        _partition(keys, kept, k)
+        kept = k
+    for place in range(kept):
+        bits[place] = keys[place] >> 32
+        codes[place] = _LAST_CODE - (keys[place] & _LAST_CODE)
+    return kept
+
+
+@kernel
+def _partition(keys: Indices, size: int, k: int) -> int:
+    """Quickselect on distinct keys: put the `k` largest first and return the least of them."""
+    low, high = 0, size - 1
+    while low < high:
+        middle = (low + high) // 2
+        pivot = keys[middle]
+        keys[middle] = keys[high]
+        split = low
+        # Swapping every time leaves no branch to mispredict.
+        for place in range(np.uint64(low), np.uint64(high)):
+            key = keys[place]
+            keys[place] = keys[np.uint64(split)]
+            keys[np.uint64(split)] = key
+            split += key > pivot
+        keys[high] = keys[split]
+        keys[split] = pivot
+        if split >= k - 1:
+            high = split - 1
+        if split <= k - 1:
+            low = split + 1
+    least: int = keys[k - 1]
+    return least

@@ -1,0 +1,206 @@
+import tracemalloc
+
+import numpy as np
+import pytest
+from scipy.sparse import csr_matrix
+
+from cfmeta.algorithms.ease import EASE
+from cfmeta.algorithms.elimination import eliminate
+from cfmeta.algorithms.gram import item_gram
+from cfmeta.algorithms.knn import ItemKNN, UserKNN
+from cfmeta.algorithms.rp3beta import RP3beta
+from cfmeta.algorithms.slim import SLIM
+from cfmeta.datasets.interactions import Interactions
+from tests.synthetic import random_ratings
+
+SHAPES = {
+    "dense": (60, 40, 0.3),
+    "dense and wide": (70, 150, 0.3),
+    "sparse": (700, 450, 0.007),
+    "sparse and wide": (400, 900, 0.006),
+}
+
+
+def make(shape):
+    return random_ratings(0, *SHAPES[shape]).compact.rows
+
+
+@pytest.fixture(params=SHAPES)
+def train(request):
+    return make(request.param)
+
+
+def binary(train):
+    return train.matrix(np.ones(len(train))).toarray()
+
+
+def scores_of(algorithm, train):
+    return algorithm.fit(train, 0).score_users(np.arange(train.n_users, dtype=np.int32))
+
+
+def assert_votes(scores, expected, **tolerance):
+    expected = np.where(expected > 0, expected, np.nan)
+    np.testing.assert_allclose(scores, expected, **{"rtol": 1e-4, **tolerance})
+
+
+def keep_top(similarities, k):
+    similarities = similarities * (1 - np.eye(len(similarities)))
+    dropped = np.argsort(-similarities, axis=1, kind="stable")[:, k:]
+    np.put_along_axis(similarities, dropped, 0, axis=1)
+    return similarities
+
+
+def naive_neighbours(x, knn):
+    # In float32, so that the same values tie.
+    overlaps, counts = (x @ x.T).astype(np.float32), x.sum(axis=1)
+    if knn.similarity == "jaccard":
+        norms = np.add.outer(counts, counts).astype(np.float32) - overlaps
+    else:
+        powers = (1 - knn.asymmetry, knn.asymmetry)
+        norms = np.outer(*((counts**power).astype(np.float32) for power in powers))
+    return keep_top(overlaps / (norms + np.float32(knn.shrinkage)), knn.neighbours)
+
+
+def naive_ease(x, regularisation):
+    inverse = np.linalg.inv(x.T @ x + regularisation * np.eye(x.shape[1]))
+    weights = -inverse / np.diag(inverse)
+    np.fill_diagonal(weights, 0)
+    return x @ weights
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"neighbours": 7, "shrinkage": 0},
+        {"neighbours": 120, "asymmetry": 0.2},
+        {"neighbours": 5, "similarity": "jaccard", "shrinkage": 2},
+    ],
+)
+def test_knn_matches_dense_matrices(train, settings):
+    x, by_items, by_users = binary(train), ItemKNN(**settings), UserKNN(**settings)
+    assert_votes(scores_of(by_items, train), x @ naive_neighbours(x.T, by_items))
+    assert_votes(scores_of(by_users, train), naive_neighbours(x, by_users) @ x)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_item_knn_matches_implicit_on_unseen_items():
+    from implicit.nearest_neighbours import CosineRecommender
+
+    train = make("dense")
+    x, peer = binary(train), CosineRecommender(K=train.n_items, num_threads=1)
+    peer.fit(csr_matrix(x), show_progress=False)
+    scores = scores_of(ItemKNN(shrinkage=0, asymmetry=0.5), train)
+    assert_votes(scores[x == 0], (x @ peer.similarity)[x == 0])
+
+
+def test_rp3beta_is_a_random_walk(train):
+    x = binary(train)
+    to_items, to_users = x / x.sum(axis=1, keepdims=True), x.T / x.sum(axis=0)[:, None]
+    walks = to_users**0.8 @ to_items**0.8 / x.sum(axis=0) ** 0.4
+    scores = scores_of(RP3beta(neighbours=1000, alpha=0.8, beta=0.4), train)
+    assert_votes(scores, x @ keep_top(walks, 1000))
+
+    votes = RP3beta(neighbours=3, alpha=0.8, beta=0.4).fit(train, 0).right.rows
+    kept = np.add.reduceat(np.append(votes.values, 0), votes.starts[:-1])
+    expected = keep_top(walks, 3).sum(axis=1)
+    np.testing.assert_allclose(kept[expected > 0], expected[expected > 0], rtol=1e-4)
+
+
+@pytest.mark.parametrize("regularisation", [1, 250])
+def test_ease_matches_a_float64_inverse(train, regularisation):
+    scores = scores_of(EASE(regularisation=regularisation), train)
+    expected = naive_ease(binary(train), regularisation)
+    np.testing.assert_allclose(np.nan_to_num(scores), expected, atol=3e-5)
+
+
+def test_sparse_data_is_mostly_eliminated_before_lapack():
+    gram = item_gram(make("sparse"), 10_000)
+    factors = eliminate(gram.overlaps, gram.diagonal + 1, 64)
+    assert len(factors.pivots) >= 128
+    assert len(factors.pivots) + len(factors.core) == len(gram.members)
+
+
+@pytest.mark.parametrize("kind", [EASE, SLIM])
+def test_max_items_models_the_most_popular_and_says_so(kind):
+    train = make("sparse")
+    kept = np.sort(np.argsort(-train.item_counts, kind="stable")[:100])
+    alone = train.take(np.isin(train.items, kept)).compact
+    scores = scores_of(kind(max_items=100), train)
+
+    assert np.isnan(np.delete(scores, kept, axis=1)).all()
+    assert np.isnan(scores[alone.user_codes < 0]).all()
+    expected = scores_of(kind(), alone.rows)
+    np.testing.assert_allclose(scores[alone.user_codes >= 0][:, kept], expected, atol=1e-6)
+    assert f"100 most popular of {train.n_items}" in kind(max_items=100).fit(train, 0).note
+    assert kind().fit(train, 0).note == ""
+
+
+def test_ease_needs_no_cap_with_few_users():
+    train = make("dense and wide")
+    capped = EASE(max_items=train.n_users)
+    assert capped.fit(train, 0).note == ""
+    np.testing.assert_array_equal(scores_of(capped, train), scores_of(EASE(), train))
+
+
+@pytest.mark.parametrize(
+    ("shape", "ridge", "lasso"), [("dense", 1, 0.1), ("dense and wide", 200, 0), ("sparse", 5, 0.5)]
+)
+def test_slim_matches_scikit_learn(shape, ridge, lasso):
+    from sklearn.linear_model import ElasticNet
+
+    train = make(shape)
+    x, total = binary(train), ridge + lasso
+    scores = scores_of(SLIM(regularisation=ridge, sparsity=lasso, tolerance=1e-6), train)
+    for item in range(0, 40, 4):
+        others = np.delete(x, item, axis=1)
+        peer = ElasticNet(
+            alpha=total / len(x),
+            l1_ratio=max(lasso / total, 1e-12),
+            positive=True,
+            fit_intercept=False,
+            tol=1e-9,
+        )
+        expected = peer.fit(others, x[:, item]).predict(others)
+        np.testing.assert_allclose(np.nan_to_num(scores[:, item]), expected, atol=1e-4)
+
+
+RANKERS = [ItemKNN, UserKNN, RP3beta, EASE, SLIM]
+
+
+@pytest.mark.parametrize("kind", RANKERS)
+def test_an_item_without_evidence_cannot_be_scored(kind):
+    train = Interactions.from_codes([0, 0, 1, 2, 3], [0, 1, 0, 2, 2])
+    scores = scores_of(kind(), train)
+    assert scores[1, 1] > 0
+    assert np.isnan(scores[1, 2])
+
+
+def test_results_do_not_depend_on_what_ran_before():
+    variants = [
+        ItemKNN(neighbours=5),
+        ItemKNN(neighbours=50),
+        UserKNN(neighbours=50),
+        UserKNN(neighbours=50, shrinkage=1),
+        SLIM(),
+        EASE(regularisation=5),
+        EASE(),
+        EASE(max_items=50),
+        SLIM(max_items=50),
+    ]
+    train = make("sparse")
+    for variant in variants:
+        np.testing.assert_array_equal(scores_of(variant, train), scores_of(variant, make("sparse")))
+
+
+@pytest.mark.parametrize("kind", [ItemKNN, UserKNN, RP3beta])
+def test_memory_stays_sparse(kind):
+    users = np.repeat(np.arange(60_000), 2)
+    items = np.random.default_rng(0).integers(0, 30_000, len(users))
+    train = Interactions.from_codes(users, items).compact.rows
+    scores_of(kind(), make("dense"))
+    tracemalloc.start()
+    kind().fit(train, 0).score_users(np.arange(10, dtype=np.int32))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 50e6
