@@ -23,13 +23,18 @@ def data_files(path_or_glob: str | Path) -> list[Path]:
         if path.exists() and not path.is_dir():
             return [path]
         found = list(path.iterdir()) if path.is_dir() else _matches(path)
-        files = sorted(file for file in found if file.is_file() and not _NOT_DATA.match(file.name))
+        files = sorted(file for file in found if file.is_file() and is_data_name(file.name))
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     if not files:
         problem = "no data files there" if found or path.is_dir() else "no such file or folder"
         raise InputError(f"{path}: {problem}")
     return files
+
+
+def is_data_name(name: str) -> bool:
+    """False for hidden files, documents, and what editors and downloads leave behind."""
+    return not _NOT_DATA.match(name)
 
 
 def dataset_name(path: str | Path) -> str:

@@ -1,56 +1,215 @@
 """Reading a user's file into a dataset."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.csv
-import pyarrow.parquet
+import pyarrow.compute as pc
 
+from cfmeta.arrays import Mask
+from cfmeta.datasets.buffers import to_arrow, to_mask
 from cfmeta.datasets.dataset import Dataset
-from cfmeta.datasets.interactions import Events
+from cfmeta.datasets.ids import Coded, sorted_codes
+from cfmeta.datasets.interactions import Events, Feedback
+from cfmeta.datasets.layouts import read_by_user
+from cfmeta.datasets.observations import Observations, read_long
 from cfmeta.datasets.options import ReadOptions
+from cfmeta.datasets.ordering import core, repeats, settle_repeats, sort_events
+from cfmeta.datasets.report import Reading
+from cfmeta.datasets.roles import has_column
+from cfmeta.datasets.social import read_links
+from cfmeta.datasets.sources import Source, blaming, open_grid, open_table, printable, source_name
 from cfmeta.errors import InputError
 
-DEFAULTS = ReadOptions()
+MIN_USERS = 3
+
+_DEFAULTS = ReadOptions()
+_OUTSIDE_CORE = "outside the k-core"
 
 
 def read_dataset(
-    source: Path | str,
-    options: ReadOptions = DEFAULTS,
+    source: Source,
+    options: ReadOptions = _DEFAULTS,
     *,
     test: Path | None = None,
     social: Path | None = None,
 ) -> Dataset:
-    """Read a Parquet or CSV file with the columns user, item, rating or count, and timestamp."""
+    """Read a file, a pandas data frame or an Arrow table.
+
+    Args:
+        test: A file of test rows, read with the same options.
+        social: A file of links between users.
+
+    Raises:
+        InputError: If the data is faulty, or could be read in more than one way.
+    """
+    return read_with_report(source, options, test=test, social=social).dataset
+
+
+def read_with_report(
+    source: Source,
+    options: ReadOptions = _DEFAULTS,
+    *,
+    test: Path | None = None,
+    social: Path | None = None,
+) -> Reading:
+    """`read_dataset`, with an account of how the file was read."""
+    with blaming(source):
+        train = _observe(source, options)
+        rows, total = len(train), None if train.values is None else float(train.values.sum())
+        feedback = _feedback(train, options)
+    files = [(source, train)]
     if test is not None:
-        raise InputError("test files cannot be read")
-    columns = _columns(source)
-    user_ids, users = np.unique(columns["user"], return_inverse=True)
-    item_ids, items = np.unique(columns["item"], return_inverse=True)
-    times = columns.get("timestamp")
-    values = columns.get("rating", columns.get("count", np.ones(len(users))))
-    order = np.lexsort((items, users) if times is None else (times, items, users))
-    kind = "explicit" if "rating" in columns else "counts" if "count" in columns else "implicit"
-    events = Events(
-        users[order].astype(np.int32),
-        items[order].astype(np.int32),
-        values[order].astype(np.float64),
-        len(user_ids),
-        len(item_ids),
-        options.feedback or kind,
-        None if times is None else times[order].astype(np.float64),
-    )
-    links = None
+        with blaming(test):
+            files.append((test, _observe_test(test, train, feedback, options)))
+    with blaming(source):
+        parts = _within_core([part for _, part in files], options)
+    user_ids, users = sorted_codes([part.users for part in parts])
+    item_ids, items = sorted_codes([part.items for part in parts])
+
+    events, time_problem = [], None
+    for (file, _), part, *codes in zip(files, parts, users, items, strict=True):
+        values = part.values if feedback != "implicit" else None
+        values = np.ones(len(part)) if values is None else values
+        unsorted = Events(*codes, values, len(user_ids), len(item_ids), feedback, part.times)
+        ordered = sort_events(unsorted)
+        with blaming(file):
+            if not events:
+                _require_size(ordered)
+                feedback = _refined(ordered, train, options)
+            ordered = replace(ordered, feedback=feedback)
+            events.append(_settled(ordered, part, options, user_ids, item_ids))
+        if part.time_problem and not time_problem:
+            time_problem = printable(f"{source_name(file)}: {part.time_problem}")
+
+    links, links_dropped = None, {}
     if social is not None:
-        ends = np.column_stack(list(_columns(social).values())[:2])
-        ends = ends[np.isin(ends, user_ids).all(axis=1) & (ends[:, 0] != ends[:, 1])]
-        links = np.unique(np.searchsorted(user_ids, ends), axis=0).astype(np.int32)
-    names = (pa.array(ids).cast(pa.string()) for ids in (user_ids, item_ids))
-    return Dataset(events, *names, links=links)
+        with blaming(social):
+            links, links_dropped = read_links(social, user_ids, options)
+    test_events = None if test is None else events[1]
+    return Reading(
+        Dataset(events[0], user_ids, item_ids, test_events, links, time_problem),
+        rows,
+        total,
+        train.columns,
+        train.unused,
+        train.details,
+        parts[0].dropped,
+        merged=len(parts[0]) - len(events[0]),
+        test_dropped={} if test is None else parts[1].dropped,
+        links_dropped=links_dropped,
+    )
 
 
-def _columns(path):
-    is_parquet = Path(path).suffix == ".parquet"
-    table = pyarrow.parquet.read_table(path) if is_parquet else pyarrow.csv.read_csv(path)
-    return {name: table[name].to_numpy() for name in table.column_names}
+def read_pairs(path: Source, options: ReadOptions = _DEFAULTS) -> tuple[pa.Array, pa.Array]:
+    """The user and item ids of a file's rows, as text and in its order.
+
+    The options may be those of the training file: the ones about values do not apply, and
+    `user` and `item` only if this file has such columns.
+    """
+    syntax = {"separator", "encoding", "header", "skip", "sheet", "member", "user", "item"}
+    given = options.model_dump(include=syntax if options.layout == "long" else {"encoding"})
+    with blaming(path):
+        table = open_table(path, ReadOptions(**given))
+        sides = {role: given.get(role) for role in ("user", "item")}
+        if not all(name is None or has_column(table, name) for name in sides.values()):
+            sides = {}
+        pairs = read_long(table, ReadOptions(**sides, feedback="implicit"), ids_only=True)
+    users, items = (side.texts.take(to_arrow(side.codes)) for side in (pairs.users, pairs.items))
+    return users, items
+
+
+def _observe(source: Source, options: ReadOptions) -> Observations:
+    if options.layout != "long":
+        return read_by_user(open_grid(source, options), options)
+    return read_long(open_table(source, options), options)
+
+
+def _observe_test(
+    path: Path, train: Observations, feedback: Feedback, options: ReadOptions
+) -> Observations:
+    """Read the test rows as the same kind of feedback as the training rows."""
+    if options.layout != "long":
+        return _observe(path, options)
+    table = open_table(path, options)
+    settled: dict[str, str] = {"feedback": feedback}
+    if not table.has_header and len(table.names) == len(train.positions) + len(train.unused):
+        settled |= {role: str(position + 1) for role, position in train.positions.items()}
+    test = read_long(table, options.model_copy(update=settled))
+    if feedback == "explicit" and test.values is None:
+        raise InputError("no ratings, unlike the training file; set --feedback implicit")
+    return test
+
+
+def _feedback(train: Observations, options: ReadOptions) -> Feedback:
+    if train.values is None:
+        if options.feedback == "explicit":
+            raise InputError("explicit feedback needs a column of ratings; set --rating")
+        return options.feedback or "implicit"
+    if options.feedback not in (None, "explicit"):
+        return options.feedback or "implicit"
+    if train.kind == "count":
+        return "counts"
+    return "implicit" if train.values.min() == train.values.max() else "explicit"
+
+
+def _refined(events: Events, train: Observations, options: ReadOptions) -> Feedback:
+    """What only the sorted rows can tell: whether unrated pairs repeat, or counts vary."""
+    if options.feedback or train.kind == "rating":
+        return events.feedback
+    if repeats(events).any():
+        return "log"
+    return "implicit" if (events.values == 1).all() else "counts"
+
+
+def _within_core(parts: list[Observations], options: ReadOptions) -> list[Observations]:
+    """The training rows alone decide who goes; the test rows of those who go follow them."""
+    if options.min_user == options.min_item == 1:
+        return parts
+    user_ids, (users,) = sorted_codes([parts[0].users])
+    item_ids, (items,) = sorted_codes([parts[0].items])
+    good_users, good_items = core(users, items, options.min_user, options.min_item)
+    if not good_users.any():
+        raise InputError("no rows are left in the k-core; lower --min-user or --min-item")
+
+    def is_gone(side: Coded, ids: pa.Array, good: Mask) -> Mask:
+        return side.spread(to_mask(pc.is_in(side.texts, value_set=ids.filter(to_arrow(~good)))))
+
+    return [
+        part.without(
+            is_gone(part.users, user_ids, good_users) | is_gone(part.items, item_ids, good_items),
+            _OUTSIDE_CORE,
+        )
+        for part in parts
+    ]
+
+
+def _require_size(events: Events) -> None:
+    n_users = 1 + np.count_nonzero(events.users[1:] != events.users[:-1])
+    if n_users < MIN_USERS:
+        raise InputError(f"only {n_users} user(s); at least {MIN_USERS} are needed")
+    if events.items.min() == events.items.max():
+        raise InputError("only one item; at least two are needed")
+
+
+def _settled(
+    events: Events, part: Observations, options: ReadOptions, user_ids: pa.Array, item_ids: pa.Array
+) -> Events:
+    """Apply `duplicates`, refusing to pick by time where the times are unclear."""
+    rule = options.duplicates
+
+    def refuse(rows: Mask, problem: str) -> None:
+        if rows.any():
+            row = rows.argmax()
+            user, item = user_ids[events.users[row]].as_py(), item_ids[events.items[row]].as_py()
+            raise InputError(f"user {user!r:.60} has item {item!r:.60} more than once{problem}")
+
+    if rule == "error":
+        refuse(repeats(events), ", which --duplicates error forbids")
+        return events
+    picks_by_time = rule in ("first", "last") or (rule is None and events.feedback == "explicit")
+    if picks_by_time and part.time_problem:
+        differs = repeats(events) & (events.values != np.roll(events.values, 1))
+        refuse(differs, f", and the times cannot tell which is later: {part.time_problem}")
+    return events if rule is None else settle_repeats(events, rule)

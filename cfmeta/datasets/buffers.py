@@ -1,0 +1,40 @@
+"""Between Arrow and NumPy. pyarrow's own conversions import pandas, which outlasts most reads."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cfmeta.arrays import Array, Mask
+
+
+def to_numpy(column: pa.Array | pa.ChunkedArray) -> Array:
+    """A writable copy of numbers that hold no nulls."""
+    chunks = column.chunks if isinstance(column, pa.ChunkedArray) else [column]
+    return np.concatenate([np.from_dlpack(chunk) for chunk in chunks or [column.combine_chunks()]])
+
+
+def to_mask(column: pa.Array | pa.ChunkedArray) -> Mask:
+    """Where a boolean column is true; a null is not."""
+    return to_numpy(pc.and_kleene(column, column.is_valid()).cast(pa.uint8())).view(np.bool_)
+
+
+def to_floats(column: pa.Array | pa.ChunkedArray) -> Array:
+    """Any numbers as float64, with NaN for null."""
+    column = column.cast(pa.float64(), safe=False)
+    if not column.null_count:
+        return to_numpy(column)
+    numbers = np.full(len(column), np.nan)
+    numbers[to_mask(column.is_valid())] = to_numpy(column.drop_null())
+    return numbers
+
+
+def to_arrow(array: Array) -> pa.Array:
+    if array.dtype == np.bool_:
+        return to_arrow(array.view(np.uint8)).cast(pa.bool_())
+    data = pa.py_buffer(np.ascontiguousarray(array))
+    return pa.Array.from_buffers(pa.from_numpy_dtype(array.dtype), len(array), [None, data])
+
+
+def matches(texts: pa.Array, pattern: str) -> Mask:
+    """Which texts match a regular expression from start to end, in any case."""
+    return to_mask(pc.match_substring_regex(texts, f"^(?:{pattern})$", ignore_case=True))

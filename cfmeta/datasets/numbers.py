@@ -1,0 +1,60 @@
+"""Numbers as people write them."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cfmeta.arrays import Floats
+from cfmeta.datasets.buffers import matches, to_arrow, to_floats
+from cfmeta.datasets.ids import NULL_LIKE, Coded
+from cfmeta.datasets.table import Column
+
+_SPACING = "[ '’\u00a0\u202f]"
+_SPELLINGS = {
+    mark: rf"[-+−]?((\d+|[1-9]\d{{0,2}}(([{group}]|{_SPACING})\d{{3}})+)([{mark}]\d*)?|[{mark}]\d+)"
+    r"(e[-+]?\d+)?"
+    for mark, group in (".,", ",.")
+}
+
+
+def is_numeric(kind: pa.DataType) -> bool:
+    checks = (pa.types.is_integer, pa.types.is_floating, pa.types.is_boolean)
+    return any(check(kind) for check in checks)
+
+
+def read_numbers(column: Column, decimal: str | None, coded: Coded | None = None) -> Floats:
+    """Each cell's value: NaN where it is empty, and infinity where it is not a number."""
+    if is_numeric(column.cells.type):
+        numbers = to_floats(column.cells)
+        # The float32 nearest to 4.1 stands for 4.1, as it does in a text file.
+        if column.cells.type != pa.float32() or (numbers * 4 == np.rint(numbers * 4)).all():
+            return numbers
+    coded = coded or Coded.of(column)
+    texts = coded.texts
+    if column.cells.type == pa.float32() or pa.types.is_decimal(column.cells.type):
+        decimal = "."
+    mark = decimal or _decimal_mark(column, coded)
+    is_number = matches(texts, _SPELLINGS[mark])
+    digits = texts.filter(to_arrow(is_number))
+    for old, new in (
+        (rf"^\+|{_SPACING}|[{',' if mark == '.' else '.'}]", ""),
+        (",", "."),
+        ("−", "-"),
+    ):
+        digits = pc.replace_substring_regex(digits, old, new)
+    values = np.where(matches(texts, f"{NULL_LIKE}|"), np.nan, np.inf)
+    values[is_number] = to_floats(digits)
+    values[matches(texts, "true")], values[matches(texts, "false")] = 1, 0
+    return values[coded.codes]
+
+
+def _decimal_mark(column: Column, coded: Coded) -> str:
+    texts = coded.texts
+    point, comma = (matches(texts, _SPELLINGS[mark]) for mark in ".,")
+    if (point != comma).any():
+        return "." if point.sum() >= comma.sum() else ","
+    # 1.234 is a fraction unless it stands among numbers like 567.
+    among_hundreds = matches(texts, r"\d{3}").any()
+    unclear = point & matches(texts, r".*[.,].*" if among_hundreds else r".*,.*")
+    column.refuse(coded.spread(unclear), "{} may be a fraction or thousands; set --decimal")
+    return "."

@@ -1,0 +1,88 @@
+"""Sorting coded rows, settling repeated pairs, and the k-core."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from cfmeta.arrays import Array, Codes, Floats, Indices, Mask
+from cfmeta.datasets.interactions import Events
+
+
+def pair_keys(users: Codes, items: Codes, n_items: int) -> Indices:
+    keys = users.astype(np.int64)
+    keys *= n_items
+    keys += items
+    return keys
+
+
+def repeats(events: Events) -> Mask:
+    """The sorted rows whose pair is that of the row before."""
+    same = np.zeros(len(events), np.bool_)
+    same[1:] = events.items[1:] == events.items[:-1]
+    same[1:] &= events.users[1:] == events.users[:-1]
+    return same
+
+
+def sort_events(events: Events) -> Events:
+    """Sort by user, item and time, keeping the order of ties."""
+    keys = pair_keys(events.users, events.items, events.n_items)
+    if (keys[1:] < keys[:-1]).any():
+        events = _sort_pairs(events, keys)
+    times = events.times
+    if times is None:
+        return events
+    is_repeat = repeats(events)
+    if not (is_repeat[1:] & (times[1:] < times[:-1])).any():
+        return events
+    tied = np.flatnonzero(is_repeat | np.roll(is_repeat, -1))
+    order = tied[np.lexsort((times[tied], np.cumsum(~is_repeat[tied])))]
+    times[tied], events.values[tied] = times[order], events.values[order]
+    return events
+
+
+def settle_repeats(events: Events, rule: str) -> Events:
+    """Keep one row of each pair: the `first`, the `last`, or the last with the `mean` value."""
+    is_first = ~repeats(events)
+    settled = events.take(is_first if rule == "first" else np.roll(is_first, -1))
+    if rule != "mean":
+        return settled
+    starts = np.flatnonzero(is_first)
+    means: Floats = np.add.reduceat(events.values, starts) / np.diff(starts, append=len(events))
+    return replace(settled, values=means)
+
+
+def core(users: Codes, items: Codes, min_user: int, min_item: int) -> tuple[Mask, Mask]:
+    """The users and items that keep enough distinct partners once all the others are gone."""
+    n_users, n_items = int(users.max()) + 1, int(items.max()) + 1
+    rows, columns = np.divmod(np.unique(pair_keys(users, items, n_items)), n_items)
+    while True:
+        good_users = np.bincount(rows, minlength=n_users) >= min_user
+        good_items = np.bincount(columns, minlength=n_items) >= min_item
+        stays = good_users[rows] & good_items[columns]
+        if stays.all():
+            return good_users, good_items
+        rows, columns = rows[stays], columns[stays]
+
+
+def _sort_pairs(events: Events, keys: Indices) -> Events:
+    """Overwrites the keys and the events' own arrays, to spare memory."""
+    bits = len(keys).bit_length()
+    order: Array
+    if (events.n_users * events.n_items) << bits < 2**63:
+        # With the row number in the low bits, the fast unstable sort is stable.
+        keys <<= bits
+        keys |= np.arange(len(keys), dtype=np.uint32)
+        keys.sort()
+        order = keys & ((1 << bits) - 1)
+        keys >>= bits
+    else:
+        order = np.argsort(keys, kind="stable")
+        keys = keys[order]
+    np.floor_divide(keys, events.n_items, out=events.users, casting="unsafe")
+    keys -= np.multiply(events.users, events.n_items, dtype=np.int64)
+    events.items[:] = keys
+    scratch = keys.view(np.float64)
+    for column in (events.values, events.times):
+        if column is not None:
+            column[:] = np.take(column, order, out=scratch, mode="clip")
+    return events

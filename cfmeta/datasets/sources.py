@@ -1,0 +1,194 @@
+"""Opening a file or a data frame, whatever its format."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain, islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import pyarrow as pa
+
+from cfmeta.datasets.content import Content, decode, unpack
+from cfmeta.datasets.options import ReadOptions
+from cfmeta.datasets.table import Grid, Table
+from cfmeta.errors import InputError
+from cfmeta.registry import unknown_name
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from cfmeta.datasets.delimited import Delimited
+
+Source: TypeAlias = "str | Path | pd.DataFrame | pa.Table"
+
+MAX_CELLS = 200_000_000
+"""The most cells that a sheet may span."""
+
+
+def source_name(source: Source) -> str:
+    return str(source) if isinstance(source, str | Path) else "the table"
+
+
+@contextmanager
+def blaming(source: Source) -> Iterator[None]:
+    """Put the file's name before every problem, the system's and Arrow's included."""
+    try:
+        yield
+    except (InputError, OSError, pa.ArrowException) as error:
+        problem = getattr(error, "strerror", None) or str(error).partition("\n")[0]
+        raise InputError(printable(f"{source_name(source)}: {problem}")) from None
+
+
+def printable(text: str) -> str:
+    """Text from a file with its control characters spelt out, so that a terminal only shows it."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+
+
+def open_table(source: Source, options: ReadOptions) -> Table:
+    opened = _open(source, options)
+    return opened if isinstance(opened, Table) else opened.table()
+
+
+def open_grid(source: Source, options: ReadOptions) -> Grid:
+    opened = _open(source, options)
+    if not isinstance(opened, Table):
+        return opened.grid()
+    columns = [column.to_pylist() for column in opened.load(range(len(opened.names)))]
+    rows = chain([opened.names], zip(*columns, strict=True))
+    records = ((line, [_cell_text(cell) for cell in row]) for line, row in enumerate(rows))
+    return Grid(records, opened.details)
+
+
+def _open(source: Source, options: ReadOptions) -> "Table | Delimited":
+    if isinstance(source, pa.Table):
+        return Table(source.column_names, lambda positions: [source[at] for at in positions])
+    if not isinstance(source, str | Path):
+        return _frame(source)
+    content = unpack(Path(source), options.member)
+    if content.read(4) == b"PAR1":
+        return _parquet(content)
+
+    from cfmeta.datasets.delimited import Delimited
+
+    if content.is_workbook():
+        content, sheet = _sheet_as_csv(content, options.sheet)
+        return Delimited(content, ",", options, {"format": "workbook", "sheet": sheet})
+    content, encoding = decode(content, options.encoding)
+    if re.match(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*["\']', content.read(4096)):
+        return _json(content, options, {"format": "JSON", "encoding": encoding})
+    return Delimited.sniff(content, options, {"format": "text", "encoding": encoding})
+
+
+def _frame(frame: "pd.DataFrame") -> Table:
+    if any(name is not None and name not in frame.columns for name in frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)
+
+    def convert(position: int) -> pa.ChunkedArray:
+        cells = frame.iloc[:, position]
+        try:
+            return pa.chunked_array(pa.table({"cells": cells})["cells"])
+        except (pa.ArrowException, OverflowError):  # Numbers and text in one column.
+            return _texts(cells.astype(object).where(cells.notna(), None).tolist())
+
+    is_numbered = list(frame.columns) == list(range(frame.shape[1]))
+    names = ["" if is_numbered else str(name) for name in frame.columns]
+    return Table(names, lambda positions: [convert(position) for position in positions])
+
+
+def _parquet(content: Content) -> Table:
+    import pyarrow.parquet
+
+    try:
+        file = pyarrow.parquet.ParquetFile(content.open(), pre_buffer=False)
+    except (pa.ArrowInvalid, OSError):
+        raise InputError("the Parquet file is cut off or damaged") from None
+    names = file.schema_arrow.names
+
+    def load(positions: Sequence[int]) -> list[pa.ChunkedArray]:
+        table = file.read([names[position] for position in positions], use_threads=False)
+        if table.num_columns != len(positions):
+            raise InputError("two columns have the same name")
+        return list(table.columns)
+
+    return Table(names, load, details={"format": "Parquet"})
+
+
+def _sheet_as_csv(content: Content, name: str | None) -> tuple[Content, str]:
+    """One line for each row of the sheet, so that line numbers are row numbers."""
+    import python_calamine
+
+    try:
+        book = python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(content.read()))
+        if name is not None and name not in book.sheet_names:
+            raise unknown_name("sheet", name, book.sheet_names)
+        sheets = [book.get_sheet_by_name(each) for each in ([name] if name else book.sheet_names)]
+    except python_calamine.CalamineError as error:
+        raise InputError(f"the workbook is damaged or locked ({error})") from None
+    tables = [sheet for sheet in sheets if sheet.width > 1 and sheet.height > 1]
+    if len(tables) > 1:
+        found = [sheet.name for sheet in tables]
+        raise InputError(f"the workbook has the sheets {found[:12]}; choose one with --sheet")
+    sheet = (tables or sheets)[0]
+    if sheet.end and (sheet.end[0] + 1) * (sheet.end[1] + 1) > MAX_CELLS:
+        raise InputError(f"the sheet spans more than {MAX_CELLS:,} cells; save it as CSV")
+    margin = sheet.start[1] if sheet.start else 0
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(
+        [re.sub("[\r\n]", " ", _cell_text(cell)) for cell in row[margin:]]
+        for row in sheet.to_python(skip_empty_area=False)
+    )
+    return Content(text.getvalue().encode()), sheet.name
+
+
+def _json(content: Content, options: ReadOptions, details: dict[str, str]) -> Table:
+    """Parsed by Python, since Arrow refuses ids that mix numbers with text."""
+    from cfmeta.datasets.delimited import read_lines
+
+    decoder = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str)
+    is_array = content.read(4096).decode("utf-8-sig", "ignore").lstrip().startswith("[")
+
+    def records() -> Iterator[tuple[str, dict[str, Any]]]:
+        texts = [content.read().decode("utf-8-sig")] if is_array else read_lines(content)
+        for line, text in islice(enumerate(texts, 1), 0 if is_array else options.skip, None):
+            if text.isspace():
+                continue
+            try:
+                parsed = decoder.decode(text.rstrip())
+            except (json.JSONDecodeError, RecursionError) as error:
+                line += getattr(error, "lineno", 1) - 1
+                problem = getattr(error, "msg", "nested too deeply")
+                raise InputError(f"line {line}: not a whole JSON record ({problem})") from None
+            for number, record in enumerate(parsed if is_array else [parsed], 1):
+                place = f"record {number}" if is_array else f"line {line}"
+                if not isinstance(record, dict):
+                    raise InputError(f"{place}: not a JSON object")
+                yield place, record
+
+    names = list({key: None for _, record in islice(records(), 10_000) for key in record})
+
+    def load(positions: Sequence[int]) -> list[pa.ChunkedArray]:
+        keys = [names[position] for position in positions]
+        rows = [[record.get(key) for key in keys] for _, record in records()]
+        return [_texts([row[at] for row in rows]) for at in range(len(keys))]
+
+    return Table(names, load, lambda row: next(islice(records(), row, None))[0], details)
+
+
+def _texts(cells: list[Any]) -> pa.ChunkedArray:
+    if any(isinstance(cell, list | dict) for cell in cells):
+        raise InputError("a cell holds a list or a mapping; save one interaction a row")
+    try:
+        return pa.chunked_array([[_cell_text(cell) for cell in cells]], pa.string())
+    except UnicodeError:
+        raise InputError("a cell holds half of a Unicode character") from None
+
+
+def _cell_text(cell: Any) -> str:
+    if isinstance(cell, float):
+        # Past 2⁵³ a float has lost digits, which its exponent will give away.
+        return str(int(cell)) if cell.is_integer() and abs(cell) < 2**53 else repr(cell)
+    return "" if cell is None else str(cell).strip()

@@ -1,0 +1,75 @@
+"""What every file format boils down to: named columns, loaded on demand."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pyarrow as pa
+
+from cfmeta.arrays import Mask
+from cfmeta.datasets.buffers import to_arrow
+from cfmeta.errors import InputError
+
+Record = tuple[int, list[str]]
+"""A line number, and the trimmed fields of the row that starts there."""
+
+
+@dataclass(frozen=True)
+class Table:
+    names: list[str]
+    """Empty strings if there is no header."""
+    load: Callable[[Sequence[int]], list[pa.ChunkedArray]]
+    """The columns at some positions."""
+    place: Callable[[int], str] = lambda row: f"row {row + 1}"
+    """Where the user finds a row. It may read the file again, so it is for errors only."""
+    details: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def has_header(self) -> bool:
+        return any(self.names)
+
+    def label(self, position: int) -> str:
+        return self.names[position] or f"column {position + 1}"
+
+    def columns(self, positions: Sequence[int]) -> dict[int, "Column"]:
+        distinct = sorted(set(positions))
+        loaded = self.load(distinct)
+        if not len(loaded[0]):
+            raise InputError("there are no rows of data")
+        return {
+            position: Column(self.label(position), cells, self.place)
+            for position, cells in zip(distinct, loaded, strict=True)
+        }
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Rows that may differ in length, as the wide and adjacency layouts need them."""
+
+    records: Iterator[Record]
+    details: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    cells: pa.ChunkedArray
+    place: Callable[[int], str]
+
+    def keep(self, rows: Mask) -> "Column":
+        if rows.all():
+            return self
+        place = self.place
+        return replace(
+            self,
+            cells=self.cells.filter(to_arrow(rows)),
+            place=lambda row: place(int(np.flatnonzero(rows)[row])),
+        )
+
+    def refuse(self, rows: Mask, problem: str) -> None:
+        """Raise at the first of some rows, if any. `{}` in the problem stands for the cell."""
+        if rows.any():
+            row = int(rows.argmax())
+            cell = self.cells.slice(row, 1).cast(pa.string())[0].as_py() or ""
+            problem = problem.replace("{}", f"{cell!r:.60} in {self.name!r:.60}")
+            raise InputError(f"{self.place(row)}: {problem}")

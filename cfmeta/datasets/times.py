@@ -1,0 +1,141 @@
+"""Times as people write them, in seconds since 1970."""
+
+import contextlib
+import warnings
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cfmeta.arrays import Floats
+from cfmeta.datasets.buffers import matches, to_arrow, to_floats, to_mask
+from cfmeta.datasets.ids import NULL_LIKE, Coded
+from cfmeta.datasets.numbers import is_numeric, read_numbers
+from cfmeta.datasets.options import ReadOptions
+from cfmeta.datasets.table import Column
+
+_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
+_NUMERIC_DATE = r"^(\d{1,4})[-/.] ?(\d{1,2})[-/.] ?(\d{1,4})"
+_DATE_FORMATS = {"dmy": "%d-%m-%Y", "mdy": "%m-%d-%Y", "ymd": "%Y-%m-%d"}
+_ADVICE = "; mend it, or set --time"
+
+
+def read_times(column: Column, options: ReadOptions) -> Floats:
+    """Raises `InputError` if any time is missing, unreadable or ambiguous."""
+    cells = column.cells
+    if pa.types.is_date(cells.type):
+        cells = cells.cast(pa.timestamp("s"))
+    if pa.types.is_timestamp(cells.type):
+        seconds = _seconds(cells)
+    elif is_numeric(cells.type):
+        seconds = _from_numbers(to_floats(cells))
+    else:
+        seconds = _from_text(column, options)
+    column.refuse(~np.isfinite(seconds), "{} is not a time" + _ADVICE)
+    return seconds
+
+
+def look_like_dates(seconds: Floats) -> bool:
+    """Whether times lie between 1980 and 2100, unlike row numbers, counts and most ids."""
+    return bool(seconds.min() >= 3.2e8 and seconds.max() < 4.1e9)
+
+
+def _seconds(stamps: pa.Array | pa.ChunkedArray) -> Floats:
+    if stamps.type.unit == "ns":  # Whole microseconds are exact as floats.
+        stamps = stamps.cast(pa.timestamp("us", stamps.type.tz), safe=False)
+    seconds: Floats = to_floats(stamps.cast(pa.int64())) / _PER_SECOND[stamps.type.unit]
+    return seconds
+
+
+def _from_numbers(numbers: Floats) -> Floats:
+    low, high = numbers.min(), numbers.max()
+    if not np.isfinite([low, high]).all():
+        return numbers
+    for spelling, scale in (("%Y%m%d", 1), ("%Y%m%d%H%M", 1e4), ("%Y%m%d%H%M%S", 1e6)):
+        if 19000101 * scale <= low and high < 21000000 * scale and not (numbers % 1).any():
+            with contextlib.suppress(pa.ArrowInvalid):
+                digits = to_arrow(numbers.astype(np.int64)).cast(pa.string())
+                return _seconds(pc.strptime(digits, spelling, "s"))
+    # 10¹¹ seconds would be the year 5138, and 10¹¹ milliseconds 1973.
+    thousands = sum(high >= limit for limit in (1e11, 1e14, 1e17))
+    if thousands:
+        numbers /= 1000.0**thousands
+        if ((numbers > 3.2e5) & (numbers < 4.1e6)).any():  # Seconds among milliseconds.
+            numbers[numbers < 4.1e6] = np.nan
+    return numbers
+
+
+def _from_text(column: Column, options: ReadOptions) -> Floats:
+    # A failed cast is slow, so a few cells try it first.
+    for kind in (pa.int64(), pa.timestamp("us"), pa.timestamp("us", "UTC")):
+        with contextlib.suppress(pa.ArrowException):
+            column.cells.slice(0, 20).cast(kind)
+            if kind != pa.int64():
+                return _seconds(column.cells.cast(kind))
+            chunks = column.cells.chunks
+            numbers = np.empty(len(column.cells))
+            ends = np.cumsum([len(chunk) for chunk in chunks])
+            for chunk, end in zip(chunks, ends, strict=True):
+                numbers[end - len(chunk) : end] = to_floats(chunk.cast(kind))
+            return _from_numbers(numbers)
+    coded = Coded.of(column)
+    column.refuse(coded.matching(f"{NULL_LIKE}|"), "{} is not a time" + _ADVICE)
+    column.refuse(coded.matching(r"\d([.,]\d{1,5})?e\+\d\d"), "{} has lost digits" + _ADVICE)
+    numbers = read_numbers(column, options.decimal, coded)
+    if 2 * np.isfinite(numbers).sum() > len(numbers):
+        return _from_numbers(numbers)
+    return _from_dates(_as_iso(column, coded, options.date_order))[coded.codes]
+
+
+def _as_iso(column: Column, coded: Coded, order: str | None) -> pa.Array:
+    """The labels with dates such as 31/12/99 rewritten, all by the one order that fits."""
+    texts = coded.texts
+    is_date = matches(texts, _NUMERIC_DATE + r"(\D.*)?")
+    if not is_date.any():
+        return texts
+    whole = texts.filter(to_arrow(is_date))
+    dates = pc.replace_substring_regex(whole, _NUMERIC_DATE + ".*", r"\1-\2-\3").dictionary_encode()
+    orders = [order] if order else ["dmy", "mdy"]
+    if not order and matches(whole, r"\d\d-\d\d-\d\d(\D.*)?").all():
+        orders.append("ymd")
+    readings = [_read_dates(dates.dictionary, each).take(dates.indices) for each in orders]
+    best, *others = sorted(readings, key=lambda reading: reading.null_count)
+    flagged = np.zeros(len(texts), np.bool_)
+    flagged[is_date] = to_mask(best.is_null())
+    column.refuse(coded.spread(flagged), "{} is not a date like the others" + _ADVICE)
+    for other in others:
+        if not other.null_count:
+            flagged[is_date] |= to_mask(pc.not_equal(best, other))
+    column.refuse(coded.spread(flagged), "day and month are unclear in {}; set --date-order")
+    clocks = pc.replace_substring_regex(whole, _NUMERIC_DATE + r"[.,]?", "")
+    rewritten = pc.binary_join_element_wise(best, clocks, "")
+    return pc.replace_with_mask(texts, to_arrow(is_date), rewritten)
+
+
+def _read_dates(dates: pa.Array, order: str) -> pa.Array:
+    """ISO dates, or null where the order does not fit."""
+    from datetime import datetime
+
+    def read(date: str) -> str | None:
+        spelling = _DATE_FORMATS[order]
+        for each in ("%Y-%m-%d", spelling, spelling.replace("Y", "y")):
+            with contextlib.suppress(ValueError):
+                return datetime.strptime(date, each).date().isoformat()
+        return None
+
+    return pa.array([read(date) for date in dates.to_pylist()], pa.string())
+
+
+def _from_dates(texts: pa.Array) -> Floats:
+    import pandas as pd
+
+    labels = pd.Series(texts.to_pylist(), dtype=object)
+    # Without a year, the parser would take today's.
+    labels = labels.where(labels.str.contains(r"\d{4}|\d[- ][A-Za-z]{3,9}[- ]\d\d"))
+    seconds = np.full(len(labels), np.nan)
+    for spelling in ("ISO8601", "%Y-%m-%d %H:%M:%S", "%Y-%m-%d %I:%M:%S %p", "mixed"):
+        unread = np.isnan(seconds)
+        with warnings.catch_warnings(action="ignore"), contextlib.suppress(ValueError):
+            stamps = pd.to_datetime(labels[unread], format=spelling, utc=True, errors="coerce")
+            seconds[unread] = _seconds(pa.array(stamps))
+    return seconds
