@@ -64,9 +64,9 @@ class ALS(WRMF):
     """The length of each user's and item's vector."""
     epochs: int = Field(10, ge=1)
     """Each round improves all users, then all items."""
-    regularisation: float = Field(30.0, gt=0)
+    regularisation: float = Field(90.0, gt=0)
     """The penalty on the squared length of a vector whose row has the mean total weight."""
-    alpha: float = Field(5.0, ge=0)
+    alpha: float = Field(25.0, ge=0)
     """An observed pair weighs `1 + alpha`, and any other pair 1."""
     confidence: Literal["binary", "log"] = "binary"
     """With `log`, counts multiply `alpha` by `log₂(1 + count)`, scaled to a mean of 1.

@@ -10,6 +10,7 @@ from pydantic import Field
 
 from cfmeta.algorithms.base import Algorithm, Cost, Model, Size
 from cfmeta.algorithms.factor_model import FactorModel
+from cfmeta.algorithms.links import LOGISTIC, gradient
 from cfmeta.algorithms.sgd import initial_factors
 from cfmeta.algorithms.triples import (
     OTHER,
@@ -26,7 +27,7 @@ from cfmeta.jit import kernel
 from cfmeta.simd import WIDTH, load, padded_zeros, prefetch, splat, store, total
 
 _BATCH = 4096
-_LOOKAHEAD = 8
+_LOOKAHEAD = 16
 _USER_RATE, _DECAY, _OTHER_DECAY = range(3)
 
 
@@ -57,11 +58,11 @@ class BPRMF(Algorithm):
 
         sampler = build_sampler(train, self.by_popularity)
         steps = self.epochs * len(train) if len(sampler.user_pool) else 0
-        counter = random.integers(2**64, dtype=np.uint64)
+        first_count = int(random.integers(2**63))
         batch, rates = empty_batch(_BATCH + _LOOKAHEAD), self.column_rates()
         for done in range(0, steps, _BATCH):
             size = min(_BATCH, steps - done)
-            counter = np.uint64(draw_triples(sampler, counter, batch, size))
+            draw_triples(sampler, np.uint64(first_count + 2 * done), batch, size)
             descend(users, items, batch, size, rates, self.learning_rate, self.hinge)
 
         cold_user = np.zeros(columns, np.float32)
@@ -112,10 +113,28 @@ def descend(
     hinge: bool,
 ) -> None:
     """One gradient step for each of the batch's first `size` triples, in order."""
-    width, rate = users.shape[1], np.float32(learning_rate)
+    # A width that the compiler knows removes the inner loops.
+    if users.shape[1] == WIDTH:
+        _descend(users, items, batch, size, rates, learning_rate, hinge, np.int64(WIDTH))
+    else:
+        _descend(users, items, batch, size, rates, learning_rate, hinge, users.shape[1])
+
+
+@kernel(inline=True)
+def _descend(
+    users: Floats32,
+    items: Floats32,
+    batch: Unsigned,
+    size: int,
+    rates: Floats32,
+    learning_rate: float,
+    hinge: bool,
+    width: int,
+) -> None:
+    rate = np.float32(learning_rate)
     for triple in range(size):
         user, own, other = batch[USER, triple], batch[OWN, triple], batch[OTHER, triple]
-        ahead = triple + _LOOKAHEAD
+        ahead = np.uint64(triple + _LOOKAHEAD)
         products = splat(0)
         for column in range(0, width, WIDTH):
             prefetch(users, batch[USER, ahead], column)
@@ -124,7 +143,7 @@ def descend(
             gap = load(items, own, column) - load(items, other, column)
             products += load(users, user, column) * gap
         lead = total(products)
-        step = rate * np.float32(lead < 0) if hinge else rate / (np.float32(1) + np.exp(lead))
+        step = rate * (np.float32(lead < 0) if hinge else gradient(LOGISTIC, lead, np.float32(0.5)))
         for column in range(0, width, WIDTH):
             taste = load(users, user, column)
             liked, unknown = load(items, own, column), load(items, other, column)

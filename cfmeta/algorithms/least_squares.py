@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cfmeta.algorithms.sgd import dot
 from cfmeta.arrays import Codes, Floats32, Indices
 from cfmeta.errors import Diverged
 from cfmeta.jit import kernel
@@ -21,7 +20,6 @@ from cfmeta.simd import WIDTH, load, padded_zeros, splat, store, total
 _DIAGONAL, _INVERSE, _RESIDUAL, _DIRECTION, _PRODUCT, _SCALED, _SPECTRUM = range(7)
 # A residual this small is solved; going on would only reach slow, subnormal numbers.
 _NEGLIGIBLE = 1e-24
-_LOOKAHEAD = 16
 _ROTATED_AT_ONCE = 512
 
 
@@ -71,12 +69,32 @@ def _conjugate_gradients(
     steps: int,
     tolerance: float,
 ) -> None:
+    # A width that the compiler knows removes the inner loops; these are the defaults'.
     width = fixed.shape[1]
+    if width == WIDTH:
+        _solve_rows(systems, solutions, fixed, work, steps, tolerance, np.int64(WIDTH))
+    elif width == 4 * WIDTH:
+        _solve_rows(systems, solutions, fixed, work, steps, tolerance, np.int64(4 * WIDTH))
+    else:
+        _solve_rows(systems, solutions, fixed, work, steps, tolerance, width)
+
+
+@kernel(inline=True)
+def _solve_rows(
+    systems: Systems,
+    solutions: Floats32,
+    fixed: Floats32,
+    work: Floats32,
+    steps: int,
+    tolerance: float,
+    width: int,
+) -> None:
     for row in range(len(solutions)):
-        for column in range(width):
-            work[_DIAGONAL, column] = work[_SPECTRUM, column] + systems.ridges[row]
-            work[_INVERSE, column] = np.float32(1) / work[_DIAGONAL, column]
-        _multiply(systems, row, fixed, solutions, row, np.float32(1), work)
+        for column in range(0, width, WIDTH):
+            diagonal = load(work, _SPECTRUM, column) + systems.ridges[row]
+            store(work, _DIAGONAL, column, diagonal)
+            store(work, _INVERSE, column, 1 / diagonal)
+        _multiply(systems, row, fixed, solutions, row, np.float32(1), work, width)
         errors = sizes = splat(0)
         for column in range(0, width, WIDTH):
             residual = splat(0) - load(work, _PRODUCT, column)
@@ -92,8 +110,11 @@ def _conjugate_gradients(
         for _ in range(steps):
             if error <= enough:
                 break
-            _multiply(systems, row, fixed, work, _DIRECTION, np.float32(0), work)
-            length = error / dot(work, _DIRECTION, work, _PRODUCT)
+            _multiply(systems, row, fixed, work, _DIRECTION, np.float32(0), work, width)
+            curvature = splat(0)
+            for column in range(0, width, WIDTH):
+                curvature += load(work, _DIRECTION, column) * load(work, _PRODUCT, column)
+            length = error / total(curvature)
             errors = splat(0)
             for column in range(0, width, WIDTH):
                 solution = load(solutions, row, column) + length * load(work, _DIRECTION, column)
@@ -118,9 +139,10 @@ def _multiply(
     vector: int,
     target: np.float32,
     work: Floats32,
+    width: int,
 ) -> None:
     """`work[_PRODUCT]` = the row's matrix × `vectors[vector]` − `target` × its right-hand side."""
-    width, columns, weights = fixed.shape[1], systems.columns, systems.weights
+    columns, weights = systems.columns, systems.weights
     for column in range(0, width, WIDTH):
         store(work, _PRODUCT, column, load(work, _DIAGONAL, column) * load(vectors, vector, column))
     last = np.uint64(systems.starts[row + 1] - 1)

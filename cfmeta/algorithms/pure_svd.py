@@ -12,7 +12,7 @@ from cfmeta.simd import WIDTH, load, padded_zeros, splat, store
 
 _SPARE_COLUMNS = 10
 # Float32 cannot tell directions weaker than this, relative to the strongest, from rounding.
-_RESOLUTION = 1e-7
+_RESOLUTION = 1e-6
 
 
 class PureSVD(Algorithm):

@@ -1,8 +1,9 @@
-"""Drawing (user, own item, other item) triples for pairwise rankers.
+"""Drawing (user, own item, other item) triples for pairwise rankers, in constant time.
 
-A batch is drawn in short passes that do not branch on the data, so their cache misses overlap.
-The other item is drawn by rejection while that pays, and then directly from the user's gaps,
-so a user who lacks only one item costs little more than any other.
+Other items come from a sorted pool of slots, in which the slots that a user does not own form
+at most one gap more than the user has items. As in Walker's alias method, the gaps are cut and
+packed into equal cells of two pieces each, so one look-up turns a number into a free slot.
+Nothing is redrawn, however dense the data.
 """
 
 from typing import NamedTuple
@@ -10,16 +11,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from cfmeta.arrays import Indices
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.jit import kernel
 
 # Unsigned indices spare numba's test for negative ones.
 Unsigned = NDArray[np.uint32]
 
-USER, OWN, OTHER, _PENDING = range(4)
+USER, OWN, OTHER, _CELL = range(4)
 """The rows of a batch; the last is working space."""
-# With fewer bits than pairs, at most one free pair in this many looks taken and is searched for.
-_BITS_PER_ROW = 32
+_FIRST_ROW, _ROWS, _FREE_SLOTS, _FIRST_CELL, _CELL_SIZE = range(5)
+_START, _LENGTH, _SECOND_START = range(3)
 
 
 class Sampler(NamedTuple):
@@ -27,17 +29,12 @@ class Sampler(NamedTuple):
 
     user_pool: Unsigned
     item_pool: Unsigned
-    """Sorted, so each item fills one run of slots."""
-    starts: Unsigned
     items: Unsigned
-    free_before: Unsigned
-    """For each row, the slots before its item that hold none of the user's items."""
-    taken_through: Unsigned
-    """For each row, the slots of the user's items up to and including this one."""
-    bits: NDArray[np.uint8]
-    """Bit `user * stride + item`, wrapped around, is set for every row."""
-    stride: np.uint64
-    bits_are_exact: bool
+    """The item of each training row."""
+    profiles: Unsigned
+    """For each user, where their rows and cells are."""
+    cells: Unsigned
+    """The first slot and the length of one piece, and the first slot of the other."""
 
 
 def build_sampler(train: Interactions, by_popularity: bool) -> Sampler:
@@ -49,116 +46,103 @@ def build_sampler(train: Interactions, by_popularity: bool) -> Sampler:
     item_slots = np.ones(train.n_items, np.int64)
     if by_popularity:
         user_slots, item_slots = user_slots * train.user_counts, train.item_counts
-    # An odd stride keeps the popular items of different users on different bits.
-    stride = train.n_items | 1
-    pairs = train.n_users * stride
-    n_bits = max(8, 1 << (min(pairs, _BITS_PER_ROW * len(train)) - 1).bit_length())
     sampler = Sampler(
         user_pool=np.repeat(np.arange(train.n_users, dtype=np.uint32), user_slots),
         item_pool=np.repeat(np.arange(train.n_items, dtype=np.uint32), item_slots),
-        starts=train.user_starts.astype(np.uint32),
         items=train.items.astype(np.uint32),
-        free_before=np.empty(len(train), np.uint32),
-        taken_through=np.empty(len(train), np.uint32),
-        bits=np.zeros(n_bits // 8, np.uint8),
-        stride=np.uint64(stride),
-        bits_are_exact=n_bits >= pairs,
+        profiles=np.zeros((train.n_users, _CELL_SIZE + 1), np.uint32),
+        # Rounding the size of cells down at most doubles their number.
+        cells=np.empty((2 * (len(train) + train.n_users), _SECOND_START + 1), np.uint32),
     )
-    _index_rows(sampler, np.concatenate(([0], np.cumsum(item_slots))))
+    sampler.profiles[:, _FIRST_ROW] = train.user_starts[:-1]
+    sampler.profiles[:, _ROWS] = train.user_counts
+    first_slots = np.concatenate(([0], np.cumsum(item_slots)))
+    gaps, short, long = (np.empty((train.n_items + 1, 2), np.int64) for _ in range(3))
+    _pack_gaps(sampler, first_slots, gaps, short, long)
     return sampler
 
 
 def empty_batch(size: int) -> Unsigned:
     """Room for `size` triples."""
-    return np.zeros((_PENDING + 1, size), np.uint32)
+    return np.zeros((_CELL + 1, size), np.uint32)
 
 
 @kernel
-def draw_triples(sampler: Sampler, counter: np.uint64, batch: Unsigned, size: int) -> np.uint64:
-    """Fill the first `size` columns with independent triples, and return the next counter."""
-    starts, items, item_pool = sampler.starts, sampler.items, sampler.item_pool
-    users, own, others, pending = batch[USER], batch[OWN], batch[OTHER], batch[_PENDING]
+def draw_triples(sampler: Sampler, counter: np.uint64, batch: Unsigned, size: int) -> None:
+    """Fill `size` columns with independent triples, using `2 * size` counts from `counter` on."""
+    profiles, cells = sampler.profiles, sampler.cells
+    # Each pass is short and does not branch, so that its cache misses overlap.
     for triple in range(size):
-        draw = _random(counter, triple)
-        users[triple] = _below(draw, len(sampler.user_pool))
-        own[triple] = draw
-        pending[triple] = triple
-    counter += np.uint64(size)
+        bits = _random(counter, 2 * triple)
+        batch[OWN, triple], batch[OTHER, triple] = bits, bits >> np.uint64(32)
+        bits = _random(counter, 2 * triple + 1)
+        batch[USER, triple] = _below(np.uint32(bits), np.uint32(len(sampler.user_pool)))
     for triple in range(size):
-        user = users[triple] = sampler.user_pool[users[triple]]
-        draw = np.uint64(own[triple]) << np.uint64(32)
-        own[triple] = starts[user] + _below(draw, starts[user + np.uint32(1)] - starts[user])
+        batch[USER, triple] = sampler.user_pool[batch[USER, triple]]
     for triple in range(size):
-        own[triple] = items[own[triple]]
-
-    tried, left = 2 * size, size
-    while 0 < 4 * left < 3 * tried:
-        for place in range(left):
-            others[pending[place]] = item_pool[_below(_random(counter, place), len(item_pool))]
-        counter += np.uint64(left)
-        tried, left = left, _keep_clashes(sampler, batch, left)
-
-    for place in range(left):
-        triple = pending[place]
-        first, stop = starts[users[triple]], starts[users[triple] + np.uint32(1)]
-        free_slots = len(item_pool) - np.int64(sampler.taken_through[stop - np.uint64(1)])
-        slot = _below(_random(counter, place), free_slots)
-        row = _last_at_most(sampler.free_before, first, stop, slot)
-        slot += np.uint64(sampler.free_before[row] <= slot) * sampler.taken_through[row]
-        others[triple] = item_pool[slot]
-    return counter + np.uint64(left)
-
-
-@kernel(inline=True)
-def _keep_clashes(sampler: Sampler, batch: Unsigned, tried: int) -> int:
-    """Keep pending only the triples whose other item is the user's own, and count them."""
-    users, others, pending = batch[USER], batch[OTHER], batch[_PENDING]
-    suspects = np.uint64(0)
-    for place in range(tried):
-        triple = pending[suspects] = pending[place]
-        byte, bit = _bit_of(sampler, users[triple], others[triple])
-        suspects += np.uint64(sampler.bits[byte] >> bit) & np.uint64(1)
-    if sampler.bits_are_exact:
-        return int(np.int64(suspects))
-    clashes = 0
-    for place in range(np.int64(suspects)):
-        triple = pending[clashes] = pending[place]
-        first, stop = sampler.starts[users[triple]], sampler.starts[users[triple] + np.uint32(1)]
-        row = _last_at_most(sampler.items, first, stop, np.uint64(others[triple]))
-        clashes += sampler.items[row] == others[triple]
-    return clashes
+        user = batch[USER, triple]
+        row = _below(batch[OWN, triple], profiles[user, _ROWS])
+        free_slot = _below(batch[OTHER, triple], profiles[user, _FREE_SLOTS])
+        cell = free_slot // profiles[user, _CELL_SIZE]
+        batch[OWN, triple] = profiles[user, _FIRST_ROW] + row
+        batch[_CELL, triple] = profiles[user, _FIRST_CELL] + cell
+        batch[OTHER, triple] = free_slot - cell * profiles[user, _CELL_SIZE]
+    for triple in range(size):
+        batch[OWN, triple] = sampler.items[batch[OWN, triple]]
+    for triple in range(size):
+        cell, offset = batch[_CELL, triple], batch[OTHER, triple]
+        first = cells[cell, _START] + offset
+        second = cells[cell, _SECOND_START] + offset - cells[cell, _LENGTH]
+        batch[OTHER, triple] = first + (second - first) * np.uint32(offset >= cells[cell, _LENGTH])
+    for triple in range(size):
+        batch[OTHER, triple] = sampler.item_pool[batch[OTHER, triple]]
 
 
 @kernel
-def _index_rows(sampler: Sampler, first_slots: NDArray[np.int64]) -> None:
-    for user in range(len(sampler.starts) - 1):
-        taken = 0
-        for row in range(sampler.starts[user], sampler.starts[user + 1]):
-            item = sampler.items[row]
-            sampler.free_before[row] = first_slots[item] - taken
-            taken += first_slots[item + 1] - first_slots[item]
-            sampler.taken_through[row] = taken
-            byte, bit = _bit_of(sampler, np.uint32(user), item)
-            sampler.bits[byte] |= np.uint64(1) << bit
+def _pack_gaps(
+    sampler: Sampler, first_slots: Indices, gaps: Indices, short: Indices, long: Indices
+) -> None:
+    """Fill the cells. `short` and `long` stack the pieces below and from the size of a cell."""
+    profiles, cells, cell = sampler.profiles, sampler.cells, 0
+    for user in range(len(profiles)):
+        n_gaps, free_slots = _find_gaps(sampler, user, first_slots, gaps)
+        # No more than the mean gap, so every short piece but the last finds a long one.
+        size = free_slots // max(n_gaps, 1)
+        profiles[user, _FREE_SLOTS], profiles[user, _CELL_SIZE] = free_slots, size
+        profiles[user, _FIRST_CELL] = cell
+        n_short = n_long = 0
+        for gap in range(n_gaps):
+            start, length = gaps[gap, _START], gaps[gap, _LENGTH]
+            short[n_short, _START] = long[n_long, _START] = start
+            short[n_short, _LENGTH] = long[n_long, _LENGTH] = length
+            n_short, n_long = n_short + (length < size), n_long + (length >= size)
+        while n_short or n_long:
+            start = length = 0
+            if n_short:
+                n_short -= 1
+                start, length = short[n_short, _START], short[n_short, _LENGTH]
+            cells[cell, _START], cells[cell, _LENGTH] = start, length
+            if n_long:
+                top, needed = n_long - 1, size - length
+                cells[cell, _SECOND_START] = long[top, _START]
+                start, length = long[top, _START] + needed, long[top, _LENGTH] - needed
+                short[n_short, _START] = long[top, _START] = start
+                short[n_short, _LENGTH] = long[top, _LENGTH] = length
+                n_short, n_long = n_short + (0 < length < size), n_long - (length < size)
+            cell += 1
 
 
 @kernel(inline=True)
-def _bit_of(sampler: Sampler, user: np.uint32, item: np.uint32) -> tuple[np.uint64, np.uint64]:
-    pair = user * sampler.stride + item
-    return (pair >> np.uint64(3)) & np.uint64(len(sampler.bits) - 1), pair & np.uint64(7)
-
-
-@kernel(inline=True)
-def _last_at_most(
-    values: Unsigned, first: np.uint32, stop: np.uint32, bound: np.uint64
-) -> np.uint64:
-    """The last position of a sorted range whose value is at most `bound`, else the first."""
-    position, length = np.uint64(first), np.uint64(stop - first)
-    while length > np.uint64(1):
-        half = length >> np.uint64(1)
-        position += half * np.uint64(values[position + half] <= bound)
-        length -= half
-    return position
+def _find_gaps(sampler: Sampler, user: int, first_slots: Indices, gaps: Indices) -> tuple[int, int]:
+    """List the runs of slots that the user does not own; return their number and total length."""
+    first_row, rows = np.int64(sampler.profiles[user, _FIRST_ROW]), sampler.profiles[user, _ROWS]
+    count = free_slots = next_item = 0
+    for place in range(rows + 1):
+        item = np.int64(sampler.items[first_row + place]) if place < rows else len(first_slots) - 1
+        length = first_slots[item] - first_slots[next_item]
+        gaps[count, _START], gaps[count, _LENGTH] = first_slots[next_item], length
+        count, free_slots, next_item = count + (length > 0), free_slots + length, int(item + 1)
+    return count, free_slots
 
 
 @kernel(inline=True)
@@ -171,6 +155,6 @@ def _random(counter: np.uint64, offset: int) -> np.uint64:
 
 
 @kernel(inline=True)
-def _below(bits: np.uint64, bound: int) -> np.uint64:
-    """A uniform number below `bound`, from the upper half of `bits`."""
-    return ((bits >> np.uint64(32)) * np.uint64(bound)) >> np.uint64(32)
+def _below(bits: np.uint32, bound: np.uint32) -> np.uint32:
+    """A uniform number below `bound`."""
+    return np.uint32((np.uint64(bits) * np.uint64(bound)) >> np.uint64(32))
