@@ -1,0 +1,185 @@
+"""Trees that group similar datasets, for any measure of similarity.
+
+A split maximises the children's mean pairwise similarity (each row paired with itself too),
+weighted by their sizes. With Kendall's tau that is a ranking tree. With dot products of targets it
+is a regression tree on any number of outputs, and on class indicators a Gini tree.
+"""
+
+import numpy as np
+
+from cfmeta.arrays import Floats, Indices
+from cfmeta.jit import kernel
+
+# A node's columns. Its rows are members[START:STOP], and its children are LEFT and LEFT + 1.
+_FEATURE, _LEFT, _START, _STOP, _DEPTH = range(5)
+_LEAF = -1
+_LEAST_GAIN = 1e-9
+
+
+class Forest:
+    """Fully grown trees, which `weights` cuts back. A lone tree sees every row and feature."""
+
+    def __init__(
+        self, features: Floats, similarity: Floats, *, trees: int, feature_share: float, seed: int
+    ) -> None:
+        rows, self._feature_count = features.shape
+        columns = np.array(features.T, np.float64, order="C")
+        if trees == 1:
+            self._draws, tried = np.ones((1, rows)), len(columns)
+        else:
+            draws = np.random.default_rng(seed).multinomial(rows, np.full(rows, 1 / rows), trees)
+            self._draws, tried = draws.astype(float), max(1, round(feature_share * len(columns)))
+        self._nodes = np.full((trees, 2 * rows, 5), _LEAF)
+        self._thresholds = np.empty((trees, 2 * rows))
+        self._members = np.empty((trees, rows), np.int64)
+        _grow(
+            columns,
+            np.argsort(columns, axis=1, kind="stable"),
+            np.array(similarity, np.float64, order="C"),
+            self._draws,
+            tried,
+            seed,
+            self._nodes,
+            self._thresholds,
+            self._members,
+        )
+
+    def weights(self, features: Floats, min_split: int) -> Floats:
+        """Each training row's share in each prediction. Nodes below `min_split` rows are leaves."""
+        weights = np.zeros((len(features), self._draws.shape[1]))
+        queries = np.array(features, np.float64, order="C")
+        _route(
+            queries, self._nodes, self._thresholds, self._members, self._draws, min_split, weights
+        )
+        return weights
+
+    def mean_depths(self) -> Floats:
+        """The mean level of each feature's splits, from 1 at the root; NaN if it has none."""
+        splits = self._nodes[self._nodes[:, :, _FEATURE] != _LEAF]
+        count = np.bincount(splits[:, _FEATURE], minlength=self._feature_count)
+        total = np.bincount(splits[:, _FEATURE], splits[:, _DEPTH] + 1.0, self._feature_count)
+        return total / np.where(count, count, np.nan)
+
+
+@kernel(exact=True)
+def _grow(
+    columns: Floats,
+    orders: Indices,
+    similarity: Floats,
+    draws: Floats,
+    tried: int,
+    seed: int,
+    all_nodes: Indices,
+    thresholds: Floats,
+    all_members: Indices,
+) -> None:
+    feature_count, rows = columns.shape
+    shuffled = np.empty(feature_count, np.int64)
+    for feature in range(feature_count):
+        shuffled[feature] = feature
+    inside = np.empty(rows, np.int64)
+    ordered = np.empty(rows + 1, np.int64)
+    pull = np.empty(rows)
+    state = seed % 2147483646 + 1
+
+    for tree in range(len(draws)):
+        drawn, nodes, members = draws[tree], all_nodes[tree], all_members[tree]
+        size = 0
+        for row in range(rows):
+            inside[row] = 0
+            if drawn[row] > 0:
+                members[size] = row
+                size += 1
+        nodes[0, _START], nodes[0, _STOP], nodes[0, _DEPTH] = 0, size, 0
+        node, node_count = -1, 1
+        while node + 1 < node_count:
+            node += 1
+            start, stop = nodes[node, _START], nodes[node, _STOP]
+            weight = total = purest = 0.0
+            for a in range(start, stop):
+                row = members[a]
+                pull[row] = 0.0
+                for b in range(start, stop):
+                    pull[row] += drawn[members[b]] * similarity[row, members[b]]
+                weight += drawn[row]
+                total += drawn[row] * pull[row]
+                purest += drawn[row] * similarity[row, row]
+            best = total / weight
+            if purest <= best + _LEAST_GAIN:
+                continue
+
+            for a in range(start, stop):
+                inside[members[a]] = 1
+            seen = varying = 0
+            while seen < feature_count and varying < tried:
+                state = state * 48271 % 2147483647
+                other = seen + (state * (feature_count - seen) >> 31)
+                feature = shuffled[other]
+                shuffled[other], shuffled[seen] = shuffled[seen], feature
+                seen += 1
+                values, size = columns[feature], 0
+                for position in range(rows):
+                    ordered[size] = orders[feature, position]
+                    size += inside[ordered[size]]
+                if values[ordered[0]] == values[ordered[size - 1]]:
+                    continue
+                varying += 1
+                # Sums of similarity within the left child, and between it and the whole node.
+                left_weight = within = across = 0.0
+                for a in range(size - 1):
+                    row, link = ordered[a], 0.0
+                    for b in range(a):
+                        link += drawn[ordered[b]] * similarity[row, ordered[b]]
+                    within += drawn[row] * (2 * link + drawn[row] * similarity[row, row])
+                    across += drawn[row] * pull[row]
+                    left_weight += drawn[row]
+                    low, high = values[row], values[ordered[a + 1]]
+                    right = (total - 2 * across + within) / (weight - left_weight)
+                    if low < high and within / left_weight + right > best + _LEAST_GAIN:
+                        best = within / left_weight + right
+                        nodes[node, _FEATURE] = feature
+                        midway = low / 2 + high / 2
+                        thresholds[tree, node] = midway if midway < high else low
+
+            middle, feature = start, nodes[node, _FEATURE]
+            for a in range(start, stop):
+                row = members[a]
+                inside[row] = 0
+                if feature != _LEAF and columns[feature, row] <= thresholds[tree, node]:
+                    members[a], members[middle] = members[middle], row
+                    middle += 1
+            if feature != _LEAF:
+                left, right_child = node_count, node_count + 1
+                nodes[node, _LEFT] = left
+                nodes[left, _START], nodes[left, _STOP] = start, middle
+                nodes[right_child, _START], nodes[right_child, _STOP] = middle, stop
+                nodes[left, _DEPTH] = nodes[right_child, _DEPTH] = nodes[node, _DEPTH] + 1
+                node_count += 2
+
+
+@kernel(exact=True)
+def _route(
+    queries: Floats,
+    nodes: Indices,
+    thresholds: Floats,
+    members: Indices,
+    draws: Floats,
+    min_split: int,
+    weights: Floats,
+) -> None:
+    for tree in range(len(nodes)):
+        for query in range(len(queries)):
+            node = 0
+            while True:
+                feature = nodes[tree, node, _FEATURE]
+                start, stop = nodes[tree, node, _START], nodes[tree, node, _STOP]
+                if feature == _LEAF or stop - start < min_split:
+                    break
+                goes_right = queries[query, feature] > thresholds[tree, node]
+                node = nodes[tree, node, _LEFT] + goes_right
+            total = 0.0
+            for a in range(start, stop):
+                total += draws[tree, members[tree, a]]
+            for a in range(start, stop):
+                row = members[tree, a]
+                weights[query, row] += draws[tree, row] / (total * len(nodes))

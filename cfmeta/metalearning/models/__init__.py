@@ -1,0 +1,1 @@
+"""The metalearners. `cfmeta.metalearning.learners` names them."""

@@ -1,0 +1,148 @@
+"""Predicting each group of datasets from the others, with everything fitted inside the fold."""
+
+import functools
+import itertools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from cfmeta.arrays import Array, Floats, Mask
+from cfmeta.errors import InputError
+from cfmeta.metalearning.measures import CRITERIA
+from cfmeta.metalearning.models.base import Grid, Learner
+from cfmeta.metalearning.preprocessing import Preprocessor
+from cfmeta.metalearning.targets import Target
+from cfmeta.seeds import derive_seed
+
+MIN_GROUPS = 3
+"""One to hold out, and two for inner validation."""
+
+Parameters = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Metadata:
+    """What a learner may know of some datasets, one a row."""
+
+    ranks: Floats
+    scores: Floats
+    groups: Array
+    """Datasets with one name here are held out together: their families, or their own names."""
+    features: Floats
+    landmarkers: Floats | None = None
+
+    @classmethod
+    def of(
+        cls,
+        target: Target,
+        groups: Sequence[str],
+        features: Floats | None = None,
+        landmarkers: Floats | None = None,
+    ) -> "Metadata":
+        features = np.empty((len(groups), 0)) if features is None else features
+        return cls(target.ranks, target.scores, np.array(groups, object), features, landmarkers)
+
+    def __getitem__(self, rows: Mask) -> "Metadata":
+        return Metadata(*(None if part is None else part[rows] for part in vars(self).values()))  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True)
+class Predictions:
+    ranks: Floats
+    parameters: list[Parameters]
+    """What inner validation chose for each dataset."""
+
+
+@dataclass(frozen=True)
+class Validation:
+    """Nested leave-one-group-out validation."""
+
+    selection: Sequence[float | None] = (0.7, 0.95)
+    """Thresholds of correlation feature selection to choose among; None keeps every feature."""
+    log: bool = True
+    """Whether features are compressed by sign(x)·log(1 + |x|) before they are standardised."""
+    inner_folds: int = 5
+    """The training groups are dealt into this many folds, or one each if they are fewer."""
+    seed: int = 1
+
+    def predict(
+        self,
+        learner: Learner,
+        data: Metadata,
+        tuning: Grid | None = None,
+        embed: Callable[[Mask], Floats] | None = None,
+    ) -> Predictions:
+        """Each dataset's ranking, as predicted without its group.
+
+        Args:
+            tuning: The parameters to choose inside each fold; by default, the learner's own.
+            embed: Every dataset's features, as learnt from the given rows, in place of fixed ones.
+        """
+        names = sorted(set(data.groups))
+        if len(names) < MIN_GROUPS:
+            raise InputError(
+                f"validation needs at least {MIN_GROUPS} groups of datasets, not {len(names)}"
+            )
+        ranks, chosen = np.empty(data.ranks.shape), {}
+        for name in names:
+            held_out = data.groups == name
+            fold = replace(data, features=embed(~held_out)) if embed else data
+            seeded = replace(
+                learner, random_state=derive_seed(self.seed, name, learner.random_state)
+            )
+            chosen[name] = self.choose(seeded, fold[~held_out], tuning)
+            [ranks[held_out]] = self.fit_predict(seeded, [chosen[name]], fold, held_out)
+        return Predictions(ranks, [chosen[name] for name in data.groups])
+
+    def choose(self, learner: Learner, data: Metadata, tuning: Grid | None = None) -> Parameters:
+        """The parameters with the best mean over groups, each predicted without its own fold."""
+        grid = dict(learner.tuning if tuning is None else tuning)
+        candidates = grid_points(
+            grid | {"selection": self.selection} if learner.uses_features else grid
+        )
+        names = sorted(set(data.groups), key=lambda name: derive_seed(self.seed, "inner", name))
+        if len(candidates) == 1 or len(names) < 2:
+            return candidates[0]
+        place = {name: number for number, name in enumerate(names)}
+        groups = np.array([place[name] for name in data.groups])
+        predicted = np.empty((len(candidates), *data.ranks.shape))
+        for fold in range(min(self.inner_folds, len(names))):
+            held_out = groups % self.inner_folds == fold
+            predicted[:, held_out] = self.fit_predict(learner, candidates, data, held_out)
+        weights = 1 / np.bincount(groups)[groups]
+        criterion = CRITERIA[learner.criterion]
+        totals = [np.nansum(weights * criterion(data.ranks, ranks)) for ranks in predicted]
+        return candidates[int(np.argmax(np.round(totals, 9)))]
+
+    def fit_predict(
+        self, learner: Learner, candidates: Sequence[Parameters], data: Metadata, held_out: Mask
+    ) -> list[Floats]:
+        """Each candidate's rankings of the held-out rows, learnt from the others."""
+        train, test = data[~held_out], data[held_out]
+
+        @functools.cache
+        def prepared(selection: float | None) -> tuple[Floats, Floats]:
+            preprocessor = Preprocessor(log=self.log, selection=selection).fit(train.features)
+            return preprocessor.transform(train.features), preprocessor.transform(test.features)
+
+        fitted: dict[str, Learner] = {}
+        rankings = []
+        for candidate in candidates:
+            parameters = dict(candidate)
+            known, new = prepared(parameters.pop("selection", None))
+            key = repr([p for p in candidate.items() if p[0] not in learner.read_when_predicting])
+            if key not in fitted:
+                fitted[key] = replace(learner, **parameters).fit(
+                    known, train.ranks, scores=train.scores, landmarkers=train.landmarkers
+                )
+            model = fitted[key].set_params(**parameters)
+            rankings.append(model.predict(new, landmarkers=test.landmarkers))
+        return rankings
+
+
+def grid_points(grid: Grid) -> list[Parameters]:
+    """Every combination, with the keys in alphabetical order."""
+    keys = sorted(grid)
+    return [dict(zip(keys, p, strict=True)) for p in itertools.product(*(grid[k] for k in keys))]

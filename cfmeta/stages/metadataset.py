@@ -1,0 +1,143 @@
+"""The metadataset stage: targets and features of the study's datasets and of imported ones."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from cfmeta.errors import InputError, Skipped
+from cfmeta.metalearning.problems import Problem, Record, group_by
+from cfmeta.metalearning.targets import PARETO
+from cfmeta.registry import unknown_name
+from cfmeta.runner.task import Task
+from cfmeta.settings import Settings
+from cfmeta.stages.base import Finished, Stage
+from cfmeta.stages.metafeatures import OneOrMore
+from cfmeta.stages.tables import Table
+
+if TYPE_CHECKING:
+    from cfmeta.stages.study import Study
+
+# Raise this when the same inputs would give other tables.
+METADATASET_VERSION = 1
+
+MEAN_SCORES = Table(
+    "mean_scores",
+    dict.fromkeys(("dataset", "task", "design", "algorithm", "measure"), "string"),
+    {"family": "string", "value": "float64", "failed": "bool", "higher_is_better": "bool"},
+)
+METATARGETS = Table(
+    "metatargets",
+    dict.fromkeys(("dataset", "task", "design", "target", "algorithm"), "string"),
+    {"rank": "float64", "score": "float64", "family": "string", "measures": "string"},
+)
+LANDMARKER_RANKS = Table("landmarker_ranks", METATARGETS.key, {"rank": "float64"})
+METADATASET = Table(
+    "metadataset", dict.fromkeys(("dataset", "set", "feature"), "string"), {"value": "float64"}
+)
+
+
+class MetadatasetSection(Settings):
+    targets: OneOrMore[str] | None = None
+    """Measures, or `pareto`. By default every measure, and `pareto` where a task has several."""
+    pareto: OneOrMore[str] | None = None
+    """The measures of the Pareto fronts; by default, all of a task's."""
+
+
+class MetadatasetStage(Stage[MetadatasetSection]):
+    name = "metadataset"
+    tables = (MEAN_SCORES, METATARGETS, LANDMARKER_RANKS, METADATASET)
+    section_type = MetadatasetSection
+
+    def needs(self, study: "Study") -> tuple[str, ...]:
+        return ("baselevel", "metafeatures") if study.config.datasets else ()
+
+    def check(self, study: "Study") -> None:
+        self.context(study)
+
+    def context(self, study: "Study") -> Any:
+        imports = [
+            [
+                _digest(entry.performance),
+                _digest(entry.metafeatures),
+                entry.landmarkers,
+                entry.directions,
+            ]
+            for entry in study.config.imports
+        ]
+        return [METADATASET_VERSION, self.section(study).model_dump(), imports]
+
+    def plan(self, study: "Study") -> list[Task]:
+        if not study.config.datasets and not any(e.performance for e in study.config.imports):
+            raise Skipped("there are no scores; add `datasets`, or `performance` to an import")
+        return []
+
+    def assemble(self, study: "Study", finished: Finished) -> dict[Table, Any]:
+        from cfmeta.stages.metadata import gather
+
+        metadata = gather(study)
+        landmarkers = group_by(metadata.landmarkers, "task", "design")
+        targets: list[Record] = []
+        landmarker_ranks: list[Record] = []
+        for (task, design, name), measures, scores in _targets(
+            self.section(study), metadata.scores
+        ):
+            problem = Problem.of(scores, measures)
+            if not problem.datasets:
+                continue
+            labels = {
+                "task": task,
+                "design": design,
+                "target": name,
+                "measures": json.dumps(measures),
+            }
+            ranks = problem.landmarker_ranks(landmarkers.get((task, design), []))
+            targets += _rows(
+                problem, labels, rank=problem.target.ranks, score=problem.target.scores
+            )
+            landmarker_ranks += _rows(problem, labels, rank=ranks)
+        return {
+            MEAN_SCORES: metadata.scores,
+            METATARGETS: targets,
+            LANDMARKER_RANKS: landmarker_ranks,
+            METADATASET: metadata.features,
+        }
+
+
+def _targets(
+    section: MetadatasetSection, scores: Sequence[Record]
+) -> Iterator[tuple[tuple[str, str, str], list[str], list[Record]]]:
+    """Each task, design and target, with its measures and the scores to build it from."""
+    known = {row["measure"] for row in scores}
+    for name in (*(section.targets or ()), *(section.pareto or ())):
+        if known and name not in known and name != PARETO:
+            raise InputError(f"metadataset: {unknown_name('measure', name, {*known, PARETO})}")
+    for (task, design), rows in group_by(scores, "task", "design").items():
+        present = {row["measure"] for row in rows}
+        # Imports may bring measures that the study's own datasets lack.
+        usual = sorted({row["measure"] for row in rows if row["own"]} or present)
+        traded = sorted(present.intersection(section.pareto or ())) or usual
+        for name in dict.fromkeys(section.targets or [*usual, *[PARETO] * (len(traded) > 1)]):
+            if name == PARETO or name in present:
+                yield (task, design, name), traded if name == PARETO else [name], rows
+
+
+def _rows(problem: Problem, labels: Record, **columns: Any) -> Iterator[Record]:
+    for row, column in np.argwhere(np.isfinite(columns["rank"])).tolist():
+        yield {
+            **labels,
+            **{name: float(values[row, column]) for name, values in columns.items()},
+            "dataset": problem.datasets[row],
+            "family": problem.families[row],
+            "algorithm": problem.algorithms[column],
+        }
+
+
+def _digest(path: Path | None) -> str | None:
+    try:
+        return path and hashlib.sha256(path.read_bytes()).hexdigest()
+    except OSError as error:
+        raise InputError(f"cannot read the import {path}: {error.strerror}") from None

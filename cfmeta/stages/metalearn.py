@@ -1,0 +1,185 @@
+"""The metalearn stage: every learner on every target and feature set, validated without leaks."""
+
+import itertools
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from cfmeta.errors import InputError, Skipped
+from cfmeta.metafeatures.sets import COMPREHENSIVE
+from cfmeta.metalearning.learners import LEARNERS
+from cfmeta.metalearning.validation import MIN_GROUPS
+from cfmeta.runner.task import Outcome, Task
+from cfmeta.seeds import derive_seed
+from cfmeta.stages.base import Finished, Stage
+from cfmeta.stages.metafeatures import MetafeaturesStage
+from cfmeta.stages.metalearn_inputs import Features, MetadatasetReader, StoredProblem, array_input
+from cfmeta.stages.metalearn_section import LearnerVariant, MetalearnSection, ValidationName
+from cfmeta.stages.metalearn_tables import (
+    METALEVEL,
+    METALEVEL_RUNS,
+    PREDICTIONS,
+    SUMMARY,
+    TESTS,
+    Run,
+    tables_of,
+)
+from cfmeta.stages.metalearn_task import METALEARN_VERSION
+from cfmeta.stages.tables import Table
+
+if TYPE_CHECKING:
+    from cfmeta.stages.study import Study
+
+log = logging.getLogger(__name__)
+
+_SECONDS_PER_CELL = 1e-5
+
+
+@dataclass(frozen=True)
+class _Trial:
+    stored: StoredProblem
+    features: Features
+    learner: LearnerVariant
+    validation: ValidationName
+
+    @property
+    def labels(self) -> dict[str, str]:
+        method = {"features": self.features.name, "learner": self.learner.name}
+        return {**self.stored.labels, **method, "validation": self.validation}
+
+    @property
+    def groups(self) -> list[str]:
+        problem = self.stored.problem
+        return problem.families if self.validation == "leave-one-family-out" else problem.datasets
+
+    def why_skipped(self) -> str:
+        """Empty if the trial can run."""
+        learner, datasets = LEARNERS[self.learner.base], len(self.groups)
+        if datasets < MIN_GROUPS:
+            return (
+                f"too few datasets: metalearning needs at least {MIN_GROUPS} with scores of two "
+                f"or more algorithms, and the {self.stored.labels['task']} task has {datasets}"
+            )
+        if (families := len(set(self.groups))) < MIN_GROUPS:
+            return (
+                f"too few families: leave-one-family-out needs at least {MIN_GROUPS}, and the "
+                f"datasets are from {families}; add datasets from other sources, or set "
+                "`validation: [leave-one-dataset-out]`"
+            )
+        if learner.uses_features and self.features.described < MIN_GROUPS:
+            return (
+                f"{self.learner.base} needs metafeatures of at least {MIN_GROUPS} datasets, and "
+                f"{self.features.described} have those of the set {self.features.name!r}"
+            )
+        if learner.uses_landmarkers and np.isnan(self.stored.landmarkers).all():
+            return (
+                f"{self.learner.base} needs landmarkers; add SL to `metafeatures.sets`, "
+                "or name them in an import's `landmarkers`"
+            )
+        return ""
+
+    def task(self, section: MetalearnSection, seed: int) -> Task:
+        learner = LEARNERS[self.learner.base]
+        labels, inputs = self.labels, {"target": self.stored.target}
+        validation: dict[str, Any] = {
+            "inner_folds": section.inner_folds,
+            "seed": derive_seed(seed, "metalearn"),
+        }
+        parameters: dict[str, Any] = {
+            "learner": {key: value for key, value in vars(self.learner).items() if key != "name"},
+            "validation": validation,
+            "groups": self.groups,
+        }
+        if learner.uses_landmarkers:
+            inputs["landmarkers"] = array_input(self.stored.landmarkers)
+        if not learner.uses_features:
+            labels["features"] = ""
+        elif "graphs" in self.features.inputs:
+            inputs |= self.features.inputs
+            validation |= {"selection": [None], "log": False}
+            parameters["sigma"] = self.features.parameters["sigma"]
+        else:
+            inputs |= self.features.inputs
+            validation |= {"selection": list(section.selection), "log": section.log}
+        return Task(
+            labels={"stage": "metalearn", **labels},
+            function="cfmeta.stages.metalearn_task:validate_learner",
+            version=f"{METALEARN_VERSION}.{learner.version}",
+            parameters=parameters,
+            inputs=inputs,
+            seconds=_SECONDS_PER_CELL * len(set(self.groups)) * self.stored.landmarkers.size,
+            group=inputs["graphs"].key if "graphs" in inputs else "",
+        )
+
+
+class MetalearnStage(Stage[MetalearnSection]):
+    name = "metalearn"
+    tables = (METALEVEL, PREDICTIONS, SUMMARY, TESTS, METALEVEL_RUNS)
+    section_type = MetalearnSection
+
+    def needs(self, study: "Study") -> tuple[str, ...]:
+        return ("metafeatures", "metadataset") if study.config.datasets else ("metadataset",)
+
+    def check(self, study: "Study") -> None:
+        if study.config.imports or study.config.knowledge:
+            return
+        computed = MetafeaturesStage().section(study).computed
+        for entry in self.section(study).features or ():
+            for name in entry.members:
+                if name not in computed and not (name == "CM" and {*COMPREHENSIVE} <= {*computed}):
+                    raise InputError(
+                        f"metalearn uses the features {name!r}, but `metafeatures.sets` "
+                        f"gives only {', '.join(computed)}"
+                    )
+
+    def context(self, study: "Study") -> Any:
+        return self.section(study).model_dump(mode="json")
+
+    def plan(self, study: "Study") -> list[Task]:
+        section, trials = self.section(study), list(self._trials(study))
+        if not trials:
+            raise Skipped("too few datasets: none has scores of two or more algorithms")
+        tasks = [trial.task(section, study.seed) for trial in trials if not trial.why_skipped()]
+        if not tasks:
+            raise Skipped(trials[0].why_skipped())
+        return list({tuple(task.labels.values()): task for task in tasks}.values())
+
+    def assemble(self, study: "Study", finished: Finished) -> dict[Table, Any]:
+        outcomes = {task.key: outcome for task, outcome in finished}
+        runs = []
+        for trial in self._trials(study):
+            learner, uses_features = trial.learner, LEARNERS[trial.learner.base].uses_features
+            if reason := trial.why_skipped():
+                outcome = Outcome("skipped", reason)
+            else:
+                outcome = outcomes[trial.task(self.section(study), study.seed).key]
+            embedding = trial.features.parameters if uses_features else {}
+            parameters = {**learner.parameters, **learner.tuning, **embedding}
+            problem = trial.stored.problem
+            runs.append(
+                Run(trial.labels, problem, learner.base, parameters, uses_features, outcome)
+            )
+        skipped = (run.outcome.reason for run in runs if run.outcome.status == "skipped")
+        for reason in dict.fromkeys(skipped):
+            log.warning("metalearn: partly left out: %s", reason)
+        return tables_of(runs)
+
+    def _trials(self, study: "Study") -> Iterator[_Trial]:
+        section, reader = self.section(study), MetadatasetReader(study)
+        entries = section.features or reader.default_entries()
+        for stored in reader.problems():
+            suitable = (None, stored.labels["task"])
+            features = [
+                variant
+                for entry in entries
+                if entry.task in suitable
+                for variant in reader.features(entry, stored.problem.datasets)
+            ]
+            learners = [v for e in section.learners if e.task in suitable for v in e.variants()]
+            for choice in itertools.product(
+                features or [Features("none")], learners, dict.fromkeys(section.validation)
+            ):
+                yield _Trial(stored, *choice)
