@@ -23,9 +23,8 @@ class _Batch:
 class Backlog:
     """Longest first, except that a worker stays with its group and inputs while balance allows."""
 
-    def __init__(self, tasks: Iterable[Task], workers: int) -> None:
+    def __init__(self, tasks: Iterable[Task]) -> None:
         ordered = sorted(tasks, key=lambda task: -task.seconds)
-        self._workers = workers
         self._count = len(ordered)
         self._seconds = sum(task.seconds for task in ordered)
         self._batches: dict[tuple[str, ...], _Batch] = {}
@@ -34,7 +33,7 @@ class Backlog:
             name = _batch_name(task)
             if name not in self._batches:
                 self._batches[name] = _Batch(deque())
-                self._by_inputs[_input_keys(task)].append(self._batches[name])
+                self._by_inputs[task.input_keys].append(self._batches[name])
             self._batches[name].tasks.append(task)
         self._by_length = deque(self._batches.values())
         self._by_size = deque(sorted(self._by_length, key=lambda batch: batch.tasks[0].bytes))
@@ -43,7 +42,7 @@ class Backlog:
     def __len__(self) -> int:
         return self._count
 
-    def take(self, previous: Task | None, room: float = math.inf) -> Task | None:
+    def take(self, previous: Task | None, workers: int, room: float = math.inf) -> Task | None:
         """The task to follow `previous` on its worker; None if nothing fits in `room` bytes."""
         if not self._count:
             return None
@@ -51,8 +50,8 @@ class Backlog:
         longest = max(filter(None, [untouched, *self._begun]), key=lambda batch: batch.seconds)
         preferred = (previous and self._near(previous)) or untouched or longest
         # With a margin, as the times are guesses: might the longest task be left to finish alone?
-        urgent = (preferred.seconds + longest.seconds) * (2 * self._workers - 1) > self._seconds
-        if self._workers > 1 and urgent and longest.seconds > 2 * preferred.seconds:
+        urgent = (preferred.seconds + longest.seconds) * (2 * workers - 1) > self._seconds
+        if workers > 1 and urgent and longest.seconds > 2 * preferred.seconds:
             preferred = longest
         for batch in (preferred, longest, _first_untouched(self._by_size), *self._begun):
             if batch and batch.tasks[0].bytes <= room:
@@ -63,7 +62,7 @@ class Backlog:
         batch = self._batches.get(_batch_name(previous))
         if batch and batch.tasks:
             return batch
-        return _first_untouched(self._by_inputs[_input_keys(previous)])
+        return _first_untouched(self._by_inputs[previous.input_keys])
 
     def _pop(self, batch: _Batch) -> Task:
         task = batch.tasks.popleft()
@@ -83,9 +82,5 @@ def _first_untouched(batches: deque[_Batch]) -> _Batch | None:
     return batches[0] if batches else None
 
 
-def _input_keys(task: Task) -> tuple[str, ...]:
-    return tuple(source.key for source in task.inputs.values())
-
-
 def _batch_name(task: Task) -> tuple[str, ...]:
-    return (task.group or task.key, *_input_keys(task))
+    return (task.group or task.key, *task.input_keys)

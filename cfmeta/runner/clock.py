@@ -62,4 +62,4 @@ class Clock:
             finally:
                 self.resume()
 
-        builtins.__import__ = paused_import  # type: ignore[assignment]
+        builtins.__import__ = paused_import

@@ -108,4 +108,4 @@ def _pack(result: Mapping[str, Any]) -> _Result:
 def _from_numpy(value: Any) -> Any:
     if hasattr(value, "tolist"):
         return value.tolist()
-    raise TypeError(f"a task's result cannot hold a {type(value).__name__}")
+    raise TypeError(f"a task's result cannot hold type {type(value).__name__}")

@@ -19,7 +19,7 @@ class LocalWorkers:
         self._memory = available_bytes()
 
     def run(self, tasks: Sequence[Task]) -> Generator[tuple[Task, Outcome], None, None]:
-        backlog = Backlog(tasks, len(self._slots))
+        backlog = Backlog(tasks)
         try:
             self._fill(backlog)
             while busy := self._busy():
@@ -46,7 +46,7 @@ class LocalWorkers:
             if not slot.busy:
                 # A task that seems too big for the machine still gets its chance, alone.
                 room = self._memory - sum(needs) - _WORKER_BYTES if needs else math.inf
-                if (task := backlog.take(slot.task, room)) is None:
+                if (task := backlog.take(slot.task, len(self._slots), room)) is None:
                     return
                 slot.start(task)
                 needs.append(task.bytes + _WORKER_BYTES)

@@ -3,8 +3,10 @@
 import contextlib
 from collections import defaultdict
 from collections.abc import Generator, Iterable, Sequence
+from importlib.util import find_spec
 from typing import Protocol
 
+from cfmeta.errors import InputError
 from cfmeta.runner.execution import Execution
 from cfmeta.runner.task import Outcome, Task
 
@@ -46,9 +48,17 @@ class Pool:
             self._workers.close()
 
     def _start(self) -> _Workers:
-        from cfmeta.runner.local import LocalWorkers
+        if not self._execution.scheduler:
+            from cfmeta.runner.local import LocalWorkers
 
-        return LocalWorkers(self._execution)
+            return LocalWorkers(self._execution)
+        if not find_spec("distributed"):
+            raise InputError(
+                'a scheduler needs Dask; in a clone of cfmeta, run: pip install ".[cluster]"'
+            )
+        from cfmeta.runner.cluster import ClusterWorkers
+
+        return ClusterWorkers(self._execution)
 
 
 def open_pool(execution: Execution) -> contextlib.AbstractContextManager[Pool]:

@@ -6,9 +6,11 @@ a busy worker behind when their parent is killed.
 
 import contextlib
 import os
+import select
 import signal
 import subprocess
 import sys
+from collections.abc import Sequence
 from multiprocessing import Pipe
 
 import psutil
@@ -36,7 +38,8 @@ _OUTPUT_KEPT = 4000
 class WorkerProcess:
     """Runs in a process group of its own, so Ctrl-C reaches only the parent."""
 
-    def __init__(self, timeout: float | None) -> None:
+    def __init__(self, timeout: float | None, extra_path: Sequence[str]) -> None:
+        path = dict.fromkeys([*map(str, sys.path), *extra_path])
         self.connection, theirs = Pipe()
         program = (
             "import sys; sys.path[:] = sys.argv[1:]; from cfmeta.runner.worker import serve; "
@@ -49,19 +52,26 @@ class WorkerProcess:
             stderr=subprocess.DEVNULL,
             process_group=0,
         )
-        self.output, printed = os.pipe()
+        # Both ends stay open here, so that a task that closes its own wakes no one.
+        self.output, self._sink = os.pipe()
         os.set_blocking(self.output, False)
         self._tail = b""
-        with theirs, os.fdopen(printed, "wb") as sink:
+        self._messages = select.poll()
+        self._messages.register(self.connection, select.POLLIN)
+        with theirs:
             self._process = subprocess.Popen(
-                [sys.executable, "-u", "-X", "faulthandler", "-c", program, *map(str, sys.path)],
+                [sys.executable, "-u", "-X", "faulthandler", "-c", program, *path],
                 stdin=subprocess.DEVNULL,
-                stdout=sink,
-                stderr=sink,
+                stdout=self._sink,
+                stderr=self._sink,
                 pass_fds=[theirs.fileno()],
                 env={**os.environ, **_ONE_THREAD, "PYTHONHASHSEED": "0"},
                 process_group=self._guard.pid,
             )
+
+    def has_message(self) -> bool:
+        # `connection.poll` builds a selector each time.
+        return bool(self._messages.poll(0))
 
     def exit_code(self, patience: float = 0.0) -> int | None:
         """None while it runs; minus the signal's number if one ended it."""
@@ -94,3 +104,4 @@ class WorkerProcess:
         self._guard.communicate()
         self.connection.close()
         os.close(self.output)
+        os.close(self._sink)

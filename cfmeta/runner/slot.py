@@ -24,10 +24,11 @@ _FROM_OUTSIDE = (signal.SIGHUP, signal.SIGINT, signal.SIGTERM, signal.SIGKILL)
 class Slot:
     """After `start`, alternate `wait_for_news` and `check` until there is an outcome."""
 
-    def __init__(self, execution: Execution) -> None:
+    def __init__(self, execution: Execution, extra_path: Sequence[str] = ()) -> None:
         self.task: Task | None = None
         """The task that it is running, or ran last."""
         self.busy = False
+        self._extra_path = extra_path
         self._timeout = execution.timeout
         self._memory_limit = execution.memory_limit and int(execution.memory_limit)
         self._check_interval = 0.05 if self._memory_limit else 0.5
@@ -50,7 +51,7 @@ class Slot:
         process = self._process
         process.drain_output()
         exit_code = process.exit_code()
-        while process.connection.poll():
+        while process.has_message():
             try:
                 message = process.connection.recv()
             except (EOFError, OSError):
@@ -83,7 +84,8 @@ class Slot:
     def _send(self, task: Task) -> None:
         self._fresh = self._process is None
         if self._process is None:
-            self._process, self._held, self._started = WorkerProcess(self._timeout), [], False
+            self._process = WorkerProcess(self._timeout, self._extra_path)
+            self._held, self._started = [], False
         sources = {source.key: source for source in task.inputs.values()}
         others = [key for key in self._held if key not in sources]
         loaders: dict[str, bytes | None] = {

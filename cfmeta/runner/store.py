@@ -94,7 +94,7 @@ def _changes(before: dict[str, Any], now: dict[str, Any]) -> Iterator[tuple[str,
     for name in before | now:
         old, new = before.get(name, _UNSET), now.get(name, _UNSET)
         if isinstance(old, dict) and isinstance(new, dict):
-            yield from ((f"{name}.{inner}", *values) for inner, *values in _changes(old, new))
+            yield from ((f"{name}.{inner}", a, b) for inner, a, b in _changes(old, new))
         elif repr(old) != repr(new):  # Unlike the values, tells 1 from 1.0, as the key does.
             yield name, old, new
 

@@ -54,6 +54,10 @@ class Task:
         return content_key([self.function, self.version, self.parameters, inputs])
 
     @property
+    def input_keys(self) -> tuple[str, ...]:
+        return tuple(source.key for source in self.inputs.values())
+
+    @property
     def name(self) -> str:
         return " / ".join(str(label) for label in self.labels.values())
 

@@ -111,7 +111,8 @@ def _transient_cause(error: BaseException | None) -> OSError | None:
 
 
 def _failure(error: Exception, seconds: float) -> Outcome:
-    status = next((name for kind, name in _STATUSES.items() if isinstance(error, kind)), "error")
+    matches = [status for kind, status in _STATUSES.items() if isinstance(error, kind)]
+    status: Status = matches[0] if matches else "error"
     reason = " ".join(str(error).split())[:500]
     if status in ("skipped", "diverged"):
         return Outcome(status, reason, seconds=seconds)

@@ -1,0 +1,31 @@
+import os
+import resource
+import subprocess
+
+import pytest
+
+from cfmeta.runner.files import write_atomically
+
+
+def test_a_full_disk_leaves_the_old_file(tmp_path):
+    path = tmp_path / "new folder" / "table"
+    write_atomically(path, b"old")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (10, limits[1]))
+    try:
+        with pytest.raises(OSError, match="too large") as caught:
+            write_atomically(path, bytes(100))
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert caught.value.filename == str(path)
+    assert [file.read_bytes() for file in path.parent.iterdir()] == [b"old"]
+
+
+def test_only_dead_writers_drafts_are_swept(tmp_path):
+    with subprocess.Popen(["true"]) as dead:
+        pass
+    kept = {f".cfmeta-{os.getppid()}-0123abcd.tmp", "notes.tmp", ".cfmeta-notes.tmp"}
+    for name in (*kept, f".cfmeta-{dead.pid}-0123abcd.tmp"):
+        (tmp_path / name).touch()
+    write_atomically(tmp_path / "table", b"")
+    assert {path.name for path in tmp_path.iterdir()} == {*kept, "table"}
