@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from cfmeta.algorithms.links import Link, gradient
 from cfmeta.algorithms.rating_factors import KEEP, RATE
+from cfmeta.algorithms.sgd import permutation
 from cfmeta.arrays import Codes, Floats, Floats32, Indices
 from cfmeta.jit import kernel
 from cfmeta.simd import WIDTH, load, padded_zeros, prefetch, splat, store, total
@@ -46,7 +47,7 @@ class Groups:
         places = np.empty(len(codes), np.uint32)
         places[codes] = starts[:-1]
         order = np.empty(len(groups), np.int64)
-        _deal(groups, random.permutation(len(groups)), places, order)
+        _deal(groups, permutation(random, len(groups)), places, order)
         return Groups(
             codes, starts, members[order].astype(np.uint32), targets[order].astype(np.float32)
         )

@@ -32,7 +32,7 @@ class LFLLM(BiasedFactors):
         ratings, note = _binned(train.values)
         values, counts = np.unique(ratings, return_counts=True)
         commonest = float(values[counts.argmax()])
-        batches = Batches.of(train, random.permutation(len(train)))
+        batches = Batches.shuffled(random, train)
         # Constant ratings get one term, of weight zero.
         others = values[values != commonest].tolist() or [commonest]
         terms = []

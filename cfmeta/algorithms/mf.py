@@ -12,12 +12,13 @@ from cfmeta.algorithms.base import Model
 from cfmeta.algorithms.factor_model import FactorModel
 from cfmeta.algorithms.links import LINEAR, Link
 from cfmeta.algorithms.rating_factors import KEEP, LEFT, RIGHT, BiasedFactors, Layout, RatingFactors
-from cfmeta.algorithms.sgd import dot
+from cfmeta.algorithms.sgd import dot, permutation
 from cfmeta.algorithms.shuffled_sgd import Batches
 from cfmeta.arrays import Codes, Floats, Floats32, Mask
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.errors import Diverged
 from cfmeta.jit import kernel
+from cfmeta.simd import WIDTH, load, store
 
 # BiasedMF: rare outliers would make SGD overshoot, so they widen the scale instead.
 _LARGEST_STANDARD_RATING = 8
@@ -32,7 +33,7 @@ class MF(RatingFactors):
     def fit(self, train: Interactions, seed: int) -> Model:
         random, layout = np.random.default_rng(seed), Layout(self.factors, biased=False)
         link = Link.linear(train.values)
-        batches = Batches.of(train, random.permutation(len(train)))
+        batches = Batches.shuffled(random, train)
         tables = _initial_tables(random, layout, train)
         rule = layout.rule(LEFT, self.factor_step(link.gain))
         batches.descend(
@@ -46,7 +47,7 @@ class BMF(BiasedFactors):
 
     def fit(self, train: Interactions, seed: int) -> Model:
         random, link = np.random.default_rng(seed), Link.sigmoid(train.values)
-        batches = Batches.of(train, random.permutation(len(train)))
+        batches = Batches.shuffled(random, train)
         return link.model(learn_biased_scores(self, random, train, batches, link, train.values))
 
 
@@ -106,7 +107,7 @@ class BiasedMF(RatingFactors):
         standard = replace(train, values=deviations / (scale or 1))
         epochs, held_out = self.epochs, int(self.validation_share * len(train))
         if held_out:
-            epochs = self._best_epochs(random, standard, random.permutation(len(train)) < held_out)
+            epochs = self._best_epochs(random, standard, permutation(random, len(train)) < held_out)
         users, items = next(islice(self._training(random, standard), epochs, None))
         users[:, : layout.bias_column(LEFT) + 1] *= scale
         items[:, layout.bias_column(RIGHT)] *= scale
@@ -139,14 +140,21 @@ class BiasedMF(RatingFactors):
             tables[side][:, layout.bias_column(side)] = biases[side]
             rules.append(layout.rule(side, self.factor_step(link.gain), (1, bias_rate)))
             bias_decay = np.exp(-bias_rate * bias_penalties[side])
-            decays.append(layout.rule(side, (factor_decay, 0), (bias_decay, 0))[KEEP])
-        batches = Batches.of(rows, random.permutation(len(rows)))
+            decays.append(layout.rule(side, (factor_decay, 0), (bias_decay, 0)))
+        batches = Batches.shuffled(random, rows)
         targets = batches.targets(link, rows.values)
         while True:
             yield tables
             for table, decay in zip(tables, decays, strict=True):
-                table *= decay
+                _decay(table, decay)
             batches.descend(link, targets, tables, (rules[LEFT], rules[RIGHT]), epochs=1)
+
+
+@kernel
+def _decay(table: Floats32, rule: Floats32) -> None:
+    for row in range(len(table)):
+        for column in range(0, table.shape[1], WIDTH):
+            store(table, row, column, load(rule, KEEP, column) * load(table, row, column))
 
 
 @kernel

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cfmeta.arrays import Floats32
+from cfmeta.arrays import Floats, Floats32, Indices
 from cfmeta.jit import kernel
 from cfmeta.simd import WIDTH, load, padded_zeros, total
 
@@ -14,6 +14,22 @@ def initial_factors(
     matrix = padded_zeros(rows, max(factors, columns))
     matrix[:, :factors] = random.standard_normal((rows, factors), np.float32) * deviation
     return matrix
+
+
+def permutation(random: np.random.Generator, size: int) -> Indices:
+    """As `random.permutation`, which would take as long as several epochs."""
+    order = np.empty(size, np.int64)
+    _shuffle(random.random(size), order)
+    return order
+
+
+@kernel
+def _shuffle(uniforms: Floats, order: Indices) -> None:
+    """Fisher and Yates's method, inside out."""
+    for row in range(len(order)):
+        other = min(int(uniforms[row] * (row + 1)), row)
+        order[row] = order[other]
+        order[other] = row
 
 
 @kernel(inline=True)

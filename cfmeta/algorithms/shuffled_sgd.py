@@ -6,12 +6,14 @@ The result is that of taking the ratings one by one.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cfmeta.algorithms.links import Link, gradient
 from cfmeta.algorithms.rating_factors import KEEP, RATE
+from cfmeta.algorithms.sgd import permutation
 from cfmeta.arrays import Codes, Floats, Floats32, Indices
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.jit import kernel
@@ -30,7 +32,8 @@ class Batches:
     starts: _Unsigned
 
     @staticmethod
-    def of(train: Interactions, order: Indices) -> "Batches":
+    def shuffled(random: np.random.Generator, train: Interactions) -> "Batches":
+        order = permutation(random, len(train))
         pairs = np.zeros((2, len(order) + WIDTH), np.uint32)
         starts = np.empty(len(order) + 1, np.uint32)
         last_batches = np.zeros((2, max(train.n_users, train.n_items)), np.int32)
@@ -52,20 +55,10 @@ class Batches:
         epochs: int,
     ) -> None:
         """Train the users' and the items' table in place, each by its rule."""
-        offset = np.float32(link.offset)
-        products, gradients = padded_zeros(WIDTH, WIDTH), padded_zeros(1, WIDTH)
+        scratch = padded_zeros(WIDTH, WIDTH), padded_zeros(1, WIDTH)
+        rest = self.starts, self.pairs, targets, link.loss, np.float32(link.offset), *rules
         for _ in range(epochs):
-            _epoch(
-                self.starts,
-                self.pairs,
-                targets,
-                link.loss,
-                offset,
-                *tables,
-                *rules,
-                products,
-                gradients,
-            )
+            _epoch(*tables, *scratch, rest)
 
 
 @kernel
@@ -94,19 +87,30 @@ def _cut(
 
 @kernel
 def _epoch(
+    users: Floats32, items: Floats32, products: Floats32, gradients: Floats32, rest: Any
+) -> None:
+    # The branches differ in what the compiler knows: constant widths save a tenth of the time.
+    if users.shape[1] == items.shape[1] == products.shape[1] == WIDTH:
+        _visit_batches(np.intp(WIDTH), users, items, products, gradients, *rest)
+    else:
+        _visit_batches(users.shape[1], users, items, products, gradients, *rest)
+
+
+@kernel(inline=True)
+def _visit_batches(
+    width: int,
+    users: Floats32,
+    items: Floats32,
+    products: Floats32,
+    gradients: Floats32,
     starts: _Unsigned,
     pairs: _Unsigned,
     targets: Floats32,
     loss: int,
     offset: np.float32,
-    users: Floats32,
-    items: Floats32,
     user_rule: Floats32,
     item_rule: Floats32,
-    products: Floats32,
-    gradients: Floats32,
 ) -> None:
-    width = users.shape[1]
     for batch in range(len(starts) - 1):
         start, size = np.uint64(starts[batch]), np.uint64(starts[batch + 1] - starts[batch])
         for slot in range(size):
