@@ -1,7 +1,7 @@
 import numpy as np
 
 from cfmeta.jit import kernel
-from cfmeta.simd import WIDTH, load, padded_zeros, prefetch, splat, store, total
+from cfmeta.simd import WIDTH, clamp, load, padded_zeros, prefetch, row_totals, splat, store, total
 
 
 @kernel
@@ -27,3 +27,15 @@ def test_rows_are_padded_and_aligned():
     matrix = padded_zeros(5, 17)
     assert matrix.shape == (5, 32)
     assert matrix.ctypes.data % 64 == 0
+
+
+@kernel
+def clamped_row_means(square, limit, means):
+    store(means, 0, 0, clamp(row_totals(square) / WIDTH, limit))
+
+
+def test_row_totals_division_and_clamping_match_numpy():
+    square = np.random.default_rng(0).normal(size=(WIDTH, WIDTH)).astype(np.float32)
+    means = padded_zeros(1, WIDTH)
+    clamped_row_means(square, 0.2, means)
+    np.testing.assert_allclose(means[0], square.mean(axis=1).clip(-0.2, 0.2), atol=1e-6)

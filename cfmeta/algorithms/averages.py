@@ -96,9 +96,11 @@ class _BiasSolver:
 
     def step(self, user_penalty: float, item_penalty: float) -> float:
         """Solve for the item biases, then the user biases; return the sum of squared errors."""
-        starts, items = self._rows.user_starts, self._rows.items
-        item_weights = self._rows.item_counts + item_penalty
-        return _solve(starts, items, self._deviations, user_penalty, item_weights, *self.biases)
+        rows = self._rows
+        weights = user_penalty, rows.item_counts + item_penalty
+        return _solve(
+            rows.user_starts, rows.users, rows.items, self._deviations, *weights, *self.biases
+        )
 
 
 def _mean_deviations(codes: Codes, ratings: Floats, size: int) -> Floats:
@@ -110,6 +112,7 @@ def _mean_deviations(codes: Codes, ratings: Floats, size: int) -> Floats:
 @kernel
 def _solve(
     starts: Indices,
+    users: Codes,
     items: Codes,
     deviations: Floats,
     user_penalty: float,
@@ -120,10 +123,8 @@ def _solve(
     # Unsigned indices spare numba's test for negative ones.
     for item in range(len(item_biases)):
         item_biases[item] = 0
-    for user in range(len(user_biases)):
-        bias = user_biases[user]
-        for row in range(np.uint64(starts[user]), np.uint64(starts[user + 1])):
-            item_biases[np.uint32(items[row])] += deviations[row] - bias
+    for row in range(len(items)):
+        item_biases[np.uint32(items[row])] += deviations[row] - user_biases[np.uint32(users[row])]
     for item in range(len(item_biases)):
         item_biases[item] /= item_weights[item]
     squared_error = 0.0

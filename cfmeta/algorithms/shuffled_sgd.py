@@ -113,7 +113,8 @@ def _visit_batches(
 ) -> None:
     for batch in range(len(starts) - 1):
         start, size = np.uint64(starts[batch]), np.uint64(starts[batch + 1] - starts[batch])
-        for slot in range(size):
+        # Scoring a few rows of the next batch in vain beats a loop of unpredictable length.
+        for slot in range(np.uint64(WIDTH)):
             user, item = pairs[0, start + slot], pairs[1, start + slot]
             product = load(users, user, 0) * load(items, item, 0)
             column = WIDTH
