@@ -12,12 +12,12 @@ if TYPE_CHECKING:
     from cfmeta.metafeatures.graph.measures import Graph
 
 
-def build_graph(interactions: Interactions, seed: int) -> "Graph":
+def build_graph(interactions: Interactions, seed: int, *, exact: bool = False) -> "Graph":
     # Planning a run and listing the features need no kernels.
     from cfmeta.metafeatures.graph.measures import Graph
     from cfmeta.metafeatures.graph.network import Network
 
-    return Graph(Network.of(RatingMatrix(interactions)), seed)
+    return Graph(Network.of(RatingMatrix(interactions)), seed, exact=exact)
 
 
 _GRAPH = Step("graph", "", lambda graph: graph)

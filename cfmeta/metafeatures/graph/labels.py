@@ -40,7 +40,7 @@ def graph_labels(
     rows = []
     for theta in thetas:
         sample = network.induced(walk_sample(network, theta, derive_seed(seed, "walk")))
-        for depth, labels in enumerate(islice(sample.labels(weighted=False), delta + 1)):
+        for depth, labels in enumerate(islice(sample.labels(), delta + 1)):
             rows += [
                 LabelCount(theta=theta, depth=depth, label=f"{label:016x}", count=count)
                 for label, count in sorted(Counter(labels.tolist()).items())

@@ -14,8 +14,8 @@ from cfmeta.metafeatures.graph import spectral
 from cfmeta.metafeatures.graph.girth import girth
 from cfmeta.metafeatures.graph.network import Network
 from cfmeta.metafeatures.graph.pair_sums import PairSums
-from cfmeta.metafeatures.graph.paths import Paths, find_paths
-from cfmeta.metafeatures.graph.similarity import similarity_moments
+from cfmeta.metafeatures.graph.paths import MOST_SOURCES, Paths, find_paths
+from cfmeta.metafeatures.graph.similarity import FEWEST_SAMPLES, similarity_moments
 from cfmeta.metafeatures.post_functions import entropy_terms
 from cfmeta.metafeatures.profiles import ratio
 from cfmeta.seeds import derive_seed
@@ -26,8 +26,9 @@ LARGEST_PARTS = 10
 class Graph:
     """A network in which every node has an edge. Node measures have one value a node."""
 
-    def __init__(self, network: Network, seed: int) -> None:
-        self.network, self._seed = network, seed
+    def __init__(self, network: Network, seed: int, *, exact: bool = False) -> None:
+        """With `exact`, no node is left out of a sample, which takes quadratic time."""
+        self.network, self._seed, self._exact = network, seed, exact
         self.order, self.size = len(network), network.adjacency.nnz // 2
         self.density = 2 * self.size / (self.order * (self.order - 1))
         self.degree = self.neighbours = self.scan = network.degree
@@ -84,11 +85,16 @@ class Graph:
 
     @cached_property
     def paths(self) -> Paths:
-        return find_paths(self.network, self._component_labels, derive_seed(self._seed, "paths"))
+        seed, sources = (
+            derive_seed(self._seed, "paths"),
+            self.order if self._exact else MOST_SOURCES,
+        )
+        return find_paths(self.network, self._component_labels, seed, sources)
 
     @cached_property
     def similarities(self) -> Floats:
-        return similarity_moments(self.network, derive_seed(self._seed, "similarity"))
+        seed = derive_seed(self._seed, "similarity")
+        return similarity_moments(self.network, seed, self.order if self._exact else FEWEST_SAMPLES)
 
     @property
     def graph(self) -> "Nodes":
@@ -124,7 +130,7 @@ class Graph:
         parts = (self.network.induced(nodes) for nodes in self._largest(self.community_labels))
         # Louvain can strand a node in a community that holds none of its neighbours.
         linked = (p if p.degree.all() else p.induced(np.flatnonzero(p.degree)) for p in parts)
-        return [Graph(part, self._seed) for part in linked if len(part)]
+        return [Graph(part, self._seed, exact=self._exact) for part in linked if len(part)]
 
     @cached_property
     def _eigenpair(self) -> tuple[float, Floats]:

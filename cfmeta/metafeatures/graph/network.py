@@ -3,20 +3,20 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from cfmeta.arrays import Array, Indices
+from cfmeta.arrays import Floats, Indices
 from cfmeta.metafeatures.profiles import RatingMatrix
 
 Hashes = NDArray[np.uint64]
 Unsigned = NDArray[np.uint32]
 """Positions for kernels, which index faster when they need not allow for negative ones."""
 
-_MOST_ROUNDS = 8
+_FEWEST_ROUNDS, _MOST_ROUNDS = 8, 256
+_RELABELLED_EDGES = 2_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,8 +39,8 @@ class Network:
             np.concatenate((by_user.indices + matrix.users, by_item.indices)),
             np.concatenate((by_user.indptr, by_item.indptr[1:] + by_user.nnz)),
         )
-        by_id = cls(csr_array(parts), matrix.users)
-        order = np.lexsort((by_id._finest_labels(), -by_id.degree, by_id.is_item))
+        by_id = cls(csr_array(parts, shape=(matrix.users + matrix.items,) * 2), matrix.users)
+        order = np.lexsort((by_id._canonical_labels(), -by_id.degree, by_id.is_item))
         # Transposing between the two permutations also sorts each node's neighbours.
         return cls(by_id.adjacency[order].T.tocsr()[order], matrix.users)
 
@@ -65,32 +65,45 @@ class Network:
         """The subgraph of these ascending nodes."""
         return Network(self.adjacency[nodes][:, nodes], int(np.searchsorted(nodes, self.n_users)))
 
-    def with_edge_values(self, values: Array) -> csr_array:
-        """The adjacency matrix with other entries."""
-        matrix = self.adjacency
-        return csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape)
-
-    def labels(self, *, weighted: bool) -> Iterator[Hashes]:
-        """The Weisfeiler-Lehman label of each node, round after round, without end.
+    def labels(self) -> Iterator[Hashes]:
+        """Each node's Weisfeiler-Lehman label, round after round, ignoring the weights.
 
         A label starts from the node's side and degree. It is a hash of content alone, so equal
         surroundings get equal labels in any graph.
         """
-        weights = self.adjacency.data if weighted else np.ones(self.adjacency.nnz)
-        # Sums and products wrap around, which makes a hash that ignores the neighbours' order.
-        edges = self.with_edge_values(_scramble(weights.view(np.uint64)) | np.uint64(1))
-        labels = _scramble((2 * self.degree + self.is_item).astype(np.uint64))
+        edges, labels = self._hashed(np.ones(self.adjacency.nnz))
         while True:
             yield labels
-            labels = _scramble(labels + edges @ _scramble(labels))
+            labels = _relabel(edges, labels)
 
-    def _finest_labels(self) -> Hashes:
-        distinct = 0
-        for labels in islice(self.labels(weighted=True), _MOST_ROUNDS):
-            before, distinct = distinct, len(np.unique(labels))
-            if distinct in (before, len(self)):
+    def _canonical_labels(self) -> Hashes:
+        """Labels that tell nodes apart, unless they have the very same edges or rounds run out."""
+        edges, labels = self._hashed(self.adjacency.data)
+        twins = edges @ _scramble(np.arange(len(self), dtype=np.uint64))
+        kinds = np.unique(twins, return_index=True)[1]
+        rounds = np.clip(_RELABELLED_EDGES // edges.nnz, _FEWEST_ROUNDS, _MOST_ROUNDS)
+        n_labels = 0
+        for _ in range(rounds):
+            labels = _relabel(edges, labels)
+            names, first, sizes = np.unique(labels[kinds], return_index=True, return_counts=True)
+            if len(names) == len(kinds):
                 break
+            if len(names) == n_labels:
+                # What is still tied is symmetric, as in a ring, so any member can be marked.
+                labels[twins == twins[kinds[first[np.argmax(sizes)]]]] += np.uint64(1)
+            n_labels = len(names)
         return labels
+
+    def _hashed(self, weights: Floats) -> tuple[csr_array, Hashes]:
+        """The edges as odd hashes of their weights, and the nodes' first labels."""
+        matrix, hashes = self.adjacency, _scramble(weights.view(np.uint64)) | np.uint64(1)
+        edges = csr_array((hashes, matrix.indices, matrix.indptr), shape=matrix.shape)
+        return edges, _scramble((2 * self.degree + self.is_item).astype(np.uint64))
+
+
+def _relabel(edges: csr_array, labels: Hashes) -> Hashes:
+    # Sums and products wrap around, which makes a hash that ignores the neighbours' order.
+    return _scramble(labels + edges @ _scramble(labels))
 
 
 def _scramble(values: Hashes) -> Hashes:

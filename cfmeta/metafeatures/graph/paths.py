@@ -40,9 +40,7 @@ class Paths:
         return PairSums(count, total, squares, pairs=count)
 
 
-def find_paths(
-    network: Network, components: Codes, seed: int, most_sources: int = MOST_SOURCES
-) -> Paths:
+def find_paths(network: Network, components: Codes, seed: int, most_sources: int) -> Paths:
     """Every node's distances to a sample of each side of its component, scaled up to the whole."""
     groups = 2 * components + network.is_item
     sizes = np.bincount(groups)[groups]

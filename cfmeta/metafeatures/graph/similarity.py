@@ -14,8 +14,8 @@ FEWEST_SAMPLES = 1024
 def similarity_moments(
     network: Network,
     seed: int,
+    fewest_samples: int,
     steps_per_edge: float = STEPS_PER_EDGE,
-    fewest_samples: int = FEWEST_SAMPLES,
 ) -> Floats:
     """`[k, node]`: the sum of similarityᵏ over the other nodes that share a neighbour.
 
@@ -41,9 +41,9 @@ def similarity_moments(
 
 
 def _runs(size: int, runs: int) -> Indices:
-    """The bounds of runs that shorten towards the end, where the hubs differ most."""
-    share = np.linspace(1, 0, runs + 1)
-    return np.arange(runs + 1) + np.rint((size - runs) * (1 - share**2)).astype(np.int64)
+    """The bounds of runs that shorten towards both ends, where nodes differ most."""
+    share = (1 - np.cos(np.linspace(0, np.pi, runs + 1))) / 2
+    return np.arange(runs + 1) + np.rint((size - runs) * share).astype(np.int64)
 
 
 @kernel
