@@ -38,7 +38,6 @@ class Catalogue:
         fallbacks = np.where(candidates, order.fallbacks, np.int32(HIDDEN))
         self._fallbacks = np.append(fallbacks[self._items], np.int32(HIDDEN))
         self._salts = order.item_salts[self._items]
-        self._seen_columns = self._columns.take(seen.items)
 
     def place(
         self, users: Codes, relevant: Interactions, depth: int
@@ -88,7 +87,8 @@ class Catalogue:
             block.cold_scores.view(np.int32),
             self._fallbacks,
             self._seen.user_starts,
-            self._seen_columns,
+            self._seen.items,
+            self._columns,
         )
 
 
@@ -132,17 +132,18 @@ def top_items(
 @kernel
 def _user_keys(keys: Codes, block: Any, index: int) -> int:
     """Write the keys of one user of a block; return their unscored candidates among its columns."""
-    users, bits, cold_bits, fallbacks, seen_starts, seen_columns = block
-    seen = seen_columns[seen_starts[users[index]] : seen_starts[users[index] + 1]]
+    users, bits, cold_bits, fallbacks, seen_starts, seen_items, columns = block
+    seen = seen_items[seen_starts[users[index]] : seen_starts[users[index] + 1]]
     kept = np.empty(len(seen), np.int32)
     for row in range(len(seen)):
-        kept[row], fallbacks[seen[row]] = fallbacks[seen[row]], HIDDEN
+        hidden = np.uint32(columns[np.uint32(seen[row])])
+        kept[row], fallbacks[hidden] = fallbacks[hidden], HIDDEN
     unscored = fill_keys(keys, bits[min(index, len(bits) - 1)], fallbacks)
     cold = cold_bits[index]
     for column in range(np.uint64(bits.shape[1]), np.uint64(len(keys))):
         keys[column] = key_of(cold, fallbacks[column])
     for row in range(len(seen)):
-        fallbacks[seen[row]] = kept[row]
+        fallbacks[np.uint32(columns[np.uint32(seen[row])])] = kept[row]
     return unscored
 
 

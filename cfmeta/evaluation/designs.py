@@ -10,7 +10,7 @@ from cfmeta.arrays import Codes, Floats, Indices, Mask
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.errors import Skipped
 from cfmeta.evaluation.catalogue import Catalogue
-from cfmeta.evaluation.measures.base import Rankings
+from cfmeta.evaluation.measures.base import Measure, Rankings
 from cfmeta.evaluation.order import Order
 from cfmeta.evaluation.positives import least_positive, mid_scale, positive_rows
 from cfmeta.evaluation.protocol import UNIFORM_DESIGNS, RankingOptions
@@ -21,6 +21,8 @@ from cfmeta.evaluation.splits import Fold
 from cfmeta.seeds import derive_seed
 
 _PAIRS_AT_ONCE = 1 << 17
+# Larger designs draw their samples again for each scorer, which gives the same ones.
+_MOST_PAIRS_KEPT = 1 << 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,6 +96,10 @@ class RankingDesign(ABC):
         self.starts = np.append(self.relevant.user_starts[self.users], len(self.relevant))
         self.weights = np.ones(len(self.users))
 
+    def has(self, measure: Measure) -> bool:
+        """Lists of a few chosen items say nothing of what a model would recommend."""
+        return not measure.needs_lists
+
     def rank(self, scorer: Scorer, depth: int, list_length: int = 0) -> Rankings:
         """Positions that are exact up to `depth`, and lists if the design has them."""
         positions, best_first, unscored = self._place(scorer, depth)
@@ -129,6 +135,9 @@ class AllRelevant(RankingDesign):
     def __init__(self, name: str, source: RankingFold) -> None:
         super().__init__(name, source)
         self.sizes = unseen_counts(self.candidates, source.seen)[self.users]
+
+    def has(self, measure: Measure) -> bool:
+        return True
 
     def _catalogue(self, scorer: Scorer) -> Catalogue:
         return Catalogue(scorer, self.source.order, self.candidates, self.source.seen)
@@ -186,6 +195,7 @@ class OneRelevant(RankingDesign):
         self.sizes = np.full(len(self.users), negatives + 1)
         groups = self._groups[self.relevant.items]
         self.weights = len(groups) / n_groups / np.bincount(groups)[groups]
+        self._kept = self.sample(slice(None)) if self.sizes.sum() <= _MOST_PAIRS_KEPT else None
 
     def _group_by_popularity(self, n_groups: int) -> None:
         items = np.flatnonzero(self.candidates).astype(np.int32)
@@ -233,7 +243,8 @@ class OneRelevant(RankingDesign):
             rankings = slice(first, first + step)
             users = self.users[rankings]
             starts = np.arange(len(users) + 1)
-            lists = starts * size, self.sample(rankings).ravel()
+            items = self.sample(rankings) if self._kept is None else self._kept[rankings]
+            lists = starts * size, items.ravel()
             targets = starts, np.zeros(len(users), np.int32)
             parts.append(place_in_lists(scorer, self.source.order, users, lists, targets, depth))
         positions, best_first, unscored = map(np.concatenate, zip(*parts, strict=True))

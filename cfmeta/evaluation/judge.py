@@ -54,15 +54,21 @@ class Judge:
         notes = [design.note for design in self.designs.values()]
         if self.designs:
             notes.insert(0, describe_positives(self.fold.train, self.protocol.ranking.positives))
+        notes += [
+            f"{name} is measured under AR and UAR only"
+            for name, measure in self.measures.items()
+            if not all(design.has(measure) for design in self.designs.values())
+        ]
         if self.fold.dropped:
             notes.append(f"test pairs dropped because they are in training: {self.fold.dropped}")
         return [note for note in notes if note]
 
     def narrowed(self, measure: str) -> "Judge":
-        """The same judge, with one of its measures and its first design alone."""
+        """The same judge, with one of its measures and the first design that has it."""
         narrow = copy.copy(self)
         narrow.measures = {measure: self.measures[measure]}
-        narrow.designs = dict(list(self.designs.items())[:1])
+        suited = [design for design in self.designs.values() if design.has(self.measures[measure])]
+        narrow.designs = {design.name: design for design in suited[:1]}
         return narrow
 
     def training_rows(self, algorithm: Algorithm) -> Interactions:
@@ -87,7 +93,7 @@ class Judge:
         for design in self.designs.values():
             rankings = design.rank(Scorer(scores, self.fold.train), depth, length)
             for name, measure in self.measures.items():
-                if rankings.lists is not None or not measure.needs_lists:
+                if design.has(measure):
                     results[design.name, name] = measure(rankings)
         return {key: result for key, result in results.items() if np.isfinite(result.value)}
 

@@ -88,12 +88,15 @@ def standing(key: Any, salt: Any, user_salts: Any) -> Any:
 def count_ahead(
     keys: Codes, salts: Codes, user_salts: Any, start: int, stop: int, target: Any
 ) -> Any:
-    """How many columns from `start` up to `stop` come before the standing `target`."""
+    """How many columns from `start` up to `stop` come before the standing `target`.
+
+    A `HIDDEN` target must have the highest lot, or its bar would wrap round.
+    """
     key, lot = np.int32(target >> 32), np.int32(target + HIDDEN)
-    just_below = np.int32(max(key - 1, HIDDEN))
     count = np.int32(0)
     for column in range(np.uint64(start), np.uint64(stop)):
-        bar = just_below if _lot(salts[column], user_salts) > lot else key
+        # The casts keep the vectors 32 bits a lane; numba would widen them.
+        bar = np.int32(key - (_lot(salts[column], user_salts) > lot))
         count = np.int32(count + (keys[column] > bar))
     return count
 

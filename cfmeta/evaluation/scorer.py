@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from cfmeta.algorithms.base import Model
+from cfmeta.algorithms.factor_model import FactorModel
 from cfmeta.algorithms.training import Trained
 from cfmeta.arrays import Codes, Floats32, Indices
 from cfmeta.datasets.interactions import COLD, Interactions
@@ -51,6 +52,11 @@ class Scorer:
             self.item_codes = np.arange(rows.n_items, dtype=np.int32)
         self.n_known = int(np.count_nonzero(self.item_codes != COLD))
         self._model = _Checked(model, self.n_known)
+        self.factors: FactorModel | None = None
+        """The model, if its scores are plain dot products."""
+        if isinstance(model, FactorModel) and type(model).score_users is FactorModel.score_users:
+            self.factors = model
+            self._model.score_users(np.zeros(1, np.int32))  # Checks the number of items.
 
     def blocks(self, users: Codes) -> Iterator[Block]:
         codes = self.user_codes[users]
@@ -60,7 +66,7 @@ class Scorer:
         size = max(_BLOCK_CELLS // self.n_known, least, 1)
         for first in range(0, len(known), size):
             places = known[first : first + size]
-            yield Block(places, self._model.score_users(codes[places]), cold_scores[places])
+            yield Block(places, self._score_users(codes[places]), cold_scores[places])
         if len(cold):
             yield Block(cold, self._cold_user_row, cold_scores[cold])
 
@@ -88,11 +94,21 @@ class Scorer:
         ):
             return self.pairs(np.repeat(users, np.diff(starts)), items)
         bounds = np.append(starts[firsts], len(items))
-        columns = self.item_codes.take(items)
         scores = np.empty(len(items), np.float32)
         for block in self.blocks(distinct):
-            _gather(block.scores, block.cold_scores, block.places, bounds, columns, scores)
+            parts = block.scores, block.cold_scores, block.places
+            _gather(*parts, bounds, items, self.item_codes, scores)
         return scores
+
+    def _score_users(self, codes: Codes) -> Floats32:
+        if self.factors is None:
+            return self._model.score_users(codes)
+        return self.factors.user_vectors[codes] @ self._item_columns
+
+    @cached_property
+    def _item_columns(self) -> Floats32:
+        # Transposed once here, or else by every block's product: a quarter of its time.
+        return np.ascontiguousarray(cast(FactorModel, self.factors).item_vectors.T)
 
     @cached_property
     def _cold_user_row(self) -> Floats32:
@@ -141,11 +157,12 @@ def _gather(
     cold_scores: Floats32,
     places: Indices,
     bounds: Indices,
-    columns: Codes,
+    items: Codes,
+    item_codes: Codes,
     scores: Floats32,
 ) -> None:
     for user in range(len(places)):
         row = min(user, len(block) - 1)
-        for pair in range(bounds[places[user]], bounds[places[user] + 1]):
-            column = columns[pair]
+        for pair in range(np.uint64(bounds[places[user]]), np.uint64(bounds[places[user] + 1])):
+            column = item_codes[np.uint32(items[pair])]
             scores[pair] = cold_scores[user] if column == COLD else block[row, column]

@@ -6,7 +6,6 @@ outscore the user's best relevant item, the rest of the catalogue need not be sc
 
 import numpy as np
 
-from cfmeta.algorithms.factor_model import FactorModel
 from cfmeta.arrays import Codes, Floats32, Indices, Mask
 from cfmeta.datasets.interactions import COLD, Interactions
 from cfmeta.evaluation.scorer import Scorer
@@ -28,21 +27,17 @@ def sure_misses(
 ) -> Mask:
     """Marks users who certainly have no relevant item in their first `depth`."""
     misses = np.zeros(len(users), np.bool_)
-    model = scorer.trained and scorer.trained.model
+    model = scorer.factors
     known = np.flatnonzero(candidates & (scorer.item_codes != COLD))
     size = max(_FIRST_PANEL, 4 * depth)
-    if (
-        not isinstance(model, FactorModel)
-        or type(model).score_users is not FactorModel.score_users
-        or size * _GROWTH > len(known) // 2
-    ):
+    if model is None or size * _GROWTH > len(known) // 2:
         return misses
     user_norms, item_norms = (
-        np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+        np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype=np.float64))
         for vectors in (model.user_vectors, model.item_vectors)
     )
     codes = scorer.user_codes[users]
-    reach = user_norms[codes].astype(np.float64) * item_norms.max()
+    reach = user_norms[codes] * item_norms.max()
     if not reach.max() < 1e30:  # The full pass must find out whether scores overflow.
         return misses
     scores = scorer.pairs(relevant.users, relevant.items)
@@ -68,8 +63,18 @@ def sure_misses(
 
 def unseen_counts(items: Mask, seen: Interactions) -> Indices:
     """How many of the marked items each user has not seen."""
-    marked = seen.users[np.flatnonzero(items.take(seen.items))]
-    return np.count_nonzero(items) - np.bincount(marked, minlength=seen.n_users)
+    return np.count_nonzero(items) - _count_marked(items, seen.user_starts, seen.items)
+
+
+@kernel
+def _count_marked(marks: Mask, starts: Indices, items: Codes) -> Indices:
+    counts = np.empty(len(starts) - 1, np.int64)
+    for user in range(len(counts)):
+        count = 0
+        for row in range(np.uint64(starts[user]), np.uint64(starts[user + 1])):
+            count += marks[np.uint32(items[row])]
+        counts[user] = count
+    return counts
 
 
 @kernel

@@ -29,8 +29,9 @@ def place_in_lists(
     unscored = np.empty(len(users), np.int64)
     _place_lists(
         scorer.lists(users, starts, items).view(np.int32),
-        order.fallbacks.take(items),
-        order.item_salts.take(items),
+        items,
+        order.fallbacks,
+        order.item_salts,
         order.user_salts[users],
         starts,
         *targets,
@@ -45,8 +46,9 @@ def place_in_lists(
 @kernel
 def _place_lists(
     bits: Codes,
-    fallbacks: Codes,
-    salts: Codes,
+    items: Codes,
+    item_fallbacks: Codes,
+    item_salts: Codes,
     user_salts: Codes,
     starts: Indices,
     target_starts: Indices,
@@ -56,7 +58,11 @@ def _place_lists(
     best_first: Codes,
     unscored: Indices,
 ) -> None:
-    keys = np.empty(len(bits), np.int32)
+    keys = np.empty(len(items), np.int32)
+    fallbacks, salts = np.empty(len(items), np.int32), np.empty(len(items), np.int32)
+    for pair in range(len(items)):
+        item = np.uint32(items[pair])
+        fallbacks[pair], salts[pair] = item_fallbacks[item], item_salts[item]
     for ranking in range(len(unscored)):
         listed = slice(starts[ranking], starts[ranking + 1])
         own = slice(target_starts[ranking], target_starts[ranking + 1])
@@ -80,7 +86,7 @@ def draw_lists(
 ) -> None:
     """Fill each list with a relevant item, then distinct others of its group that are not barred.
 
-    A list depends on its user, its item and the seed alone, so none needs to be stored.
+    A list depends on its user, its item and the seed alone, so large designs need not store them.
     The caller makes sure that the group has enough items.
 
     Args:

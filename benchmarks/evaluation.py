@@ -1,0 +1,89 @@
+"""Top-10 evaluation beside implicit's and irspack's, all of the same factors.
+
+Every tenth row of a file is a test row, and every row is a positive. The peers rank cold users
+and items by zero vectors, so all sides get only the test rows whose user and item are in
+training. Our time includes laying out the design, which a study pays once for all algorithms;
+loading data into a peer's own structures is not timed.
+"""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow.parquet as pq
+from scipy.sparse import csr_matrix
+
+from benchmarks.harness import Comparison, Timing, best_of
+from cfmeta.algorithms.als import WRMF
+from cfmeta.algorithms.training import Trained, train_model
+from cfmeta.datasets.interactions import COLD, Interactions
+from cfmeta.evaluation.judge import Judge
+from cfmeta.evaluation.protocol import Protocol
+from cfmeta.evaluation.splits import Fold
+
+DATASETS = ("movielens-100k", "movielens-1m", "amazon-toys-games")
+PROTOCOL = Protocol(measures=("NDCG@10", "Precision@10", "MAP@10"))
+
+
+def run(corpus: Path) -> Iterator[Comparison]:
+    for name in DATASETS:
+        fold = warm_fold(corpus / f"{name}.parquet")
+        for factors in (10, 64):
+            trained = train_model(WRMF(factors=factors, epochs=3), fold.train)
+            ours(fold, trained)()  # Loads the kernels.
+            timings = [
+                Timing(contender.__name__, *best_of(contender(fold, trained), 5, budget=1.5))
+                for contender in (ours, implicit, irspack)
+            ]
+            work = f"Top-10 evaluation, {factors} factors"
+            yield Comparison(work, name, timings[0], timings[1:], measure="NDCG@10")
+
+
+def warm_fold(path: Path) -> Fold:
+    table = pq.read_table(path)
+    users, items = (table[column].to_numpy() for column in ("user", "item"))
+    is_test = np.arange(len(users)) % 10 == 0
+    shape = int(users.max()) + 1, int(items.max()) + 1
+    compact = Interactions.from_codes(users[~is_test], items[~is_test], shape=shape).compact
+    train = compact.rows
+    users, items = compact.user_codes[users[is_test]], compact.item_codes[items[is_test]]
+    warm = (users != COLD) & (items != COLD)
+    test = Interactions.from_codes(users[warm], items[warm], shape=(train.n_users, train.n_items))
+    return Fold(train, test.take(train.matrix()[test.users, test.items] == 0))
+
+
+def ours(fold: Fold, trained: Trained) -> Callable[[], float]:
+    return lambda: Judge(fold, PROTOCOL).measure(trained)["AR", "NDCG@10"].value
+
+
+def implicit(fold: Fold, trained: Any) -> Callable[[], float]:
+    from implicit.cpu.als import AlternatingLeastSquares
+    from implicit.evaluation import ranking_metrics_at_k
+
+    model = AlternatingLeastSquares(factors=trained.model.item_vectors.shape[1], num_threads=1)
+    model.user_factors, model.item_factors = trained.model.user_vectors, trained.model.item_vectors
+    train, test = (csr_matrix(rows.matrix(), dtype=np.float32) for rows in (fold.train, fold.test))
+    return lambda: ranking_metrics_at_k(model, train, test, K=10, show_progress=False)["ndcg"]
+
+
+def irspack(fold: Fold, trained: Any) -> Callable[[], float]:
+    from irspack import BaseRecommender, Evaluator
+
+    users, items = trained.model.user_vectors, trained.model.item_vectors
+    tested = np.flatnonzero(fold.test.user_counts)
+    users = users[tested]  # Its evaluator would score users without test rows too.
+
+    class Factors(BaseRecommender):  # type: ignore[misc]
+        def _learn(self) -> None:
+            pass
+
+        def get_score(self, user_indices: Any) -> Any:
+            return users[user_indices] @ items.T
+
+        def get_score_block(self, begin: int, end: int) -> Any:
+            return users[begin:end] @ items.T
+
+    model = Factors(csr_matrix(fold.train.matrix())[tested])
+    evaluator = Evaluator(csr_matrix(fold.test.matrix())[tested], cutoff=10, n_threads=1)
+    return lambda: evaluator.get_score(model)["ndcg"]

@@ -1,0 +1,41 @@
+"""Models whose scores a test writes down, and a slow, plain way to rank by them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cfmeta.algorithms.base import Model
+from cfmeta.algorithms.training import Trained
+from cfmeta.datasets.interactions import Interactions
+
+
+@dataclass
+class Table(Model):
+    scores: np.ndarray
+
+    def score_users(self, users):
+        return self.scores[users]
+
+
+def tabled(scores, train):
+    """A model of `train` with the given users × items scores, which cannot score cold pairs."""
+    known = np.ix_(train.user_counts > 0, train.item_counts > 0)
+    return Trained(Table(np.asarray(scores, np.float32)[known]), train, 0.0)
+
+
+def rows(shape, *listed):
+    """From (user, item) or (user, item, rating)."""
+    return Interactions.from_codes(*np.array(listed).T, shape=shape)
+
+
+def items_of(interactions, user):
+    return interactions.items[interactions.users == user]
+
+
+def sorted_items(items, scores, popularity, order, user):
+    """Best first, by a full sort."""
+    mask, multiplier = order.user_salts[user]
+    lots = (order.item_salts[items] ^ mask) * multiplier
+    unscored = np.isnan(scores[items])
+    merit = np.where(unscored, popularity[items], scores[items])
+    return items[np.lexsort((lots, merit, ~unscored))[::-1]]
