@@ -29,6 +29,8 @@ _STATUSES: dict[type[BaseException], Status] = {
     Diverged: "diverged",
     MemoryError: "out_of_memory",
 }
+# A collection takes longer than all the tasks on a small input.
+_SECONDS_BETWEEN_COLLECTIONS = 2.0
 
 
 class Request(NamedTuple):
@@ -53,6 +55,7 @@ def serve(descriptor: int, timeout: float | None) -> None:
     inherited_peak = _peak_bytes()  # Linux starts the count at the parent's peak.
     timed = Clock(timeout, connection.send).running if timeout else contextlib.nullcontext
     inputs: dict[str, Callable[[], Any]] = {}
+    collected = 0.0
     connection.send(None)  # Started.
     while True:
         request: Request = connection.recv()
@@ -61,8 +64,10 @@ def serve(descriptor: int, timeout: float | None) -> None:
             key: inputs[key] if loader is None else _load_once(loader)
             for key, loader in request.loaders.items()
         }
-        if evicting:
-            gc.collect()  # The caches that hang on an input may refer back to it.
+        # The caches that hang on an input may refer back to it, and so keep it in memory.
+        if evicting and time.process_time() > collected + _SECONDS_BETWEEN_COLLECTIONS:
+            gc.collect()
+            collected = time.process_time()
         try:
             outcome = _perform(request, inputs, timed)
         except InputError as error:
