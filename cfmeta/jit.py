@@ -4,12 +4,14 @@ import contextlib
 import functools
 import hashlib
 import sys
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast, overload
 
 import numba
 from filelock import FileLock
+from numba.core import event
 from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -43,6 +45,32 @@ def kernel(function: Any = None, /, *, inline: bool = False, exact: bool = False
         return cast(Function, dispatcher)
 
     return compile_lazily if function is None else compile_lazily(function)
+
+
+class _CompilerTimer(event.Listener):  # type: ignore[misc]
+    """numba holds its compiler lock, re-entrantly, both to compile and to load from its cache."""
+
+    seconds = 0.0
+    _depth = 0
+
+    def on_start(self, _event: Any) -> None:
+        self._depth += 1
+        if self._depth == 1:
+            self.seconds -= time.process_time()
+
+    def on_end(self, _event: Any) -> None:
+        self._depth -= 1
+        if self._depth == 0:
+            self.seconds += time.process_time()
+
+
+_compiler = _CompilerTimer()
+event.register("numba:compiler_lock", _compiler)
+
+
+def working_clock() -> float:
+    """This process's CPU seconds, less those spent compiling or loading kernels."""
+    return time.process_time() - _compiler.seconds
 
 
 class _KernelCache(FunctionCache):  # type: ignore[misc]

@@ -1,12 +1,12 @@
 """Expensive work that variants of an algorithm share, such as a Gram matrix."""
 
-import time
 import weakref
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import Any, TypeVar, cast
 
 from cfmeta.datasets.interactions import Interactions
+from cfmeta.jit import working_clock
 
 T = TypeVar("T")
 
@@ -27,7 +27,7 @@ _reused_seconds = 0.0
 
 def charged_clock() -> float:
     """CPU seconds so far, counting reused work as if it had been done again."""
-    return time.process_time() + _reused_seconds
+    return working_clock() + _reused_seconds
 
 
 def shared(train: Interactions, key: Hashable, compute: Callable[[], T]) -> T:

@@ -1,14 +1,18 @@
 """Logs and progress, all on stderr: bars on a terminal, plain lines elsewhere."""
 
+import contextlib
 import logging
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from cfmeta.cli.terminal import printable
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 T = TypeVar("T")
 
@@ -48,20 +52,8 @@ def log_to_file(path: Path) -> None:
 def track(name: str, work: Sequence[object], arrivals: Iterator[T]) -> Iterator[T]:
     """Pass `arrivals` through, showing how many of `work` are done."""
     if sys.stderr.isatty() and log.handlers[0].level <= logging.INFO:
-        from rich import progress
-        from rich.console import Console
-
-        columns = (
-            progress.TextColumn(name),
-            progress.BarColumn(),
-            progress.MofNCompleteColumn(),
-            progress.TimeElapsedColumn(),
-        )
-        console = Console(stderr=True)
-        with progress.Progress(
-            *columns, console=console, transient=True, redirect_stdout=False, refresh_per_second=4
-        ) as bar:
-            yield from bar.track(arrivals, total=len(work))
+        with _bar(counted=True) as bar:
+            yield from bar.track(arrivals, total=len(work), description=name)
         return
     last_line = time.monotonic()
     for done, arrival in enumerate(arrivals, start=1):
@@ -69,3 +61,32 @@ def track(name: str, work: Sequence[object], arrivals: Iterator[T]) -> Iterator[
             last_line = time.monotonic()
             log.info("%s: %d of %d tasks done", name, done, len(work))
         yield arrival
+
+
+@contextlib.contextmanager
+def share_bar(first_text: str) -> Iterator[Callable[[float, str], None]]:
+    """A function that shows a share from 0 to 1 with a text, if stderr is a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda share, text: None
+        return
+    with _bar() as bar:
+        line = bar.add_task(first_text, total=None)
+        yield lambda share, text: bar.update(
+            line, description=printable(text), completed=share, total=1
+        )
+
+
+def _bar(*, counted: bool = False) -> "Progress":
+    from rich import progress
+    from rich.console import Console
+
+    columns = (
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        *([progress.MofNCompleteColumn()] if counted else []),
+        progress.TimeElapsedColumn(),
+    )
+    console = Console(stderr=True)
+    return progress.Progress(
+        *columns, console=console, transient=True, redirect_stdout=False, refresh_per_second=4
+    )

@@ -18,7 +18,7 @@ class TaskSection(Settings):
 
     task: ClassVar[TaskName]
     algorithms: tuple[AlgorithmEntry, ...] = Field("portfolio", validate_default=True)  # type: ignore[assignment]
-    measures: tuple[str, ...]
+    measures: tuple[str, ...] = Field((), validate_default=True)
 
     @field_validator("algorithms", mode="before")
     @classmethod
@@ -67,12 +67,10 @@ class TaskSection(Settings):
 
 class RatingSection(TaskSection):
     task = "rating"
-    measures: tuple[str, ...] = ("RMSE",)
 
 
 class RankingSection(TaskSection, RankingOptions):
     task = "ranking"
-    measures: tuple[str, ...] = ("NDCG@10",)
 
 
 class BaselevelSection(Settings):

@@ -10,7 +10,7 @@ from cfmeta.datasets.dataset import Dataset
 from cfmeta.datasets.interactions import Feedback
 from cfmeta.datasets.options import READER_VERSION
 from cfmeta.datasets.reading import read_dataset
-from cfmeta.errors import InputError, Skipped
+from cfmeta.errors import InputError
 from cfmeta.runner.store import Store
 from cfmeta.runner.task import Input, Outcome, Task, content_key
 from cfmeta.settings import Settings
@@ -66,7 +66,7 @@ class Summary:
             ids_and_links=content_key([dataset.user_ids.to_pylist(), links]),
             has_test=dataset.test is not None,
             has_links=dataset.links is not None,
-            time_problem=_time_problem(dataset),
+            time_problem=dataset.time_problem or "",
         )
 
 
@@ -152,16 +152,6 @@ def _reread(source: Source, planned: Summary) -> Dataset:
 
 def _changed(source: Source) -> InputError:
     return InputError(f"{source.path} changed during the run; run again")
-
-
-def _time_problem(dataset: Dataset) -> str:
-    try:
-        dataset.require_times()
-    except Skipped:
-        pass
-    except InputError as error:
-        return str(error)
-    return ""
 
 
 def _file_hashes(source: Source) -> dict[str, str]:

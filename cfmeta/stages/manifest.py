@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import get_args
 
 from cfmeta.datasets.interactions import Feedback
+from cfmeta.datasets.options import ReadOptions
+from cfmeta.datasets.sources import blaming, open_table
 from cfmeta.errors import InputError
 from cfmeta.registry import unknown_name
 
@@ -52,7 +54,10 @@ def _parse(row: dict[str, str], manifest: Path) -> ManifestRow:
 
 
 def _read_rows(path: Path) -> list[dict[str, str]]:
-    import csv
-
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
+    with blaming(path):
+        table = open_table(path, ReadOptions(header=True))
+        columns = table.load(range(len(table.names)))
+        cells = [column.cast("string").fill_null("").to_pylist() for column in columns]
+    names = [name.strip().lower() for name in table.names]
+    rows = (dict(zip(names, map(str.strip, row), strict=True)) for row in zip(*cells, strict=True))
+    return [row for row in rows if any(row.values())]

@@ -44,9 +44,9 @@ class Document:
             document.value = document._convert(root, (), root)
         return document
 
-    def override(self, assignment: str) -> None:
+    def override(self, assignment: str, flag: str = "--set") -> None:
         """Apply `a.b.0.c=value`, where the value is YAML."""
-        place = f"--set {assignment}"
+        place = f"{flag} {assignment}"
         path, equals, text = assignment.partition("=")
         if not equals or not path:
             raise InputError(f"{place}: expected key=value")

@@ -1,0 +1,48 @@
+"""Writing a table in the format that its file name asks for."""
+
+import io
+import json
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+import pyarrow.parquet
+
+from cfmeta.errors import InputError
+from cfmeta.runner.files import write_atomically
+
+_DELIMITERS = {".csv": ",", ".tsv": "\t"}
+_SUFFIXES = (".parquet", ".jsonl", *_DELIMITERS)
+# Ids such as -Xk3_a and @ann are common, and can call no function.
+_FORMULA = r"^\s*(=|[-+@][\w.-]*[^\w.-])"
+
+
+def check_output(path: Path, inputs: list[Path]) -> None:
+    """Refuse now what would fail, or destroy an input, after the training."""
+    if path.suffix.lower() not in _SUFFIXES:
+        raise InputError(f"{path}: the output must end in {', '.join(_SUFFIXES)}")
+    if not path.absolute().parent.is_dir():
+        raise InputError(f"{path}: there is no folder {path.parent}")
+    if path.exists() and any(path.samefile(source) for source in inputs):
+        raise InputError(f"{path} is an input file; choose another output")
+
+
+def write_table(table: pa.Table, path: Path) -> int:
+    """Returns how many cells got a leading `'`, to keep a spreadsheet from running them."""
+    buffer, suffix, guarded = io.BytesIO(), path.suffix.lower(), 0
+    if suffix == ".parquet":
+        pyarrow.parquet.write_table(table, buffer)
+    elif suffix == ".jsonl":
+        for batch in table.to_batches(max_chunksize=100_000):
+            buffer.write("".join(f"{json.dumps(row)}\n" for row in batch.to_pylist()).encode())
+    else:
+        for index, (field, column) in enumerate(zip(table.schema, table.columns, strict=True)):
+            if pa.types.is_string(field.type) or pa.types.is_large_string(field.type):
+                guarded += pc.sum(pc.match_substring_regex(column, _FORMULA)).as_py() or 0
+                safe = pc.replace_substring_regex(column, _FORMULA, r"'\0", max_replacements=1)
+                table = table.set_column(index, field, safe)
+        options = pyarrow.csv.WriteOptions(delimiter=_DELIMITERS[suffix])
+        pyarrow.csv.write_csv(table, buffer, options)
+    write_atomically(path, buffer.getvalue())
+    return guarded

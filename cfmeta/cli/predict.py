@@ -1,0 +1,90 @@
+"""`cfmeta predict`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from cfmeta.cli.reader_flags import reader_flags
+from cfmeta.errors import Diverged, InputError, Skipped
+
+if TYPE_CHECKING:
+    from cfmeta.algorithms.base import Algorithm
+    from cfmeta.datasets.options import ReadOptions
+    from cfmeta.evaluation.protocol import Positives
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.command("predict")
+@click.argument("file", type=_FILE)
+@click.option("-a", "--algorithm", required=True, help="A name from `cfmeta list algorithms`.")
+@click.option("-p", "--parameter", "parameters", multiple=True, metavar="KEY=VALUE")
+@click.option("-o", "--output", type=_FILE, required=True, help=".csv, .tsv, .jsonl or .parquet.")
+@click.option("-n", "--top", type=click.IntRange(min=1), default=10, help="Items for each user.")
+@click.option("--pairs", type=_FILE, help="Predict the ratings of these users and items instead.")
+@click.option(
+    "--positives", default="liked", help="The ratings to rank by: liked, all or a least one."
+)
+@click.option("--seed", type=int, default=1)
+@reader_flags
+def command(
+    file: Path,
+    algorithm: str,
+    parameters: tuple[str, ...],
+    output: Path,
+    top: int,
+    pairs: Path | None,
+    positives: str,
+    seed: int,
+    options: "ReadOptions",
+) -> None:
+    """Train on all of FILE, and write top-N lists or ratings under the original ids."""
+    from cfmeta.cli.export import check_output, write_table
+    from cfmeta.cli.progress import log, log_to_stderr
+    from cfmeta.datasets.reading import read_dataset, read_pairs
+    from cfmeta.selection.prediction import rate_pairs, top_lists
+
+    log_to_stderr(quiet=False)
+    chosen, rule = _settings(algorithm, parameters, positives)
+    dataset = read_dataset(file, options)
+    asked = read_pairs(pairs, options) if pairs else None
+    check_output(output, [file, pairs] if pairs else [file])
+    try:
+        if asked:
+            table = rate_pairs(dataset, chosen, *asked, seed)
+        else:
+            table = top_lists(dataset, chosen, top, rule, seed)
+    except (Skipped, Diverged) as error:
+        raise InputError(f"{algorithm} cannot be trained on {file}: {error}") from None
+    if guarded := write_table(table, output):
+        log.warning(
+            "%d ids look like spreadsheet formulas and got a leading '; "
+            ".parquet and .jsonl hold them unchanged",
+            guarded,
+        )
+    log.info("wrote %s rows to %s", f"{len(table):,}", output)
+
+
+def _settings(
+    name: str, assignments: tuple[str, ...], positives: str
+) -> "tuple[Algorithm, Positives]":
+    from pydantic import ValidationError
+
+    from cfmeta.algorithms import plugins
+    from cfmeta.algorithms.variants import AlgorithmEntry
+    from cfmeta.evaluation.protocol import RankingOptions
+    from cfmeta.settings import first_problem
+    from cfmeta.stages.yaml_file import Document, plain_value
+
+    if ":" in name:
+        plugins.search_in(Path.cwd())
+    parameters = Document("--parameter", {})
+    for assignment in assignments:
+        parameters.override(assignment, flag="--parameter")
+    try:
+        entry = AlgorithmEntry.model_validate({"name": name, "parameters": parameters.value})
+        ranking = RankingOptions(positives=plain_value(positives))
+    except ValidationError as error:
+        raise InputError(first_problem(error)[1]) from None
+    return entry.variants(seed=0)[0].candidates[0], ranking.positives

@@ -1,0 +1,83 @@
+"""Using the chosen algorithm: train on everything, and answer under the original ids."""
+
+import logging
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cfmeta.algorithms.base import Algorithm
+from cfmeta.algorithms.training import Trained, train_model
+from cfmeta.arrays import Codes
+from cfmeta.datasets.dataset import Dataset
+from cfmeta.datasets.interactions import Interactions
+from cfmeta.errors import InputError
+from cfmeta.evaluation.catalogue import top_items
+from cfmeta.evaluation.judge import predict_ratings
+from cfmeta.evaluation.positives import describe_positives, training_rows
+from cfmeta.evaluation.protocol import Positives
+
+log = logging.getLogger(__name__)
+
+
+def top_lists(
+    dataset: Dataset,
+    algorithm: Algorithm,
+    n: int = 10,
+    positives: Positives = "liked",
+    seed: int = 1,
+) -> pa.Table:
+    """Each user's best unseen items: columns user, rank, item and score.
+
+    The score is null where the model had none and popularity decided.
+    """
+    rows = dataset.interactions
+    if algorithm.task == "ranking" and (note := describe_positives(rows, positives)):
+        log.info("%s", note)
+    trained = _train(algorithm, training_rows(algorithm, rows, positives), seed)
+    top = top_items(trained, rows, np.arange(rows.n_users, dtype=np.int32), n, seed)
+    return pa.table(
+        {
+            "user": dataset.user_ids.take(top.users),
+            "rank": top.ranks,
+            "item": dataset.item_ids.take(top.items),
+            "score": pa.array(top.scores, mask=np.isnan(top.scores)),
+        }
+    )
+
+
+def rate_pairs(
+    dataset: Dataset, algorithm: Algorithm, users: pa.Array, items: pa.Array, seed: int = 1
+) -> pa.Table:
+    """A rating for each pair of ids, in order: columns user, item, rating and known.
+
+    `known` is false where the user or the item is absent from the dataset.
+    """
+    if algorithm.task != "rating":
+        raise InputError(f"{type(algorithm).__name__} ranks items and cannot predict ratings")
+    rows = dataset.interactions
+    user_codes, item_codes = _codes(users, dataset.user_ids), _codes(items, dataset.item_ids)
+    # One spare code on each side stands for every unknown id.
+    shape = (rows.n_users + 1, rows.n_items + 1)
+    train = Interactions(rows.users, rows.items, rows.values, *shape, rows.feedback, rows.times)
+    asked = Interactions.from_codes(user_codes, item_codes, shape=shape)
+    ratings = predict_ratings(_train(algorithm, train, seed), asked).clipped
+    asked_keys = np.ravel_multi_index((asked.users, asked.items), shape)
+    places = np.searchsorted(asked_keys, np.ravel_multi_index((user_codes, item_codes), shape))
+    known = (user_codes < rows.n_users) & (item_codes < rows.n_items)
+    if not known.all():
+        log.warning("%d of %d pairs have an unknown user or item", (~known).sum(), len(known))
+    rounded = ratings[places].astype(np.float32)
+    return pa.table({"user": users, "item": items, "rating": rounded, "known": known})
+
+
+def _train(algorithm: Algorithm, rows: Interactions, seed: int) -> Trained:
+    trained = train_model(algorithm, rows, seed)
+    if trained.model.note:
+        log.info("%s", trained.model.note)
+    return trained
+
+
+def _codes(ids: pa.Array, known: pa.Array) -> Codes:
+    positions = pc.index_in(ids.cast(known.type), value_set=known).fill_null(len(known))
+    return np.array(positions, np.int32)
