@@ -15,6 +15,8 @@ from cfmeta.algorithms.sgd import initial_factors
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.simd import WIDTH, padded_zeros
 
+_TOLERANCE = 1e-3
+
 
 class WRMF(Algorithm):
     """Weighted regularised matrix factorisation, with each row's system solved to 0.1%."""
@@ -23,7 +25,7 @@ class WRMF(Algorithm):
     """The length of each user's and item's vector."""
     epochs: int = Field(15, ge=1)
     """Each round solves for all users, then for all items."""
-    regularisation: float = Field(0.015, gt=0)
+    regularisation: float = Field(0.015, ge=1e-6)
     """The penalty on each vector's squared length."""
     alpha: float = Field(1.0, ge=0)
     """An observed pair weighs `1 + alpha`, and any other pair 1."""
@@ -33,8 +35,8 @@ class WRMF(Algorithm):
         items = initial_factors(np.random.default_rng(seed), train.n_items, self.factors)
         of_users, of_items = self.systems(train), self.systems(train.transposed)
         for _ in range(self.epochs):
-            improve(of_users, users, items, self.factors, self._most_steps(), 1e-3)
-            improve(of_items, items, users, self.factors, self._most_steps(), 1e-3)
+            improve(of_users, users, items, self.factors, self._most_steps(), _TOLERANCE)
+            improve(of_items, items, users, self.factors, self._most_steps(), _TOLERANCE)
         return FactorModel(users[:, : self.factors], items[:, : self.factors])
 
     def systems(self, rows: Interactions) -> Systems:
@@ -64,12 +66,12 @@ class ALS(WRMF):
     """The length of each user's and item's vector."""
     epochs: int = Field(10, ge=1)
     """Each round improves all users, then all items."""
-    regularisation: float = Field(90.0, gt=0)
+    regularisation: float = Field(90.0, ge=1e-6)
     """The penalty on the squared length of a vector whose row has the mean total weight."""
     alpha: float = Field(25.0, ge=0)
     """An observed pair weighs `1 + alpha`, and any other pair 1."""
     confidence: Literal["binary", "log"] = "binary"
-    """With `log`, counts multiply `alpha` by `log₂(1 + count)`, scaled to a mean of 1.
+    """With `log`, counts multiply `alpha` by `log(1 + count)`, scaled to a mean of 1.
 
     Ratings are never weights.
     """
@@ -83,7 +85,7 @@ class ALS(WRMF):
         weights = plain.weights
         if self.confidence == "log" and rows.feedback in ("counts", "log"):
             strengths = np.log1p(rows.values)
-            weights = (self.alpha * strengths / strengths.mean()).astype(np.float32)
+            weights = (self.alpha * strengths / (strengths.mean() or 1)).astype(np.float32)
         totals = rows.n_items + np.add.reduceat(weights, plain.starts[:-1], dtype=np.float64)
         ridges = plain.ridges * (totals / totals.mean()) ** self.frequency_exponent
         return plain._replace(weights=weights, ridges=ridges.astype(np.float32))

@@ -16,6 +16,7 @@ from cfmeta.algorithms.triples import (
     OTHER,
     OWN,
     USER,
+    Sampling,
     Unsigned,
     build_sampler,
     draw_triples,
@@ -26,9 +27,10 @@ from cfmeta.datasets.interactions import Interactions
 from cfmeta.jit import kernel
 from cfmeta.simd import WIDTH, load, padded_zeros, prefetch, splat, store, total
 
+LOOKAHEAD = 16
+"""How many triples ahead `descend` prefetches; a batch needs that many spare columns."""
 _BATCH = 4096
-_LOOKAHEAD = 16
-_USER_RATE, _DECAY, _OTHER_DECAY = range(3)
+_USER_RATE, _USER_DECAY, _OWN_DECAY, _OTHER_DECAY = range(4)
 
 
 class BPRMF(Algorithm):
@@ -41,25 +43,30 @@ class BPRMF(Algorithm):
     learning_rate: float = Field(0.05, gt=0)
     """The constant step size."""
     regularisation: float = Field(0.0025, ge=0)
-    """Shrinks the user's and the own item's factors on every step; biases are not shrunk."""
-    negative_share: float = Field(0.1, ge=0)
-    """The share of `regularisation` that applies to the other item."""
+    """Shrinks the user's and the own item's factors on every step."""
+    negative_regularisation_ratio: float = Field(0.1, ge=0)
+    """The other item's shrinkage, as a multiple of `regularisation`."""
+    bias_regularisation_ratio: float = Field(0.0, ge=0)
+    """The shrinkage of both items' biases, as a multiple of `regularisation`."""
+    user_sampling: Sampling = "uniform"
+    """Whether users are equally likely, or as likely as they have rows."""
+    negative_sampling: Sampling = "uniform"
+    """The same choice for the other item."""
 
-    by_popularity: ClassVar[bool] = False
     hinge: ClassVar[bool] = False
 
     def fit(self, train: Interactions, seed: int) -> Model:
         random = np.random.default_rng(seed)
         # The last column holds the item's bias, against a constant 1 for the user.
         columns = self.factors + 1
-        users = initial_factors(random, train.n_users, columns)
-        items = initial_factors(random, train.n_items, columns)
-        users[:, self.factors], items[:, self.factors] = 1, 0
+        users = initial_factors(random, train.n_users, self.factors, columns=columns)
+        items = initial_factors(random, train.n_items, self.factors, columns=columns)
+        users[:, self.factors] = 1
 
-        sampler = build_sampler(train, self.by_popularity)
+        sampler = build_sampler(train, self.user_sampling, self.negative_sampling)
         steps = self.epochs * len(train) if len(sampler.user_pool) else 0
         first_count = int(random.integers(2**63))
-        batch, rates = empty_batch(_BATCH + _LOOKAHEAD), self.column_rates()
+        batch, rates = empty_batch(_BATCH + LOOKAHEAD), self.column_rates()
         for done in range(0, steps, _BATCH):
             size = min(_BATCH, steps - done)
             draw_triples(sampler, np.uint64(first_count + 2 * done), batch, size)
@@ -71,26 +78,30 @@ class BPRMF(Algorithm):
 
     def column_rates(self) -> Floats32:
         """What a step multiplies each column by, which spares the bias column a branch."""
-        rates = padded_zeros(3, self.factors + 1)
+        rates = padded_zeros(4, self.factors + 1)
         shrinkage = self.learning_rate * self.regularisation
-        rates[[_DECAY, _OTHER_DECAY]] = 1
+        rates[_USER_DECAY:] = 1
         rates[_USER_RATE, : self.factors] = 1
-        rates[_DECAY, : self.factors] -= shrinkage
-        rates[_OTHER_DECAY, : self.factors] -= shrinkage * self.negative_share
+        rates[[_USER_DECAY, _OWN_DECAY], : self.factors] -= shrinkage
+        rates[_OTHER_DECAY, : self.factors] -= shrinkage * self.negative_regularisation_ratio
+        rates[_OWN_DECAY:, self.factors] -= shrinkage * self.bias_regularisation_ratio
         return rates
 
     def cost(self, size: Size) -> Cost:
         vectors = self.factors // WIDTH + 1
         return Cost(
-            seconds=self.epochs * size.rows * (1e-8 + 5e-9 * vectors),
-            bytes=32 * size.rows + 12 * WIDTH * vectors * (size.users + size.items),
+            seconds=self.epochs * size.rows * (1.5e-8 + 7e-9 * vectors),
+            bytes=40 * size.rows + 12 * WIDTH * vectors * (size.users + size.items),
         )
 
 
 class WBPRMF(BPRMF):
     """BPRMF that draws users and other items in proportion to their training rows."""
 
-    by_popularity: ClassVar[bool] = True
+    user_sampling: Sampling = "popularity"
+    """Whether users are equally likely, or as likely as they have rows."""
+    negative_sampling: Sampling = "popularity"
+    """The same choice for the other item."""
 
 
 class SMRMF(BPRMF):
@@ -134,7 +145,7 @@ def _descend(
     rate = np.float32(learning_rate)
     for triple in range(size):
         user, own, other = batch[USER, triple], batch[OWN, triple], batch[OTHER, triple]
-        ahead = np.uint64(triple + _LOOKAHEAD)
+        ahead = np.uint64(triple + LOOKAHEAD)
         products = splat(0)
         for column in range(0, width, WIDTH):
             prefetch(users, batch[USER, ahead], column)
@@ -147,8 +158,7 @@ def _descend(
         for column in range(0, width, WIDTH):
             taste = load(users, user, column)
             liked, unknown = load(items, own, column), load(items, other, column)
-            decay = load(rates, _DECAY, column)
             pull = load(rates, _USER_RATE, column) * (liked - unknown)
-            store(users, user, column, decay * taste + step * pull)
-            store(items, own, column, decay * liked + step * taste)
+            store(users, user, column, load(rates, _USER_DECAY, column) * taste + step * pull)
+            store(items, own, column, load(rates, _OWN_DECAY, column) * liked + step * taste)
             store(items, other, column, load(rates, _OTHER_DECAY, column) * unknown - step * taste)

@@ -5,10 +5,10 @@ from pydantic import Field
 
 from cfmeta.algorithms.base import Algorithm, Cost, Model, Size
 from cfmeta.algorithms.factor_model import FactorModel
-from cfmeta.arrays import Codes, Floats, Floats32, Indices
+from cfmeta.arrays import Codes, Floats32, Indices
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.jit import kernel
-from cfmeta.simd import WIDTH, load, padded_zeros, splat, store
+from cfmeta.simd import WIDTH, load, padded_zeros, store
 
 _SPARE_COLUMNS = 10
 # Float32 cannot tell directions weaker than this, relative to the strongest, from rounding.
@@ -24,29 +24,31 @@ class PureSVD(Algorithm):
     """The number of power iterations; more come closer to the exact SVD."""
 
     def fit(self, train: Interactions, seed: int) -> Model:
-        # The dense algebra is done on the shorter side.
-        if train.n_items <= train.n_users:
-            return FactorModel(*self._factorise(train, seed))
-        items, users = self._factorise(train.transposed, seed)
-        return FactorModel(users, items)
+        # The basis spans the shorter side, which makes the dense algebra cheap.
+        of_users = train.n_users < train.n_items
+        shorter, longer = sorted((train.n_users, train.n_items))
+        basis = padded_zeros(shorter, min(self.factors + _SPARE_COLUMNS, shorter))
+        image, projected = (padded_zeros(rows, basis.shape[1]) for rows in (shorter, longer))
+        project, project_back = (_sum_users, _sum_items) if of_users else (_sum_items, _sum_users)
+        matrix = train.user_starts, np.require(train.items, requirements="CW")
 
-    def _factorise(self, rows: Interactions, seed: int) -> tuple[Floats32, Floats32]:
-        """`A V` and `V`, for the leading right singular vectors `V` of the rows' matrix `A`."""
-        starts, columns = rows.user_starts, np.require(rows.items, requirements="CW")
-        basis = padded_zeros(rows.n_items, min(self.factors + _SPARE_COLUMNS, rows.n_items))
-        image, projected = (padded_zeros(n, basis.shape[1]) for n in (rows.n_items, rows.n_users))
-        np.random.default_rng(seed).standard_normal(dtype=np.float32, out=basis)
+        np.random.default_rng(seed).random(dtype=np.float32, out=basis)
+        basis -= 0.5
+        project(*matrix, basis, projected)
         shift = 0.0
         for epoch in range(self.epochs):
             np.multiply(basis, np.float32(-shift), out=image)
-            _multiply(starts, columns, basis, projected, image, True)
-            strengths = _orthonormalise(image, out=basis)
-            # Centring the unwanted eigenvalues on 0 makes them fade faster (Feng et al., 2024).
-            if epoch and strengths[0] > shift:
-                shift = float(shift + strengths[0]) / 2
-        _multiply(starts, columns, basis, projected, image, False)
+            project_back(*matrix, projected, image)
+            weakest = _orthonormalise(image, basis, precisely=epoch in (0, self.epochs - 1))
+            # Centring the unwanted eigenvalues on 0 makes them fade faster.
+            if epoch and weakest > shift:
+                shift = (shift + weakest) / 2
+            projected.fill(0)
+            project(*matrix, basis, projected)
+
         leading = np.linalg.eigh(projected.T @ projected)[1][:, ::-1][:, : self.factors].copy()
-        return projected @ leading, basis @ leading
+        short, long = basis @ leading, projected @ leading
+        return FactorModel(short, long) if of_users else FactorModel(long, short)
 
     def cost(self, size: Size) -> Cost:
         shorter, longer = sorted((size.users, size.items))
@@ -58,35 +60,35 @@ class PureSVD(Algorithm):
         )
 
 
-def _orthonormalise(vectors: Floats32, out: Floats32) -> Floats:
-    """Write a basis of the columns, zero where they lack rank; return the singular values."""
-    precise = vectors.astype(np.float64)
-    squares, rotation = np.linalg.eigh(precise.T @ precise)
-    strengths: Floats = np.sqrt(np.maximum(squares, 0))
+def _orthonormalise(vectors: Floats32, out: Floats32, precisely: bool) -> float:
+    """Write a basis of the columns, zero where they lack rank; return the least singular value.
+
+    Single precision will do for columns that are nearly orthogonal, if another pass follows.
+    """
+    columns = vectors.astype(np.float64) if precisely else vectors
+    squares, rotation = np.linalg.eigh(columns.T @ columns)
+    strengths = np.sqrt(np.maximum(squares, 0))
     resolved = strengths > _RESOLUTION * strengths[-1]
-    out[:] = precise @ (rotation / np.where(resolved, strengths, np.inf))
-    return strengths
+    np.matmul(columns, rotation / np.where(resolved, strengths, np.inf), out=out)
+    return float(strengths[0])
 
 
 @kernel
-def _multiply(
-    starts: Indices,
-    columns: Codes,
-    basis: Floats32,
-    projected: Floats32,
-    image: Floats32,
-    and_back: bool,
-) -> None:
-    """`projected = A basis`, and then, if asked, `image += Aᵀ projected`."""
-    for row in range(len(projected)):
-        entries = range(np.uint64(starts[row]), np.uint64(starts[row + 1]))
-        for column in range(0, basis.shape[1], WIDTH):
-            lanes = splat(0)
-            for entry in entries:
-                lanes += load(basis, columns[entry], column)
-            store(projected, row, column, lanes)
-            if and_back:
-                for entry in entries:
-                    store(
-                        image, columns[entry], column, load(image, columns[entry], column) + lanes
-                    )
+def _sum_items(starts: Indices, columns: Codes, items: Floats32, users: Floats32) -> None:
+    """`users += A items`."""
+    for user in range(len(users)):
+        for column in range(0, users.shape[1], WIDTH):
+            lanes = load(users, user, column)
+            for row in range(np.uint64(starts[user]), np.uint64(starts[user + 1])):
+                lanes += load(items, columns[row], column)
+            store(users, user, column, lanes)
+
+
+@kernel
+def _sum_users(starts: Indices, columns: Codes, users: Floats32, items: Floats32) -> None:
+    """`items += Aᵀ users`."""
+    for user in range(len(users)):
+        for column in range(0, users.shape[1], WIDTH):
+            lanes = load(users, user, column)
+            for row in range(np.uint64(starts[user]), np.uint64(starts[user + 1])):
+                store(items, columns[row], column, load(items, columns[row], column) + lanes)

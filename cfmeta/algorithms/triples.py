@@ -6,7 +6,7 @@ packed into equal cells of two pieces each, so one look-up turns a number into a
 Nothing is redrawn, however dense the data.
 """
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,9 +14,11 @@ from numpy.typing import NDArray
 from cfmeta.arrays import Indices
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.jit import kernel
+from cfmeta.splitmix import random_bits
 
 # Unsigned indices spare numba's test for negative ones.
 Unsigned = NDArray[np.uint32]
+Sampling = Literal["uniform", "popularity"]
 
 USER, OWN, OTHER, _CELL = range(4)
 """The rows of a batch; the last is working space."""
@@ -37,15 +39,13 @@ class Sampler(NamedTuple):
     """The first slot and the length of one piece, and the first slot of the other."""
 
 
-def build_sampler(train: Interactions, by_popularity: bool) -> Sampler:
-    """Users and other items are equally likely, or as likely as they have rows.
-
-    Users who have every item are left out, so `user_pool` may be empty.
-    """
-    user_slots = (train.user_counts < train.n_items).astype(np.int64)
-    item_slots = np.ones(train.n_items, np.int64)
-    if by_popularity:
-        user_slots, item_slots = user_slots * train.user_counts, train.item_counts
+def build_sampler(train: Interactions, users: Sampling, others: Sampling) -> Sampler:
+    """Users who have every item are left out, so `user_pool` may be empty."""
+    user_slots, item_slots = (
+        counts if sampling == "popularity" else np.ones_like(counts)
+        for counts, sampling in ((train.user_counts, users), (train.item_counts, others))
+    )
+    user_slots = user_slots * (train.user_counts < train.n_items)
     sampler = Sampler(
         user_pool=np.repeat(np.arange(train.n_users, dtype=np.uint32), user_slots),
         item_pool=np.repeat(np.arange(train.n_items, dtype=np.uint32), item_slots),
@@ -73,9 +73,9 @@ def draw_triples(sampler: Sampler, counter: np.uint64, batch: Unsigned, size: in
     profiles, cells = sampler.profiles, sampler.cells
     # Each pass is short and does not branch, so that its cache misses overlap.
     for triple in range(size):
-        bits = _random(counter, 2 * triple)
+        bits = random_bits(counter + np.uint64(2 * triple))
         batch[OWN, triple], batch[OTHER, triple] = bits, bits >> np.uint64(32)
-        bits = _random(counter, 2 * triple + 1)
+        bits = random_bits(counter + np.uint64(2 * triple + 1))
         batch[USER, triple] = _below(np.uint32(bits), np.uint32(len(sampler.user_pool)))
     for triple in range(size):
         batch[USER, triple] = sampler.user_pool[batch[USER, triple]]
@@ -143,15 +143,6 @@ def _find_gaps(sampler: Sampler, user: int, first_slots: Indices, gaps: Indices)
         gaps[count, _START], gaps[count, _LENGTH] = first_slots[next_item], length
         count, free_slots, next_item = count + (length > 0), free_slots + length, int(item + 1)
     return count, free_slots
-
-
-@kernel(inline=True)
-def _random(counter: np.uint64, offset: int) -> np.uint64:
-    """64 random bits from a count (SplitMix64), so no draw waits for the one before."""
-    bits = (counter + np.uint64(offset)) * np.uint64(0x9E3779B97F4A7C15)
-    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return bits ^ (bits >> np.uint64(31))
 
 
 @kernel(inline=True)
