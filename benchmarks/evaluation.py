@@ -74,7 +74,7 @@ def irspack(fold: Fold, trained: Any) -> Callable[[], float]:
     tested = np.flatnonzero(fold.test.user_counts)
     users = users[tested]  # Its evaluator would score users without test rows too.
 
-    class Factors(BaseRecommender):  # type: ignore[misc]
+    class Factors(BaseRecommender):
         def _learn(self) -> None:
             pass
 

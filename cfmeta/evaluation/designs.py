@@ -214,7 +214,8 @@ class OneRelevant(RankingDesign):
             for rows in (self.relevant, self.source.seen)
         )
         barred = np.bincount(np.concatenate((relevant, seen)))[relevant]
-        return np.diff(self._group_starts)[self._groups[self.relevant.items]] - barred
+        sizes: Indices = np.diff(self._group_starts)[self._groups[self.relevant.items]]
+        return sizes - barred
 
     def sample(self, rankings: slice) -> Codes:
         """The items of some rankings, each with its relevant item first."""
@@ -228,7 +229,7 @@ class OneRelevant(RankingDesign):
             self._group_starts,
             self._group_items,
             tuple(
-                (rows.user_starts, np.require(rows.items, np.int32, "CW"))
+                (rows.user_starts, np.require(rows.items, np.int32, ("C", "W")))
                 for rows in (source.seen, source.relevant)
             ),
             derive_seed(source.seed, "negatives"),

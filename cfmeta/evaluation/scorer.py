@@ -146,7 +146,7 @@ class _Checked(Model):
         elif scores.shape != shape:
             found = f"one of shape {scores.shape}"
         else:
-            return np.require(scores, np.float32, "CWE")
+            return np.require(scores, np.float32, ("C", "W", "E"))
         name = f"{type(self.model).__name__}.{method}"
         raise InputError(f"{name} must return a NumPy array of shape {shape}, not {found}")
 

@@ -86,7 +86,7 @@ def _cut_at_random(rows: Interactions, split: Split, index: int, seed: int) -> F
         tested = shuffled[: round(split.test_share * len(rows))]
     is_test = np.zeros(len(rows), np.bool_)
     is_test[tested] = True
-    return _checked(Fold(*(rows.take(np.flatnonzero(side)) for side in (~is_test, is_test))))
+    return _checked(Fold(rows.take(np.flatnonzero(~is_test)), rows.take(np.flatnonzero(is_test))))
 
 
 def _cut_by_time(events: Events, split: Split, repeat: int, seed: int) -> Fold:
