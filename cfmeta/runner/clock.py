@@ -13,8 +13,7 @@ from typing import Any
 class Clock:
     """Lives in a worker, and announces each new deadline to the supervisor that enforces it."""
 
-    def __init__(self, allowance: float, announce: Callable[[float], None]) -> None:
-        self._allowance = allowance
+    def __init__(self, announce: Callable[[float], None]) -> None:
         self._announce = announce
         self._deadline = math.inf
         self._pauses: list[float] = []
@@ -22,8 +21,8 @@ class Clock:
         self._pause_for_imports()
 
     @contextlib.contextmanager
-    def running(self) -> Iterator[None]:
-        self._move_deadline(time.monotonic() + self._allowance)
+    def running(self, allowance: float) -> Iterator[None]:
+        self._move_deadline(time.monotonic() + allowance)
         try:
             yield
         finally:

@@ -24,6 +24,8 @@ def write_atomically(path: Path, data: bytes, *, durable: bool = True) -> None:
     sweep_drafts(folder)
     try:
         with draft.open("xb") as file:
+            with contextlib.suppress(OSError):  # A private file stays private.
+                os.fchmod(file.fileno(), path.stat().st_mode & 0o777)
             file.write(data)
             if durable:
                 file.flush()

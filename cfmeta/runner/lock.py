@@ -1,11 +1,12 @@
 """One run at a time in a results folder."""
 
 import contextlib
+import logging
 import os
 import shlex
 import socket
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 
@@ -14,19 +15,18 @@ from filelock import FileLock, Timeout
 from cfmeta.errors import Locked
 from cfmeta.runner.files import write_atomically
 
+_log = logging.getLogger(__name__)
+
 # Long enough for a run that has just taken the lock to sign its name.
 _PATIENCE_SECONDS = 0.25
 
 
 @contextlib.contextmanager
-def hold_folder(
-    folder: Path, *, wait: bool, on_wait: Callable[[str], object] | None = None
-) -> Iterator[None]:
+def hold_folder(folder: Path, *, wait: bool) -> Iterator[None]:
     """Hold a lock that the operating system releases however this process ends.
 
     Args:
         wait: Wait for another holder to finish, rather than raise `Locked`.
-        on_wait: Told who the holder is, before waiting.
     """
     folder.mkdir(parents=True, exist_ok=True)
     lock, signature = FileLock(folder / ".lock"), folder / ".lock-holder"
@@ -36,8 +36,7 @@ def hold_folder(
         message = f"{folder} is in use by {_holder(signature)}"
         if not wait:
             raise Locked(f"{message}; add --wait to run after it") from None
-        if on_wait:
-            on_wait(message)
+        _log.info("%s; waiting", message)
         lock.acquire(poll_interval=_PATIENCE_SECONDS)
     try:
         started = datetime.now().astimezone().isoformat(" ", "seconds")

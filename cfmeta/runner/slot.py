@@ -29,7 +29,7 @@ class Slot:
         """The task that it is running, or ran last."""
         self.busy = False
         self._extra_path = extra_path
-        self._timeout = execution.timeout
+        self._timeout = self._run_timeout = execution.timeout
         self._memory_limit = execution.memory_limit and int(execution.memory_limit)
         self._check_interval = 0.05 if self._memory_limit else 0.5
         self._process: WorkerProcess | None = None
@@ -39,6 +39,7 @@ class Slot:
 
     def start(self, task: Task) -> None:
         self.task, self.busy, self._retried = task, True, False
+        self._timeout = self._run_timeout if task.timeout is None else task.timeout
         self._send(task)
 
     def check(self) -> Outcome | None:
@@ -84,7 +85,7 @@ class Slot:
     def _send(self, task: Task) -> None:
         self._fresh = self._process is None
         if self._process is None:
-            self._process = WorkerProcess(self._timeout, self._extra_path)
+            self._process = WorkerProcess(self._extra_path)
             self._held, self._started = [], False
         sources = {source.key: source for source in task.inputs.values()}
         others = [key for key in self._held if key not in sources]
@@ -98,7 +99,9 @@ class Slot:
         self._next_check = time.monotonic() + self._check_interval
         keys = {name: source.key for name, source in task.inputs.items()}
         with contextlib.suppress(ConnectionError):  # `check` will find the worker dead.
-            request = Request(task.key, task.function, task.parameters, keys, loaders)
+            request = Request(
+                task.key, task.function, task.parameters, keys, loaders, self._timeout
+            )
             self._process.connection.send(request)
 
     def _replied(self, reply: Reply) -> Outcome | None:

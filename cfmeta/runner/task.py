@@ -47,6 +47,8 @@ class Task:
     """A guess at the memory that it needs."""
     group: str = ""
     """Tasks of one group share work that a worker caches, so they best run in a row."""
+    timeout: float | None = None
+    """Seconds that this task may take, in place of the run's `timeout`. Not part of the key."""
 
     @cached_property
     def key(self) -> str:

@@ -41,6 +41,7 @@ class Request(NamedTuple):
     """The key of each input, by its argument's name."""
     loaders: dict[str, bytes | None]
     """Each input to keep, by key, with its pickled loader unless the worker has it."""
+    timeout: float | None
 
 
 class Reply(NamedTuple):
@@ -48,12 +49,12 @@ class Reply(NamedTuple):
     peak_bytes: int
 
 
-def serve(descriptor: int, timeout: float | None) -> None:
+def serve(descriptor: int) -> None:
     """Answer each `Request` with a `Reply` or an error to raise, sending deadlines meanwhile."""
     os.set_inheritable(descriptor, False)
     connection = Connection(descriptor)
     inherited_peak = _peak_bytes()  # Linux starts the count at the parent's peak.
-    timed = Clock(timeout, connection.send).running if timeout else contextlib.nullcontext
+    clock = functools.cache(lambda: Clock(connection.send))  # On demand, as it imports numba.
     inputs: dict[str, Callable[[], Any]] = {}
     collected = 0.0
     connection.send(None)  # Started.
@@ -69,7 +70,7 @@ def serve(descriptor: int, timeout: float | None) -> None:
             gc.collect()
             collected = time.process_time()
         try:
-            outcome = _perform(request, inputs, timed)
+            outcome = _perform(request, inputs, clock)
         except InputError as error:
             connection.send(InputError(str(error)))
         except OSError as error:
@@ -87,14 +88,16 @@ def _load_once(loader: bytes) -> Callable[[], Any]:
 def _perform(
     request: Request,
     inputs: dict[str, Callable[[], Any]],
-    timed: Callable[[], contextlib.AbstractContextManager[None]],
+    clock: Callable[[], Clock],
 ) -> bytes:
     started = None
     try:
         function = pkgutil.resolve_name(request.function)
         arguments = {name: inputs[key]() for name, key in request.inputs.items()}
+        limit = request.timeout
+        timed = contextlib.nullcontext() if limit is None else clock().running(limit)
         started = time.process_time()
-        with timed():
+        with timed:
             result = function(**request.parameters, **arguments)
         seconds = time.process_time() - started
         return encode(request.key, Outcome("ok", result=result, seconds=seconds))

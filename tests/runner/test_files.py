@@ -29,3 +29,10 @@ def test_only_dead_writers_drafts_are_swept(tmp_path):
         (tmp_path / name).touch()
     write_atomically(tmp_path / "table", b"")
     assert {path.name for path in tmp_path.iterdir()} == {*kept, "table"}
+
+
+def test_a_private_file_stays_private(tmp_path):
+    path = tmp_path / "table"
+    path.touch(0o600)
+    write_atomically(path, b"new")
+    assert (path.read_bytes(), path.stat().st_mode & 0o777) == (b"new", 0o600)

@@ -1,6 +1,7 @@
 import socket
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pytest
@@ -21,18 +22,18 @@ with hold_folder(Path(sys.argv[1]), wait=False):
 
 
 def test_the_holder_is_named_and_its_death_frees_the_folder(tmp_path):
-    folder, pid_file, told = tmp_path / "results", tmp_path / "pids", []
+    folder, pid_file = tmp_path / "results", tmp_path / "pids"
     command = [sys.executable, "-c", HOLDER, folder, pid_file]
     with subprocess.Popen(command, cwd=Path(__file__).parent) as holder:
         try:
             hanging_processes(pid_file)
             with pytest.raises(Locked) as caught, hold_folder(folder, wait=False):
                 pass
-            with hold_folder(folder, wait=True, on_wait=lambda m: told.append(m) or holder.kill()):
+            threading.Timer(0.5, holder.kill).start()
+            with hold_folder(folder, wait=True):
                 assert holder.wait(10) == -9
         finally:
             holder.kill()
-    for message in (str(caught.value), *told):
-        assert f"pid {holder.pid} on {socket.gethostname()} (-c {folder} " in message
+    assert f"pid {holder.pid} on {socket.gethostname()} (-c {folder} " in str(caught.value)
     with hold_folder(folder, wait=False):
-        assert len(told) == 1
+        pass

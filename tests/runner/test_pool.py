@@ -2,6 +2,7 @@ import contextlib
 import errno
 import functools
 import itertools
+import math
 import os
 import signal
 import subprocess
@@ -53,6 +54,13 @@ def test_a_hang_times_out_and_its_processes_end(tmp_path):
     hung, quick = run([task("hang", pid_file=str(pid_file)), task("echo")], jobs=2, timeout=0.5)
     assert (hung.status, hung.limit, quick.status) == ("timeout", 0.5, "ok")
     assert not psutil.pid_exists(int(pid_file.read_text().split()[0]))
+
+
+def test_a_task_may_bring_its_own_timeout():
+    limits = {30: 0.1, 0.3: math.inf, 0.2: None}
+    tasks = [replace(task("nap", seconds=nap), timeout=limit) for nap, limit in limits.items()]
+    outcomes = run(tasks, jobs=1)
+    assert [(o.status, o.limit) for o in outcomes] == [("timeout", 0.1), ("ok", None), ("ok", None)]
 
 
 def test_loading_importing_and_compiling_are_off_the_clock(tmp_path, monkeypatch):
