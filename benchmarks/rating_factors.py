@@ -36,7 +36,7 @@ class Contender:
     name: str
     fit: Callable[[], Any]
     predict: Callable[[Any], Array]
-    """A fitted model's predictions for the test rows."""
+    """A fitted model's predictions for the test rows, less the training mean."""
     repeats: int = 5
 
 
@@ -78,11 +78,12 @@ class Split:
         )
 
     def rmse(self, predictions: Array) -> float:
-        return float(np.sqrt(np.mean((np.clip(predictions, *self.scale) - self.test.values) ** 2)))
+        errors = np.clip(predictions + self.mean, *self.scale) - self.test.values
+        return float(np.sqrt(np.mean(errors**2)))
 
     def ours(self, algorithm: Algorithm) -> Contender:
         def predict(model: Trained) -> Array:
-            return model.score_pairs(self.test.users, self.test.items)
+            return model.score_pairs(self.test.users, self.test.items) - self.mean
 
         predict(train_model(algorithm, self.train))  # Compiles.
         return Contender("cfmeta", lambda: train_model(algorithm, self.train), predict)
@@ -95,7 +96,7 @@ class Split:
         ]
 
         def predict(model: Any) -> Array:
-            return np.array([model.rate(*pair, clipping=False) for pair in pairs]) + self.mean
+            return np.array([model.rate(*pair, clipping=False) for pair in pairs])
 
         return Contender(f"Cornac ({order})", lambda: make(rows).fit(rows), predict)
 
@@ -103,7 +104,7 @@ class Split:
         rows, test = self.surprise_rows, self.triples(self.test)
 
         def predict(model: Any) -> Array:
-            return np.array([prediction.est for prediction in model.test(test)]) + self.mean
+            return np.array([prediction.est for prediction in model.test(test)])
 
         return Contender("Surprise", lambda: make().fit(rows), predict, repeats=1)
 

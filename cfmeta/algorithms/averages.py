@@ -97,7 +97,7 @@ class _BiasSolver:
     def step(self, user_penalty: float, item_penalty: float) -> float:
         """Solve for the item biases, then the user biases; return the sum of squared errors."""
         rows = self._rows
-        weights = user_penalty, rows.item_counts + item_penalty
+        weights = user_penalty, np.add(rows.item_counts, item_penalty, dtype=np.float64)
         return _solve(
             rows.user_starts, rows.users, rows.items, self._deviations, *weights, *self.biases
         )

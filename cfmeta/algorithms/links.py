@@ -16,8 +16,8 @@ LINEAR, SIGMOID, LOGISTIC = range(3)
 """Squared error of the score, squared error of its sigmoid, and log loss of its sigmoid."""
 
 # σ(s) − ½ = tanh(s/2)/2, by the [7/6] Padé approximant of tanh, which reaches 1 at the limit.
-_P0, _P1, _P2, _P3 = np.float32([135135, 17325, 378, 1]) / np.float32([4, 16, 64, 256]) / 135135
-_Q0, _Q1, _Q2, _Q3 = np.float32([135135, 62370, 3150, 28]) / np.float32([1, 4, 16, 64]) / 135135
+_P0, _P1, _P2, _P3 = (np.float32(c / 135135) for c in (135135 / 4, 17325 / 16, 378 / 64, 1 / 256))
+_Q0, _Q1, _Q2, _Q3 = (np.float32(c / 135135) for c in (135135, 62370 / 4, 3150 / 16, 28 / 64))
 _LIMIT = np.float32(9.94)
 _QUARTER = np.float32(0.25)
 

@@ -25,6 +25,9 @@ _LARGEST_STANDARD_RATING = 8
 # Its biases start close to their best values, and random factors would only add noise.
 _BIAS_RATE_RATIO = 0.2
 _SMALL_DEVIATION = 0.03
+# Few validation rows would stop it by chance, so small data is validated in several folds.
+_ENOUGH_VALIDATION_ROWS = 5000
+_MOST_FOLDS = 10
 
 
 class MF(RatingFactors):
@@ -95,7 +98,7 @@ class BiasedMF(RatingFactors):
     shrinkage: float = Field(1.5, ge=0)
     """A further L2 penalty, applied once an epoch, which holds rare users and items back."""
     validation_share: float = Field(0.1, ge=0, le=0.5)
-    """The share of rows that decides when to stop. With 0, every epoch runs."""
+    """The share of rows in a validation fold. With 0, every epoch runs."""
     patience: int = Field(20, ge=1)
     """How many epochs without a better validation error end the search."""
 
@@ -105,19 +108,21 @@ class BiasedMF(RatingFactors):
         deviations = train.values - mean
         scale = max(deviations.std(), np.abs(deviations).max() / _LARGEST_STANDARD_RATING)
         standard = replace(train, values=deviations / (scale or 1))
-        epochs, held_out = self.epochs, int(self.validation_share * len(train))
-        if held_out:
-            epochs = self._best_epochs(random, standard, permutation(random, len(train)) < held_out)
+        epochs = self._best_epochs(random, standard)
         users, items = next(islice(self._training(random, standard), epochs, None))
         users[:, : layout.bias_column(LEFT) + 1] *= scale
         items[:, layout.bias_column(RIGHT)] *= scale
         return layout.scores(users, items, mean)
 
-    def _best_epochs(self, random: np.random.Generator, rows: Interactions, held_out: Mask) -> int:
-        validation = rows.take(held_out)
+    def _best_epochs(self, random: np.random.Generator, rows: Interactions) -> int:
+        fold_size = int(self.validation_share * len(rows))
+        if not fold_size:
+            return self.epochs
+        folds = permutation(random, len(rows)) // fold_size
+        count = min(len(rows) // fold_size, _MOST_FOLDS, -(-_ENOUGH_VALIDATION_ROWS // fold_size))
+        curves = [self._validation_errors(random, rows, folds == fold) for fold in range(count)]
         best_error, best_epochs = np.inf, 0
-        for epochs, tables in enumerate(self._training(random, rows.take(~held_out))):
-            error = _squared_error(*tables, validation.users, validation.items, validation.values)
+        for epochs, error in enumerate(map(sum, zip(*curves, strict=True))):
             if not np.isfinite(error):
                 raise Diverged("the validation error is not finite; try a lower learning rate")
             if error < best_error:
@@ -125,6 +130,13 @@ class BiasedMF(RatingFactors):
             if epochs in (self.epochs, best_epochs + self.patience):
                 break
         return best_epochs
+
+    def _validation_errors(
+        self, random: np.random.Generator, rows: Interactions, held_out: Mask
+    ) -> Iterator[float]:
+        validation = rows.take(held_out)
+        for tables in self._training(random, rows.take(~held_out)):
+            yield _squared_error(*tables, validation.users, validation.items, validation.values)
 
     def _training(
         self, random: np.random.Generator, rows: Interactions

@@ -91,14 +91,13 @@ def _epoch(
 ) -> None:
     # The branches differ in what the compiler knows: constant widths save a tenth of the time.
     if users.shape[1] == items.shape[1] == products.shape[1] == WIDTH:
-        _visit_batches(np.intp(WIDTH), users, items, products, gradients, *rest)
+        _visit_batches(users, items, products, gradients, *rest)
     else:
-        _visit_batches(users.shape[1], users, items, products, gradients, *rest)
+        _visit_batches(users, items, products, gradients, *rest)
 
 
 @kernel(inline=True)
 def _visit_batches(
-    width: int,
     users: Floats32,
     items: Floats32,
     products: Floats32,
@@ -111,6 +110,7 @@ def _visit_batches(
     user_rule: Floats32,
     item_rule: Floats32,
 ) -> None:
+    width = users.shape[1]
     for batch in range(len(starts) - 1):
         start, size = np.uint64(starts[batch]), np.uint64(starts[batch + 1] - starts[batch])
         # Scoring a few rows of the next batch in vain beats a loop of unpredictable length.

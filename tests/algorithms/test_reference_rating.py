@@ -4,29 +4,21 @@ import csv
 import functools
 
 import numpy as np
-import pyarrow.parquet as pq
 import pytest
 
+from benchmarks.rating_factors import Split
 from cfmeta.algorithms.builtin import BUILTIN
 from cfmeta.algorithms.training import train_model
-from cfmeta.datasets.interactions import Interactions
 
 DATASETS = ["movielens-100k", "filmtrust", "amazon-clothing"]
 
 
-@functools.cache
-def fixed_split(shared, dataset):
-    table = pq.read_table(shared / "corpus" / f"{dataset}.parquet")
-    users, items, ratings = (table[column].to_numpy() for column in ("user", "item", "rating"))
-    is_test, shape = np.arange(len(users)) % 10 == 0, (users.max() + 1, items.max() + 1)
-    return [
-        Interactions.from_codes(users[rows], items[rows], ratings[rows], shape=shape)
-        for rows in (~is_test, is_test)
-    ]
+cached_split = functools.cache(Split)
 
 
 def rmse(shared, dataset, name, seed=0):
-    train, test = fixed_split(shared, dataset)
+    split = cached_split(shared / "corpus", dataset)
+    train, test = split.train, split.test
     trained = train_model(BUILTIN[name](), train, seed)
     scores = trained.score_pairs(test.users, test.items)
     if trained.model.clipped:
