@@ -1,16 +1,35 @@
 """Between Arrow and NumPy. pyarrow's own conversions import pandas, which outlasts most reads."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cfmeta.arrays import Array, Mask
+from cfmeta.arrays import Array, Codes, Mask
+
+_BLOCK_ROWS = 1 << 15
 
 
-def to_numpy(column: pa.Array | pa.ChunkedArray) -> Array:
+def to_numpy(column: pa.Array | pa.ChunkedArray, dtype: type | None = None) -> Array:
     """A writable copy of numbers that hold no nulls."""
     chunks = column.chunks if isinstance(column, pa.ChunkedArray) else [column]
-    return np.concatenate([np.from_dlpack(chunk) for chunk in chunks or [column.combine_chunks()]])
+    return np.concatenate(
+        [np.from_dlpack(chunk) for chunk in chunks or [column.combine_chunks()]], dtype=dtype
+    )
+
+
+def look_up(table: Array, codes: Codes) -> Array:
+    """`table[codes]`, which NumPy is several times slower at when the codes are int32."""
+    found = np.empty(len(codes), table.dtype)
+    for block in blocks(len(codes)):
+        np.take(table, codes[block], out=found[block], mode="clip")
+    return found
+
+
+def blocks(rows: int) -> Iterator[slice]:
+    """Runs of rows whose temporary arrays stay in the processor's cache."""
+    return (slice(start, start + _BLOCK_ROWS) for start in range(0, rows, _BLOCK_ROWS))
 
 
 def to_mask(column: pa.Array | pa.ChunkedArray) -> Mask:
@@ -20,6 +39,8 @@ def to_mask(column: pa.Array | pa.ChunkedArray) -> Mask:
 
 def to_floats(column: pa.Array | pa.ChunkedArray) -> Array:
     """Any numbers as float64, with NaN for null."""
+    if not column.null_count and pa.types.is_integer(column.type):
+        return to_numpy(column, np.float64)
     column = column.cast(pa.float64(), safe=False)
     if not column.null_count:
         return to_numpy(column)

@@ -22,7 +22,7 @@ MAX_UNPACKED = 256 << 20
 MAX_RATIO = 50
 """A packed file may grow to `MAX_UNPACKED` bytes or this many times its size, if that is more."""
 
-_BLOCK = 1 << 20
+_BLOCK = 1 << 18
 _MAX_NESTING = 4
 _CODECS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"\x04\x22\x4d\x18": "lz4"}
 _DAMAGE = (OSError, EOFError, zipfile.BadZipFile, tarfile.TarError, lzma.LZMAError, zlib.error)
@@ -44,6 +44,10 @@ class Content:
         with self.open() as stream:
             return bytes(stream.read(size))
 
+    def size(self) -> int:
+        with self.open() as stream:
+            return int(stream.size())
+
     def blocks(self) -> Iterator[bytes]:
         with self.open() as stream:
             yield from iter(lambda: stream.read(_BLOCK), b"")
@@ -62,8 +66,7 @@ def unpack(path: Path, member: str | None) -> Content:
         raise InputError("this is a folder; name a file in it")
     with path.open("rb") as stream:  # A pipe can be read only once.
         content = Content(path if path.is_file() else stream.read())
-    with content.open() as packed:
-        limit = max(MAX_UNPACKED, MAX_RATIO * packed.size())
+    limit = max(MAX_UNPACKED, MAX_RATIO * content.size())
     try:
         for _ in range(_MAX_NESTING):
             with _inner_stream(content, member, limit) as inner:
@@ -106,11 +109,14 @@ def _is_utf8(content: Content) -> bool:
     """Checked block by block, as a large file must not be held in memory twice."""
     decoder = codecs.getincrementaldecoder("utf-8")()
     try:
-        return all("\0" not in decoder.decode(block) for block in content.blocks()) and (
-            not decoder.decode(b"", final=True)
-        )
+        for block in content.blocks():
+            if b"\0" in block:
+                return False
+            decoder.decode(block[:1] if block.isascii() else block)
+        decoder.decode(b"", final=True)
     except UnicodeDecodeError:
         return False
+    return True
 
 
 @contextmanager
@@ -123,7 +129,8 @@ def _inner_stream(content: Content, member: str | None, limit: int) -> Iterator[
         if codec:
             yield pa.CompressedInputStream(stream, codec)
         elif start.startswith(b"\xfd7zXZ"):
-            yield lzma.open(stream)
+            with lzma.open(stream) as unpacked:
+                yield unpacked
         elif start[257:263] in (b"ustar\0", b"ustar ") and b"\0" in start[:257]:
             with tarfile.open(fileobj=stream) as tar:
                 files = {info.name: info for info in tar if info.isfile()}

@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 
 import pyarrow as pa
@@ -19,11 +20,14 @@ from cfmeta.errors import InputError
 MAX_LINE = 4 << 20
 """The longest line, in characters."""
 
+BULK_BYTES = 100 << 20
+"""From this size, the compiled scanner saves more time than it takes to load."""
+
 _SEPARATORS = ("\t", ";", "::", "|", ",")
 _STAND_IN = "\x1f"
 _SAMPLE_LINES = 300
 _SAMPLE_SIZE = 1 << 18
-_NO_ROW = re.compile(r"[\s,;|\x1a\x1f]*|\(\d+ rows?( affected)?\)")
+_NO_ROW = re.compile(r"[\s,;|\x1a\x1f]*|\(\d+ rows?( affected)?\)|```\w*")
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,10 @@ class Delimited:
     separator: str
     options: ReadOptions
     details: dict[str, str]
-    escape: str | None = None
+
+    @cached_property
+    def escape(self) -> str | None:
+        return _escape(self.content, self.separator)
 
     @classmethod
     def sniff(cls, content: Content, options: ReadOptions, details: dict[str, str]) -> "Delimited":
@@ -42,8 +49,7 @@ class Delimited:
         separator = options.separator or _find_separator(lines, options)
         details = {**details, "separator": separator}
         content, separator = _one_character(content, separator)
-        escape = "\\" if _escapes_quotes(content, separator) else None
-        return cls(content, separator, options, details, escape)
+        return cls(content, separator, options, details)
 
     def records(self, *, strict: bool = False) -> Iterator[Record]:
         """Every row after the skipped lines, the empty ones too."""
@@ -55,7 +61,9 @@ class Delimited:
 
     def table(self) -> Table:
         skip = self.options.skip
-        top = _parse(_sample(self.content, skip), self.separator, skip, self.escape)
+        lines = _sample(self.content, skip)
+        escape = _escape(Content("".join(lines).encode()), self.separator)
+        top = _parse(lines, self.separator, skip, escape)
         records = [record for record in top if any(record[1])]
         names, body = split_header(records, self.options) if records else ([], [])
         if not body:
@@ -74,9 +82,18 @@ class Delimited:
             lines = (n for n, cells in self.records() if n >= first_line and len(cells) == width)
             return f"line {next(islice(lines, row, None), '?')}"
 
+        def load(positions: Sequence[int]) -> list[pa.ChunkedArray]:
+            if self.content.size() >= BULK_BYTES and len(body[0][1]) == width:
+                from cfmeta.datasets.bulk_scan import scan
+
+                columns = scan(self.content, self.separator, first_line - 1, body[0][1], positions)
+                if columns is not None:
+                    return columns
+            return self._load(positions, first_line, width, any(names))
+
         return Table(
             names,
-            lambda positions: self._load(positions, first_line, width, any(names)),
+            load,
             place,
             {**self.details, "first line of data": str(first_line)},
         )
@@ -214,10 +231,10 @@ def _one_character(content: Content, separator: str) -> tuple[Content, str]:
     return Content(content.read().replace(separator.encode(), _STAND_IN.encode())), _STAND_IN
 
 
-def _escapes_quotes(content: Content, separator: str) -> bool:
-    """Whether quotes are written as \\", as MySQL does. A field may just end in a backslash."""
+def _escape(content: Content, separator: str) -> str | None:
+    """A backslash if quotes are escaped by one, as MySQL does, and not if it just ends a field."""
     inside = re.compile(rb'\\"[^"\r\n%s]' % re.escape(separator.encode()))
-    return any(b"\\" in block and inside.search(block) for block in content.blocks())
+    return "\\" if any(b"\\" in part and inside.search(part) for part in content.blocks()) else None
 
 
 def _width(names: list[str], body: list[Record]) -> int:

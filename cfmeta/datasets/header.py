@@ -25,10 +25,9 @@ def named_header(records: Sequence[Record], options: ReadOptions) -> int | None:
     """The first of the top rows that names both a user and an item column."""
     width = usual_width(records)
     for index, (_, cells) in enumerate(records[:_MAX_TITLE_ROWS]):
-        if abs(len(cells) - width) > 1 and index + 1 < len(records):
-            if len(cells) != len(records[index + 1][1]):
-                continue
-        if any(NUMBER.fullmatch(cell) for cell in cells[:4]):
+        below = records[min(index + 1, len(records) - 1)][1]
+        is_title = abs(len(cells) - width) > 1 and len(cells) != len(below)
+        if is_title or any(NUMBER.fullmatch(cell) for cell in cells[:4]):
             continue
         if _names(cells, "user", options.user) and _names(cells, "item", options.item):
             return index

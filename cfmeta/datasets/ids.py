@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cfmeta.arrays import Array, Codes, Mask
-from cfmeta.datasets.buffers import matches, to_arrow, to_floats, to_mask, to_numpy
+from cfmeta.datasets.buffers import blocks, look_up, matches, to_arrow, to_floats, to_mask, to_numpy
 from cfmeta.datasets.table import Column
 from cfmeta.errors import InputError
 
@@ -27,15 +27,24 @@ class Coded:
     def of(cls, column: Column) -> "Coded":
         cells = column.cells
         if pa.types.is_dictionary(cells.type):
+            labels = cells.chunks[0].dictionary
+            if not cells.null_count and all(chunk.dictionary == labels for chunk in cells.chunks):
+                return cls._of_dictionary(cells)
             cells = cells.cast(cells.type.value_type)
         if pa.types.is_nested(cells.type):
             raise InputError(f"{column.name!r} holds lists; save one interaction a row")
         if isinstance(cells.type, pa.BaseExtensionType) or cells.type == pa.binary(16):
             texts = [None if cell is None else _hex(cell) for cell in cells.to_pylist()]
             cells = pa.chunked_array([texts], pa.string())
-        encoded = cells.dictionary_encode(null_encoding="encode")
-        codes = to_numpy(pa.chunked_array([chunk.indices for chunk in encoded.chunks], pa.int32()))
-        return cls(_as_labels(encoded.chunks[-1].dictionary), codes)
+        return cls._of_dictionary(cells.dictionary_encode(null_encoding="encode"))
+
+    @classmethod
+    def _of_dictionary(cls, cells: pa.ChunkedArray) -> "Coded":
+        codes = pa.chunked_array([chunk.indices for chunk in cells.chunks]).cast(pa.int32())
+        labels = _as_labels(cells.chunks[-1].dictionary)
+        return cls(
+            labels, np.from_dlpack(codes.chunk(0)) if codes.num_chunks == 1 else to_numpy(codes)
+        )
 
     @property
     def texts(self) -> pa.Array:
@@ -50,12 +59,14 @@ class Coded:
     def among(self, texts: Sequence[str]) -> Mask:
         found = np.zeros(len(self.labels), np.bool_)
         for text in texts:
-            found |= matches(self.texts, "".join(f"\\x{{{ord(letter):x}}}" for letter in text))
+            pattern = "".join(f"\\x{{{ord(letter):x}}}" for letter in text)
+            if not pa.types.is_integer(self.labels.type) or text.lstrip("-").isdecimal():
+                found |= matches(self.texts, pattern)
         return self.spread(found)
 
     def spread(self, labels: Mask) -> Mask:
         """The rows of some labels."""
-        return labels[self.codes] if labels.any() else np.zeros(len(self.codes), np.bool_)
+        return look_up(labels, self.codes) if labels.any() else np.zeros(len(self.codes), np.bool_)
 
     def take(self, rows: Array) -> "Coded":
         return Coded(self.labels, self.codes[rows])
@@ -82,7 +93,8 @@ def sorted_codes(columns: Sequence[Coded]) -> tuple[pa.Array, list[Codes]]:
     """The distinct ids in use, integers first and by value, and each column's codes among them."""
     is_used = [np.zeros(len(column.labels), np.bool_) for column in columns]
     for column, used in zip(columns, is_used, strict=True):
-        used[column.codes] = True
+        for block in blocks(len(column.codes)):
+            used[column.codes[block].astype(np.intp)] = True
     are_integers = all(column.labels.type == pa.int64() for column in columns)
     parts = [
         (column.labels if are_integers else column.texts).filter(to_arrow(used))
@@ -98,7 +110,7 @@ def sorted_codes(columns: Sequence[Coded]) -> tuple[pa.Array, list[Codes]]:
     for column, used, new in zip(columns, is_used, recoded, strict=False):
         by_label = np.zeros(len(used), np.int32)
         by_label[used] = new
-        codes.append(by_label[column.codes])
+        codes.append(look_up(by_label, column.codes))
     return distinct.take(to_arrow(order)).cast(pa.string()), codes
 
 
@@ -131,7 +143,10 @@ def _as_labels(distinct: pa.Array) -> pa.Array:
         if np.isnan(numbers).any():
             distinct = pc.if_else(to_arrow(np.isnan(numbers)), "", distinct)
     texts = pc.utf8_trim_whitespace(distinct.cast(pa.string()))
-    return texts.fill_null("") if to_mask(texts.is_null()).any() else texts
+    if texts.null_count:
+        texts = texts.fill_null("")
+    # macOS writes ë as two characters.
+    return texts if to_mask(pc.string_is_ascii(texts)).all() else pc.utf8_normalize(texts, "NFC")
 
 
 def _hex(cell: object) -> str:

@@ -110,7 +110,9 @@ def _has_header(first: Record, options: ReadOptions) -> bool:
         return True
     if options.header is not None:
         return options.header
-    if named("user", cells[: options.skip_columns + 1]) or (not cells[0] and options.user != "line"):
+    if named("user", cells[: options.skip_columns + 1]) or (
+        not cells[0] and options.user != "line"
+    ):
         return True
     texts = [cell for cell in cells[options.skip_columns + 1 :] if cell]
     is_text = [not NUMBER.fullmatch(cell) and cell not in options.missing for cell in texts]

@@ -12,10 +12,10 @@ _USER = (
 )
 _ITEM = (
     "(item|movie|film|product|prod|book|artist|song|track|album|game|business|venue|article|anime"
-    "|joke|recipe|hotel|restaurant|video|stock|poi|beer|course|news|show|app|offering"
+    "|joke|recipe|hotel|restaurant|video|stock|poi|beer|course|news|show|offering"
     "|artikel|produkt|producto|produto|produit|pelicula|filme)"
 )
-_VAGUE_ITEM = "(comment|content|place|location|page|question|problem|post|object|node)"
+_VAGUE_ITEM = "(comment|content|place|location|page|question|problem|post|object|node|app)"
 _RATING = "(ratings?|rate|score|stars?|overall|vote|grade|bewertung|nota|note|valoracion|voto)"
 _COUNT = "(count|counts|cnt|plays|listens|clicks|views|visits|weight|quantity|qty|freq|frequency)"
 _EVENT = "(event|rating|review|order|purchase|invoice|transaction|visit|click|view|play|listen)"

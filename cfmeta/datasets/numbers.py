@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cfmeta.arrays import Floats
-from cfmeta.datasets.buffers import matches, to_arrow, to_floats
+from cfmeta.datasets.buffers import look_up, matches, to_arrow, to_floats
 from cfmeta.datasets.ids import NULL_LIKE, Coded
 from cfmeta.datasets.table import Column
 
@@ -45,7 +45,7 @@ def read_numbers(column: Column, decimal: str | None, coded: Coded | None = None
     values = np.where(matches(texts, f"{NULL_LIKE}|"), np.nan, np.inf)
     values[is_number] = to_floats(digits)
     values[matches(texts, "true")], values[matches(texts, "false")] = 1, 0
-    return values[coded.codes]
+    return look_up(values, coded.codes)
 
 
 def _decimal_mark(column: Column, coded: Coded) -> str:

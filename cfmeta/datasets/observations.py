@@ -59,7 +59,7 @@ class Selection:
         self.dropped: dict[str, int] = {}
 
     def drop(self, rows: Mask, reason: str) -> None:
-        if count := int(np.count_nonzero(rows & self.rows)):
+        if count := int(rows.any() and np.count_nonzero(rows & self.rows)):
             self.rows &= ~rows
             self.dropped[reason] = self.dropped.get(reason, 0) + count
             if not self.rows.any():
@@ -98,7 +98,9 @@ def read_long(table: Table, options: ReadOptions, *, ids_only: bool = False) -> 
     for role, column in sides.items():
         kept.drop_empty(column, ids[role].matching(""), role, options)
         is_null = ids[role].matching(NULL_LIKE) & kept.rows
-        if getattr(options, role) is None and 2 * is_null.sum() > kept.rows.sum():
+        if getattr(options, role) is None and 2 * np.count_nonzero(is_null) > np.count_nonzero(
+            kept.rows
+        ):
             column.refuse(is_null, f"most rows have {{}}; set --{role} or --where")
 
     for position in roles.unnamed:
@@ -141,6 +143,8 @@ def read_values(column: Column, kind: str, kept: Selection, options: ReadOptions
 
 
 def _empty_rows(candidates: Mask, columns: list[Column]) -> Mask:
+    if not candidates.any():
+        return candidates
     empty = candidates.copy()
     for column in columns:
         if empty.any():

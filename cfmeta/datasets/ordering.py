@@ -4,8 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from cfmeta.arrays import Array, Codes, Floats, Indices, Mask
+from cfmeta.arrays import Codes, Floats, Indices, Mask
 from cfmeta.datasets.interactions import Events
+
+BULK_ROWS = 4_000_000
+"""From this many rows, the compiled sort saves more time than it takes to load."""
 
 
 def pair_keys(users: Codes, items: Codes, n_items: int) -> Indices:
@@ -24,10 +27,12 @@ def repeats(events: Events) -> Mask:
 
 
 def sort_events(events: Events) -> Events:
-    """Sort by user, item and time, keeping the order of ties."""
-    keys = pair_keys(events.users, events.items, events.n_items)
-    if (keys[1:] < keys[:-1]).any():
-        events = _sort_pairs(events, keys)
+    """Sort by user, item and time, keeping the order of ties. It may overwrite the arrays."""
+    users, items = events.users, events.items
+    if (users[1:] < users[:-1]).any() or (
+        (users[1:] == users[:-1]) & (items[1:] < items[:-1])
+    ).any():
+        events = _sort_pairs(events)
     times = events.times
     if times is None:
         return events
@@ -64,25 +69,15 @@ def core(users: Codes, items: Codes, min_user: int, min_item: int) -> tuple[Mask
         rows, columns = rows[stays], columns[stays]
 
 
-def _sort_pairs(events: Events, keys: Indices) -> Events:
-    """Overwrites the keys and the events' own arrays, to spare memory."""
+def _sort_pairs(events: Events) -> Events:
+    if len(events) >= BULK_ROWS:
+        from cfmeta.datasets.bulk_sort import sort_pairs
+
+        sort_pairs(events)
+        return events
+    keys = pair_keys(events.users, events.items, events.n_items)
     bits = len(keys).bit_length()
-    order: Array
-    if (events.n_users * events.n_items) << bits < 2**63:
-        # With the row number in the low bits, the fast unstable sort is stable.
-        keys <<= bits
-        keys |= np.arange(len(keys), dtype=np.uint32)
-        keys.sort()
-        order = keys & ((1 << bits) - 1)
-        keys >>= bits
-    else:
-        order = np.argsort(keys, kind="stable")
-        keys = keys[order]
-    np.floor_divide(keys, events.n_items, out=events.users, casting="unsafe")
-    keys -= np.multiply(events.users, events.n_items, dtype=np.int64)
-    events.items[:] = keys
-    scratch = keys.view(np.float64)
-    for column in (events.values, events.times):
-        if column is not None:
-            column[:] = np.take(column, order, out=scratch, mode="clip")
-    return events
+    if (events.n_users * events.n_items) << bits >= 2**63:
+        return events.take(np.argsort(keys, kind="stable"))
+    # With the row number in the low bits, the much faster unstable sort is stable.
+    return events.take(np.sort(keys << bits | np.arange(len(keys))) & ((1 << bits) - 1))

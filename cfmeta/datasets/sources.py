@@ -28,6 +28,8 @@ Source: TypeAlias = "str | Path | pd.DataFrame | pa.Table"
 MAX_CELLS = 200_000_000
 """The most cells that a sheet may span."""
 
+_JSON_START = re.compile(rb"""(\xef\xbb\xbf)?\s*((#|//|```).*\n\s*)*(\[\s*)?\{\s*["']""")
+
 
 def source_name(source: Source) -> str:
     return str(source) if isinstance(source, str | Path) else "the table"
@@ -78,7 +80,7 @@ def _open(source: Source, options: ReadOptions) -> "Table | Delimited":
         content, sheet = _sheet_as_csv(content, options.sheet)
         return Delimited(content, ",", options, {"format": "workbook", "sheet": sheet})
     content, encoding = decode(content, options.encoding)
-    if re.match(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*["\']', content.read(4096)):
+    if _JSON_START.match(content.read(4096)):
         return _json(content, options, {"format": "JSON", "encoding": encoding})
     return Delimited.sniff(content, options, {"format": "text", "encoding": encoding})
 
@@ -154,7 +156,7 @@ def _json(content: Content, options: ReadOptions, details: dict[str, str]) -> Ta
     def records() -> Iterator[tuple[str, dict[str, Any]]]:
         texts = [content.read().decode("utf-8-sig")] if is_array else read_lines(content)
         for line, text in islice(enumerate(texts, 1), 0 if is_array else options.skip, None):
-            if text.isspace():
+            if text.isspace() or text.startswith(("#", "//", "```")):
                 continue
             try:
                 parsed = decoder.decode(text.rstrip())

@@ -2,6 +2,8 @@
 
 import contextlib
 import warnings
+from dataclasses import replace
+from datetime import datetime
 
 import numpy as np
 import pyarrow as pa
@@ -17,12 +19,16 @@ from cfmeta.datasets.table import Column
 _PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 _NUMERIC_DATE = r"^(\d{1,4})[-/.] ?(\d{1,2})[-/.] ?(\d{1,4})"
 _DATE_FORMATS = {"dmy": "%d-%m-%Y", "mdy": "%m-%d-%Y", "ymd": "%Y-%m-%d"}
+_SPREADSHEET_EPOCH = 25_569  # 1970, in the days that spreadsheets count.
 _ADVICE = "; mend it, or set --time"
 
 
 def read_times(column: Column, options: ReadOptions) -> Floats:
     """Raises `InputError` if any time is missing, unreadable or ambiguous."""
     cells = column.cells
+    if pa.types.is_dictionary(cells.type):
+        cells = cells.cast(cells.type.value_type)
+        column = replace(column, cells=cells)
     if pa.types.is_date(cells.type):
         cells = cells.cast(pa.timestamp("s"))
     if pa.types.is_timestamp(cells.type):
@@ -31,6 +37,8 @@ def read_times(column: Column, options: ReadOptions) -> Floats:
         seconds = _from_numbers(to_floats(cells))
     else:
         seconds = _from_text(column, options)
+    if "date" in column.name.lower() and 20_000 < seconds.min() <= seconds.max() < 80_000:
+        seconds = np.round((seconds - _SPREADSHEET_EPOCH) * 86_400)
     column.refuse(~np.isfinite(seconds), "{} is not a time" + _ADVICE)
     return seconds
 
@@ -114,7 +122,6 @@ def _as_iso(column: Column, coded: Coded, order: str | None) -> pa.Array:
 
 def _read_dates(dates: pa.Array, order: str) -> pa.Array:
     """ISO dates, or null where the order does not fit."""
-    from datetime import datetime
 
     def read(date: str) -> str | None:
         spelling = _DATE_FORMATS[order]

@@ -1,0 +1,86 @@
+"""Reading a large CSV file with text ids, against pandas.
+
+Each contender runs in a process of its own, so that its imports count and its memory peak is its own.
+"""
+
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from benchmarks.harness import Comparison, Timing
+
+SIZES = (2_000_000, 20_000_000)
+
+_OURS = """
+from cfmeta.cli import cli
+cli(["inspect", sys.argv[1], "--json"], standalone_mode=False)
+"""
+_PANDAS = """
+import pandas as pd
+frame = pd.read_csv(sys.argv[1], engine={engine!r})
+codes = [pd.factorize(frame[side]) for side in ("user_id", "item_id")]
+"""
+# ru_maxrss would start from the parent's peak on Linux.
+_MEASURE = """
+import re, time
+peak = re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]
+print(time.process_time(), int(peak) / 1024)
+"""
+
+
+def run(corpus: Path) -> Iterator[Comparison]:
+    for rows in SIZES:
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder) / "ratings.csv"
+            write_ratings(path, rows)
+            yield from compare(path, f"{rows:,} generated rows")
+
+
+def compare(path: Path, dataset: str) -> Iterator[Comparison]:
+    seconds, peak = _measure(_OURS, path)
+    for engine, target in (("c", 2.0), ("pyarrow", None)):
+        peer_seconds, peer_peak = _measure(_PANDAS.format(engine=engine), path)
+        yield Comparison(
+            f"inspect a CSV file (pandas engine: {engine})",
+            dataset,
+            Timing("cfmeta", seconds),
+            [Timing("pandas read_csv + factorize", peer_seconds)],
+            target,
+            note=f"Peak memory {peak:.0f} MiB against {peer_peak:.0f} MiB."
+            " cfmeta also checks and sorts the rows.",
+        )
+
+
+def write_ratings(path: Path, rows: int) -> None:
+    """Rows in random order, with 100 for each user and skewed popularity of items."""
+    rng = np.random.default_rng(0)
+    users, items = (
+        pa.array([f"{letter}{number:010X}" for number in rng.integers(16**10, size=count)])
+        for letter, count in (("U", rows // 100), ("B", rows // 400))
+    )
+    block = min(rows, 1_000_000)
+    with path.open("wb") as stream:
+        stream.write(b"user_id,item_id,rating,timestamp\n")
+        for _ in range(rows // block):
+            columns = {
+                "user": users.take(rng.integers(len(users), size=block)),
+                "item": items.take((len(items) * rng.random(block) ** 3).astype(np.int64)),
+                "rating": rng.integers(1, 11, block) / 2,
+                "time": rng.integers(10**9, 17 * 10**8, block),
+            }
+            options = pyarrow.csv.WriteOptions(include_header=False, quoting_style="none")
+            pyarrow.csv.write_csv(pa.table(columns), stream, options)
+
+
+def _measure(program: str, path: Path) -> tuple[float, float]:
+    """CPU seconds, and peak memory in MiB."""
+    command = [sys.executable, "-c", f"import sys\n{program}{_MEASURE}", str(path)]
+    output = subprocess.run(command, check=True, capture_output=True, text=True).stdout
+    seconds, peak = map(float, output.splitlines()[-1].split())
+    return seconds, peak
