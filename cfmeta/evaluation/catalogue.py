@@ -9,6 +9,7 @@ from cfmeta.algorithms.training import Trained
 from cfmeta.arrays import Array, Codes, Floats32, Indices, Mask
 from cfmeta.datasets.interactions import COLD, Interactions
 from cfmeta.errors import InputError
+from cfmeta.evaluation.contenders import Placing, place_contenders
 from cfmeta.evaluation.measures.base import NO_ITEM
 from cfmeta.evaluation.order import (
     HIDDEN,
@@ -35,7 +36,7 @@ class Catalogue:
         # Items without a column share a spare one, which is never ranked.
         self._columns = np.full(len(known), len(self._items), np.int32)
         self._columns[self._items] = np.arange(len(self._items))
-        fallbacks = np.where(candidates, order.fallbacks, np.int32(HIDDEN))
+        fallbacks = order.fallbacks_among(candidates)
         self._fallbacks = np.append(fallbacks[self._items], np.int32(HIDDEN))
         self._salts = order.item_salts[self._items]
 
@@ -51,8 +52,10 @@ class Catalogue:
         best_first = (np.arange(len(relevant)) - relevant.user_starts[relevant.users]).astype("i4")
         targets = self._columns.take(relevant.items)
         unscored = np.zeros(relevant.n_users, np.int64)
-        misses = sure_misses(self._scorer, users, relevant, self._candidates, self._seen, depth)
-        open_users = users[~misses]
+        question = users, relevant, self._candidates, self._seen, depth
+        placing = Placing(positions, best_first, unscored)
+        settled = place_contenders(self._scorer, self._order, *question, placing)
+        open_users = users[~(settled | sure_misses(self._scorer, *question))]
         for block in self._scorer.blocks(open_users):
             _place_block(
                 self._describe(block, open_users),

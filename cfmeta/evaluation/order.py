@@ -10,7 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from cfmeta.arrays import Codes, Floats32, Indices
+from cfmeta.arrays import Codes, Floats32, Indices, Mask
 from cfmeta.errors import Diverged
 from cfmeta.jit import kernel
 from cfmeta.seeds import derive_seed
@@ -42,6 +42,9 @@ class Order:
         item_salts = random.choice(2**32, len(popularity), replace=False) + HIDDEN
         user_salts = random.integers(HIDDEN, 2**31, (n_users, 2), np.int32) | np.int32(1)
         return cls((HIDDEN + 1 + levels).astype(np.int32), item_salts.astype(np.int32), user_salts)
+
+    def fallbacks_among(self, candidates: Mask) -> Codes:
+        return np.where(candidates, self.fallbacks, np.int32(HIDDEN))
 
 
 def scores_of_keys(keys: Codes) -> Floats32:

@@ -79,6 +79,11 @@ class Scorer:
             raise Diverged("the model gave an infinite score")
         return scores
 
+    def row(self, user: int) -> Floats32:
+        """One user's scores for every item of the dataset."""
+        block = next(self.blocks(np.array([user], np.int32)))
+        return np.append(block.scores, block.cold_scores)[self.item_codes]
+
     def pairs(self, users: Codes, items: Codes) -> Floats32:
         """The score of each pair, asked for as a pair."""
         if self.trained is None:

@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 
 from cfmeta.algorithms.factor_model import FactorModel
+from cfmeta.algorithms.knn import ItemKNN, UserKNN
 from cfmeta.algorithms.training import Trained, train_model
-from cfmeta.algorithms.unpersonalised import Random
+from cfmeta.algorithms.unpersonalised import MostPopular, Random
 from cfmeta.datasets.dataset import Dataset
 from cfmeta.errors import Diverged, InputError
+from cfmeta.evaluation import catalogue, contenders
 from cfmeta.evaluation.catalogue import top_items
 from cfmeta.evaluation.judge import Judge
 from cfmeta.evaluation.measures.base import NO_ITEM, WHOLE_RANKING
@@ -68,6 +70,23 @@ def test_screening_a_factor_model_changes_nothing(scores_cold):
     question = design.users, design.relevant, design.candidates, source.seen, 20
     assert 0.3 < sure_misses(Scorer(trained, train), *question).mean() < 0.98
     assert_matches_a_full_sort(design, trained, 20)
+
+
+@pytest.mark.parametrize("depth", [1, 20])
+@pytest.mark.parametrize("candidates", ["all", "test"])
+@pytest.mark.parametrize("algorithm", [MostPopular(), ItemKNN(neighbours=3), UserKNN(neighbours=2)])
+def test_looking_at_contenders_alone_changes_nothing(algorithm, candidates, depth, monkeypatch):
+    design = design_of(100, 900, 0.02, candidates=candidates)
+    settled = []
+
+    def spy(*arguments):
+        settled.append(contenders.place_contenders(*arguments))
+        return settled[0]
+
+    monkeypatch.setattr(catalogue, "place_contenders", spy)
+    monkeypatch.setattr(contenders, "_LEAST_USERS", 1)
+    assert_matches_a_full_sort(design, train_model(algorithm, design.source.positives), depth)
+    assert settled[0].mean() > 0.5
 
 
 SEEN = rows((3, 5), (0, 0), (0, 1), (1, 1), *[(2, item) for item in range(5)])
