@@ -21,7 +21,7 @@ def embed(graphs: Sequence[Mapping[str, int]], train: Mask, size: int, seed: int
     from gensim.models.doc2vec_inner import train_document_dbow
 
     # A label of one training graph alone says nothing of which graphs are alike.
-    spread = Counter(label for row in np.flatnonzero(train) for label in graphs[row])
+    spread = Counter(label for row in np.flatnonzero(train).tolist() for label in graphs[row])
     documents = [
         _shuffled([w for w, n in sorted(graph.items()) if spread[w] > 1 for _ in range(n)], seed)
         for graph in graphs

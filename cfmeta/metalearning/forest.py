@@ -54,11 +54,16 @@ class Forest:
         return weights
 
     def mean_depths(self) -> Floats:
-        """The mean level of each feature's splits, from 1 at the root; NaN if it has none."""
-        splits = self._nodes[self._nodes[:, :, _FEATURE] != _LEAF]
-        count = np.bincount(splits[:, _FEATURE], minlength=self._feature_count)
-        total = np.bincount(splits[:, _FEATURE], splits[:, _DEPTH] + 1.0, self._feature_count)
-        return total / np.where(count, count, np.nan)
+        """The mean level of each feature's first split, from 1 at the root.
+
+        A tree that never splits on a feature counts the level of its deepest leaf.
+        """
+        levels = self._nodes[:, :, _DEPTH] + 1
+        first = np.repeat(levels.max(axis=1, keepdims=True), self._feature_count, axis=1)
+        trees, nodes = np.nonzero(self._nodes[:, :, _FEATURE] != _LEAF)
+        np.minimum.at(first, (trees, self._nodes[trees, nodes, _FEATURE]), levels[trees, nodes])
+        depths: Floats = first.mean(axis=0)
+        return depths
 
 
 @kernel(exact=True)

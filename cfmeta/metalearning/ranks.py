@@ -24,7 +24,8 @@ def order_by(merit: Floats, tie_break: Floats | None = None) -> Floats:
 def rank_merit(ranks: Floats) -> Floats:
     """Each row's places on one scale, from 1 for the first to 0 for the last of those present."""
     count = np.isfinite(ranks).sum(axis=1, keepdims=True)
-    return 0.5 + ((count + 1) / 2 - average_ranks(ranks)) / np.maximum(count - 1, 1)
+    merit: Floats = 0.5 + ((count + 1) / 2 - average_ranks(ranks)) / np.maximum(count - 1, 1)
+    return merit
 
 
 def row_range(values: Floats) -> tuple[Floats, Floats]:

@@ -33,7 +33,10 @@ def summarise(metalevel: pd.DataFrame) -> pd.DataFrame:
         by_family[0][:, lift] *= values[:, headroom].mean(axis=0) / np.where(
             family_headroom, family_headroom, np.nan
         )
-        units = {"families": (*by_family, None), "datasets": (values, baseline, families)}
+        units = {
+            "families": (by_family[0], by_family[1], None),
+            "datasets": (values, baseline, families),
+        }
         for over, (own, base, clusters) in units.items():
             difference = estimate(own - base, clusters)
             frames.append(

@@ -62,8 +62,8 @@ class Target:
 def pareto_fronts(scores: Floats) -> Floats:
     """Each algorithm's front from 1. Scores are measures × datasets × algorithms."""
     rival, own = scores[:, :, None, :], scores[:, :, :, None]
-    dominated_by = (rival >= own).all(axis=0) & (rival > own).any(axis=0)
-    left = ~np.isnan(scores).any(axis=0)
+    dominated_by = np.asarray((rival >= own).all(axis=0) & (rival > own).any(axis=0))
+    left = np.isnan(scores).sum(axis=0) == 0
     fronts = np.full(left.shape, np.nan)
     number = 1
     while left.any():

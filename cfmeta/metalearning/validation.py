@@ -42,7 +42,7 @@ class Metadata:
         landmarkers: Floats | None = None,
     ) -> "Metadata":
         features = np.empty((len(groups), 0)) if features is None else features
-        return cls(target.ranks, target.scores, np.array(groups, object), features, landmarkers)
+        return cls(target.ranks, target.scores, np.array(groups, str), features, landmarkers)
 
     def __getitem__(self, rows: Mask) -> "Metadata":
         return Metadata(*(None if part is None else part[rows] for part in vars(self).values()))  # type: ignore[arg-type]
@@ -80,7 +80,7 @@ class Validation:
             tuning: The parameters to choose inside each fold; by default, the learner's own.
             embed: Every dataset's features, as learnt from the given rows, in place of fixed ones.
         """
-        names = sorted(set(data.groups))
+        names = sorted(set(data.groups.tolist()))
         if len(names) < MIN_GROUPS:
             raise InputError(
                 f"validation needs at least {MIN_GROUPS} groups of datasets, not {len(names)}"
@@ -102,19 +102,14 @@ class Validation:
         candidates = grid_points(
             grid | {"selection": self.selection} if learner.uses_features else grid
         )
-        names = sorted(set(data.groups), key=lambda name: derive_seed(self.seed, "inner", name))
-        if len(candidates) == 1 or len(names) < 2:
+        if len(candidates) == 1 or len(set(data.groups)) < 2:
             return candidates[0]
-        place = {name: number for number, name in enumerate(names)}
-        groups = np.array([place[name] for name in data.groups])
         predicted = np.empty((len(candidates), *data.ranks.shape))
-        for fold in range(min(self.inner_folds, len(names))):
-            held_out = groups % self.inner_folds == fold
+        for held_out in deal_folds(data.groups, self.inner_folds, self.seed):
             predicted[:, held_out] = self.fit_predict(learner, candidates, data, held_out)
-        weights = 1 / np.bincount(groups)[groups]
         criterion = CRITERIA[learner.criterion]
-        totals = [np.nansum(weights * criterion(data.ranks, ranks)) for ranks in predicted]
-        return candidates[int(np.argmax(np.round(totals, 9)))]
+        means = [group_mean(criterion(data.ranks, ranks), data.groups) for ranks in predicted]
+        return candidates[int(np.argmax(np.round(means, 9)))]
 
     def fit_predict(
         self, learner: Learner, candidates: Sequence[Parameters], data: Metadata, held_out: Mask
@@ -140,6 +135,23 @@ class Validation:
             model = fitted[key].set_params(**parameters)
             rankings.append(model.predict(new, landmarkers=test.landmarkers))
         return rankings
+
+
+def deal_folds(groups: Array, folds: int, seed: int) -> list[Mask]:
+    """The rows of each fold. Groups stay whole, and are dealt by their names and the seed."""
+    names = sorted(set(groups.tolist()), key=lambda name: derive_seed(seed, "fold", name))
+    if len(names) < 2:
+        raise InputError("holding groups out needs datasets of at least two")
+    fold_of = {name: number % folds for number, name in enumerate(names)}
+    dealt = np.array([fold_of[name] for name in groups])
+    return [dealt == fold for fold in range(min(folds, len(names)))]
+
+
+def group_mean(values: Floats, groups: Array) -> float:
+    """The mean of the groups' means, leaving out NaN."""
+    known = np.isfinite(values)
+    _, group, sizes = np.unique(groups[known], return_inverse=True, return_counts=True)
+    return float((values[known] / sizes[group]).sum() / len(sizes)) if known.any() else np.nan
 
 
 def grid_points(grid: Grid) -> list[Parameters]:

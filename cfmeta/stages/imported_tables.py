@@ -8,19 +8,25 @@ import numpy as np
 import pandas as pd
 
 from cfmeta.algorithms.base import TaskName
+from cfmeta.datasets.ids import Coded
+from cfmeta.datasets.numbers import read_numbers
+from cfmeta.datasets.options import ReadOptions
+from cfmeta.datasets.sources import blaming, open_table
+from cfmeta.datasets.table import Column
 from cfmeta.errors import InputError
 from cfmeta.registry import unknown_name
 from cfmeta.runner.task import Status
 from cfmeta.stages.state import FAILURES
 
 _USUAL_DESIGN = {"rating": "", "ranking": "AR"}
-_MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none")
 
 
 def read_performance(path: Path) -> pd.DataFrame:
     """Each score's mean over folds, its dataset's family if stated, and whether a run failed."""
     key = ["dataset", "task", "algorithm", "measure"]
     rows = _read(path, key, optional=["design", "fold"], attributes=["family", "status"])
+    for column in ("task", "status"):
+        rows[column] = rows[column].str.lower()
     _require(path, rows, "task", get_args(TaskName))
     _require(path, rows, "status", ("", *get_args(Status)))
     rows = rows.assign(
@@ -64,41 +70,37 @@ def _read(
     path: Path, key: list[str], optional: Sequence[str] = (), attributes: Sequence[str] = ()
 ) -> pd.DataFrame:
     """The named columns as text, empty if absent, and `value`. `optional` ones extend the key."""
-    cells = _cells(path)
-    for column in (*key, "value"):
-        if column not in cells:
-            raise InputError(f"{path}: no column {column!r} among {', '.join(cells.columns):.200}")
-    rows = cells.reindex(columns=[*key, *optional, *attributes, "value"], fill_value="")
-    for column in key:
-        if len(blank := rows[rows[column] == ""]):
-            raise InputError(f"{path}: the row {_shown(blank)} has no {column}")
-    if len(repeated := rows[rows.duplicated([*key, *optional])]):
-        raise InputError(f"{path}: more than one row is for {_shown(repeated[[*key, *optional]])}")
-    text = rows["value"].mask(rows["value"].str.lower().isin(_MISSING))
-    if len(wrong := rows[text.notna() & pd.to_numeric(text, errors="coerce").isna()]):
-        value = wrong["value"].iloc[0]
-        raise InputError(f"{path}: the value {value!r} of {_shown(wrong[key])} is not a number")
-    return rows.assign(value=text.astype(float))
+    texts = [*key, *optional, *attributes]
+    with blaming(path):
+        columns = _columns(path, [*key, "value"], [*optional, *attributes])
+        values = columns.pop("value")
+        cells = {name: Coded.of(column) for name, column in columns.items()}
+        rows = pd.DataFrame({name: c.texts.take(c.codes).to_pandas() for name, c in cells.items()})
+        rows = rows.fillna("").reindex(columns=texts, fill_value="")
+        rows["value"], spelt = read_numbers(values, None), Coded.of(values)
+        is_wrong = np.isinf(rows["value"].to_numpy()) & ~spelt.matching(r"[-+]?inf(inity)?")
+        values.refuse(is_wrong, "{} is not a number")
+        is_filled = (rows[texts] != "").any(axis=1).to_numpy() | rows["value"].notna().to_numpy()
+        for name in key:
+            columns[name].refuse(is_filled & (rows[name] == "").to_numpy(), f"no {name}")
+        is_repeat = is_filled & rows.duplicated([*key, *optional]).to_numpy()
+        values.refuse(is_repeat, f"an earlier row has the same {', '.join(key)}")
+    return rows[is_filled]
 
 
-def _cells(path: Path) -> pd.DataFrame:
-    try:
-        if path.suffix.lower() in (".parquet", ".pq"):
-            cells = pd.read_parquet(path)
-        else:
-            cells = pd.read_csv(
-                path, sep=None, engine="python", dtype=str, na_filter=False, encoding="utf-8-sig"
-            )
-    except (OSError, ValueError) as error:
-        raise InputError(f"{path}: not a CSV or Parquet table ({error})") from None
-    cells = cells.astype(str).fillna("").apply(lambda column: column.str.strip())
-    return cells.rename(columns=lambda name: name.strip().lower())
+def _columns(path: Path, required: list[str], optional: list[str]) -> dict[str, Column]:
+    table = open_table(path, ReadOptions(header=True))
+    names = [name.strip().casefold() for name in table.names]
+    for name in (*required, *optional):
+        if names.count(name) > 1:
+            raise InputError(f"two columns are called {name!r}")
+        if name in required and name not in names:
+            raise InputError(f"no column {name!r} among {', '.join(table.names):.200}")
+    positions = {name: names.index(name) for name in (*required, *optional) if name in names}
+    loaded = table.columns(list(positions.values()))
+    return {name: loaded[position] for name, position in positions.items()}
 
 
 def _require(path: Path, rows: pd.DataFrame, column: str, allowed: Collection[str]) -> None:
     for value in sorted(set(rows[column]).difference(allowed)):
         raise InputError(f"{path}: {unknown_name(column, value, filter(None, allowed))}")
-
-
-def _shown(rows: pd.DataFrame) -> str:
-    return ", ".join(repr(cell) for cell in rows.iloc[0] if cell != "")

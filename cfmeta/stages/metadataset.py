@@ -138,6 +138,6 @@ def _rows(problem: Problem, labels: Record, **columns: Any) -> Iterator[Record]:
 
 def _digest(path: Path | None) -> str | None:
     try:
-        return path and hashlib.sha256(path.read_bytes()).hexdigest()
+        return hashlib.sha256(path.read_bytes()).hexdigest() if path else None
     except OSError as error:
         raise InputError(f"cannot read the import {path}: {error.strerror}") from None

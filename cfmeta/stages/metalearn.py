@@ -1,9 +1,11 @@
 """The metalearn stage: every learner on every target and feature set, validated without leaks."""
 
+import functools
 import itertools
 import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
+from importlib import metadata
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -104,10 +106,11 @@ class _Trial:
         else:
             inputs |= self.features.inputs
             validation |= {"selection": list(section.selection), "log": section.log}
+        libraries = [learner.library, "gensim" if "graphs" in inputs else ""]
         return Task(
             labels={"stage": "metalearn", **labels},
             function="cfmeta.stages.metalearn_task:validate_learner",
-            version=f"{METALEARN_VERSION}.{learner.version}",
+            version=f"{METALEARN_VERSION}.{learner.version}" + "".join(map(_installed, libraries)),
             parameters=parameters,
             inputs=inputs,
             seconds=_SECONDS_PER_CELL * len(set(self.groups)) * self.stored.landmarkers.size,
@@ -183,3 +186,11 @@ class MetalearnStage(Stage[MetalearnSection]):
                 features or [Features("none")], learners, dict.fromkeys(section.validation)
             ):
                 yield _Trial(stored, *choice)
+
+
+@functools.cache
+def _installed(library: str) -> str:
+    """A library's part of a task's version. xgboost's CPU build has a name of its own."""
+    names = (library, f"{library}-cpu") if library else ()
+    found = (each for name in names for each in metadata.distributions(name=name))
+    return "".join(f" on {library} {each.version}" for each in itertools.islice(found, 1))

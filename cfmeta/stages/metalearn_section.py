@@ -115,7 +115,7 @@ class FeaturesEntry(_Entry):
 class MetalearnSection(Settings):
     features: OneOrMore[FeaturesEntry] | None = None
     """By default, every set of the metadataset."""
-    learners: OneOrMore[LearnerEntry] = Field(("AVG", "KNN"), validate_default=True)  # type: ignore[assignment]
+    learners: OneOrMore[LearnerEntry] = Field(("AVG", "KNN"), validate_default=True)
     validation: OneOrMore[ValidationName] = ("leave-one-family-out",)
     selection: OneOrMore[Annotated[float, Field(gt=0, le=1)] | None] = tuple(Validation.selection)
     """Thresholds of correlation feature selection, chosen among in each fold; null keeps all."""

@@ -104,6 +104,7 @@ class ForestRegressions(ForestLearner, TreeRegressions):
 class SupportVectorRegressions(Regressions):
     """A support vector regression, with a radial kernel, of each algorithm's score."""
 
+    library = "scikit-learn"
     tuning: ClassVar[Grid] = {"C": (1.0, 0.1)}
 
     C: Positive = 1.0

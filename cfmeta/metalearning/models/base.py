@@ -65,6 +65,8 @@ class Learner(ABC):
     criterion: ClassVar[str] = "tau"
     read_when_predicting: ClassVar[frozenset[str]] = frozenset()
     """Parameters that can change after `fit`, so that one fit serves all their values."""
+    library: ClassVar[str] = ""
+    """The distribution, if any, whose version the predictions also depend on."""
     version: ClassVar[int] = 1
     """Raise this whenever the same parameters would give other predictions."""
 

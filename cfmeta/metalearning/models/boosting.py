@@ -9,6 +9,7 @@ from cfmeta.metalearning.models.base import Count, Grid, Learner, Positive
 
 @dataclass(kw_only=True, eq=False)
 class BoostedLearner(Learner):
+    library = "xgboost"
     tuning: ClassVar[Grid] = {"share_of_rounds": (1.0, 0.5, 0.2)}
     read_when_predicting = frozenset({"share_of_rounds"})
 

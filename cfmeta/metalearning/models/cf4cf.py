@@ -2,9 +2,10 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass, replace
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
 import numpy as np
+from pydantic import Field
 
 from cfmeta.arrays import Floats
 from cfmeta.metalearning.factorisation import factorise, fold_in
@@ -15,6 +16,8 @@ from cfmeta.metalearning.ranks import average_ranks, column_means, rank_merit
 
 # Ratings run from 1 to 5, which sets their weight beside standardised metafeatures.
 _RATING_SPAN = 4
+
+LandmarkerCount = Annotated[int, Field(ge=-1)] | None
 
 
 def partial_merit(ranks: Floats, reference: Floats) -> Floats:
@@ -37,7 +40,7 @@ def partial_merit(ranks: Floats, reference: Floats) -> Floats:
 class LandmarkerLearner(Learner):
     uses_landmarkers = True
 
-    n_landmarkers: int | None = None
+    n_landmarkers: LandmarkerCount = None
     """N_SL: how many landmarkers, drawn at random, the new dataset has. −1 is all but one."""
 
     def _drawn(self, landmarkers: Floats) -> Floats:
@@ -51,7 +54,7 @@ class LandmarkerLearner(Learner):
 class CF4CF(LandmarkerLearner):
     uses_features = False
 
-    n_landmarkers: int | None = -1
+    n_landmarkers: LandmarkerCount = -1
 
     @abstractmethod
     def _complete(self, given: Floats) -> Floats:

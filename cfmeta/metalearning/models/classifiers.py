@@ -101,6 +101,7 @@ class LinearSVM(LibraryClassifier):
     """A support vector machine for the best algorithm, with a linear kernel."""
 
     kernel: ClassVar[str] = "linear"
+    library = "scikit-learn"
     tuning: ClassVar[Grid] = {"C": (1.0, 0.1, 10.0)}
 
     C: Positive = 1.0

@@ -59,5 +59,5 @@ class ForestLearner(TreeLearner):
 
 def dot_products(targets: Floats) -> Floats:
     """The similarity under which splits minimise the squared error of rows × outputs."""
-    centred = targets - targets.mean(axis=0)
+    centred: Floats = targets - targets.mean(axis=0)
     return centred @ centred.T

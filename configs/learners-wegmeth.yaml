@@ -1,0 +1,13 @@
+# Every learner that needs no landmarkers, on the metadata of Wegmeth, Vente and Beel (2024).
+seed: 1
+imports:
+  - performance: ../data/wegmeth/performance.csv
+    metafeatures: ../data/wegmeth/metafeatures.csv
+metadataset:
+  targets: [NDCG@10]
+metalearn:
+  learners:
+    [AVG, single-best, KNN, RT, RFR, ALORS, ASLIB, ASLIB-linear, ASLIB-tree, ASLIB-forest,
+     ASLIB-SVM, ASLIB-xgboost, majority, kNN-classifier, decision-tree, random-forest, SVM-linear,
+     SVM-polynomial, SVM-radial, xgboost]
+  validation: [leave-one-family-out, leave-one-dataset-out]
