@@ -20,7 +20,7 @@ from cfmeta.simd import padded_zeros
 class EASE(Algorithm):
     """Ridge regression of each item on all others: X − XP / diag(P), with P = (XᵀX + λI)⁻¹."""
 
-    regularisation: float = Field(250.0, ge=1, le=1e9)
+    regularisation: float = Field(100.0, ge=1, le=1e9)
     """λ. Denser data wants more; below 1, float32 could not be trusted."""
     max_items: int = Field(10_000, ge=1, le=60_000)
     """With more items and more users than this, only this many popular items are modelled."""

@@ -22,7 +22,7 @@ class _KNN(Algorithm):
     shrinkage: float = Field(10.0, ge=0, le=1e9)
     """Added to the similarity's denominator, which weakens pairs with little evidence."""
     asymmetry: float = Field(0.5, ge=0, le=1)
-    """Cosine divides by n_a^(1 − this) · n_b^this; higher values favour rarer neighbours b."""
+    """Cosine divides by n_a^(1 − this) · n_b^this; the higher, the rarer a's neighbours b."""
 
     def _neighbour_lists(
         self, train: Interactions, rows: Interactions, mirror: Interactions
@@ -46,11 +46,17 @@ class _KNN(Algorithm):
 
 
 class ItemKNN(_KNN):
-    """Each of a user's items votes for its nearest items, by their similarity."""
+    """A user's items vote for the items near them, by their similarity."""
+
+    asymmetry: float = Field(0.7, ge=0, le=1)
+    """Cosine divides by n_a^(1 − this) · n_b^this; the higher, the rarer a's neighbours b."""
+    chosen_by: Literal["candidate", "voter"] = "candidate"
+    """Whether the item to be scored picks its nearest voters, or a voter its nearest items."""
 
     def fit(self, train: Interactions, seed: int) -> Model:
         lists = self._neighbour_lists(train, train.transposed, train)
-        return ProductModel(SparseRows.ones(train), Addends.of(lists))
+        votes = lists.transposed() if self.chosen_by == "candidate" else lists
+        return ProductModel(SparseRows.ones(train), Addends.of(votes))
 
     def cost(self, size: Size) -> Cost:
         return overlap_cost(size.items, size.users, size.rows, self.neighbours + _LIST_STEP)

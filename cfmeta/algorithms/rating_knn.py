@@ -27,7 +27,7 @@ class _RatingKNN(Algorithm):
     """The cosine of deviations from the baseline, Pearson's r, or the cosine of raw ratings."""
     shrinkage: float = Field(100.0, ge=0, le=1e9)
     """A similarity that rests on n shared ratings is multiplied by (n − 1)/(n − 1 + this)."""
-    damping: float = Field(0.2, ge=0, le=1e9)
+    damping: float = Field(0.1, ge=0, le=1e9)
     """Added to the sum of similarities, which holds thin evidence close to the centre."""
     centre: Literal["baseline", "mean"] = "baseline"
     """What neighbours deviate from: user and item biases, or each neighbour's own mean."""

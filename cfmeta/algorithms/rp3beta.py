@@ -1,5 +1,7 @@
 """Three-step random walks with a penalty on popular items (Paudel and others, 2016)."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from cfmeta.algorithms.base import Algorithm, Cost, Model, Size
@@ -12,21 +14,27 @@ class RP3beta(Algorithm):
     """Item i votes for j with Σ_u (n_i · n_u)^−α / n_j^β, over the users u who have both."""
 
     neighbours: int = Field(100, ge=1)
-    """How many of its strongest votes each item keeps."""
-    alpha: float = Field(0.7, ge=0, le=2)
+    """How many votes each item keeps."""
+    alpha: float = Field(0.45, ge=0, le=2)
     """The power of each step's probability; 1 is a plain random walk."""
-    beta: float = Field(0.3, ge=0, le=2)
+    beta: float = Field(0.25, ge=0, le=2)
     """How strongly popular items are held back; 0 gives P3alpha."""
 
+    chosen_by: Literal["candidate", "voter"] = "candidate"
+    """Whether each item keeps the strongest votes that it gets, or those that it gives."""
+
     def fit(self, train: Interactions, seed: int) -> Model:
-        votes = nearest(
+        by_candidate = self.chosen_by == "candidate"
+        own, other = (self.beta, self.alpha) if by_candidate else (self.alpha, self.beta)
+        lists = nearest(
             train.transposed,
             train,
             self.neighbours,
-            own_norms=train.item_counts**self.alpha,
-            other_norms=train.item_counts**self.beta,
+            own_norms=train.item_counts**own,
+            other_norms=train.item_counts**other,
             item_weights=train.user_counts**-self.alpha,
         )
+        votes = lists.transposed() if by_candidate else lists
         return ProductModel(SparseRows.ones(train), Addends.of(votes))
 
     def cost(self, size: Size) -> Cost:

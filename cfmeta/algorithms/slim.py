@@ -2,29 +2,39 @@
 
 import numpy as np
 from pydantic import Field
-from scipy.sparse import csc_array
 
 from cfmeta.algorithms.base import Algorithm, Cost, Model, Size
 from cfmeta.algorithms.gram import item_gram
 from cfmeta.algorithms.overlaps import overlap_cost
-from cfmeta.algorithms.sparse_rows import Addends, ProductModel, SparseRows, Unsigned, add_row
+from cfmeta.algorithms.sparse_rows import (
+    SPARSE,
+    Addends,
+    ProductModel,
+    SparseRows,
+    Unsigned,
+    add_row,
+)
 from cfmeta.algorithms.top_k import keep_largest
-from cfmeta.arrays import Codes, Floats32
+from cfmeta.arrays import Floats32
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.jit import kernel
+from cfmeta.simd import WIDTH, load, store
 
-_FIRST_ADMITTED = 48
+# An item with at most this many neighbours, or with a sparse row, solves for them all at once.
+_ADMIT_ALL = 200
+_FIRST_ADMITTED = 80
+_ROUGH = 0.2
 _MAX_SWEEPS = 500
 
 
 class SLIM(Algorithm):
     """Each item j minimises ½‖x_j − Xw‖² + ½λ‖w‖² + μ‖w‖₁, with w ≥ 0 and w_j = 0."""
 
-    regularisation: float = Field(200.0, ge=0, le=1e9)
+    regularisation: float = Field(50.0, ge=0, le=1e9)
     """λ, the ridge penalty."""
     sparsity: float = Field(0.5, ge=0, le=1e9)
     """μ, the lasso penalty. Items that share at most this many users get no weight."""
-    tolerance: float = Field(1e-4, ge=1e-7, le=0.1)
+    tolerance: float = Field(0.03, ge=1e-7, le=0.1)
     """Descent stops once no weight would move by more than this share of the largest."""
     max_items: int = Field(10_000, ge=1, le=60_000)
     """Only this many of the most popular items are modelled."""
@@ -33,22 +43,21 @@ class SLIM(Algorithm):
         gram = item_gram(train, self.max_items)
         overlaps, curvatures = Addends.of(gram.overlaps), gram.diagonal + self.regularisation
         sparsity, tolerance = np.float32(self.sparsity), np.float32(self.tolerance)
+        scratch = np.zeros_like(curvatures), np.zeros(len(curvatures), np.uint32)
         columns = [
-            _regress(overlaps, curvatures, np.uint32(target), sparsity, tolerance)
+            _regress(overlaps, curvatures, np.uint32(target), sparsity, tolerance, *scratch)
             for target in range(len(gram.members))
         ]
         lengths = np.zeros(train.n_items + 1, np.int64)
         lengths[gram.members + 1] = [len(codes) for codes, _ in columns]
         codes, weights = (np.concatenate(parts) for parts in zip(*columns, strict=True))
-        parts = (weights, gram.members[codes], np.cumsum(lengths))
-        matrix = csc_array(parts, shape=(train.n_items, train.n_items)).tocsr()
-        votes = SparseRows.of(matrix.indptr, matrix.indices, matrix.data, train.n_items)
-        return ProductModel(SparseRows.ones(train), Addends.of(votes), gram.note)
+        votes = SparseRows.of(np.cumsum(lengths), gram.members[codes], weights, train.n_items)
+        return ProductModel(SparseRows.ones(train), Addends.of(votes.transposed()), gram.note)
 
     def cost(self, size: Size) -> Cost:
         n = min(size.items, self.max_items)
         gram = overlap_cost(n, size.users, size.rows, n)
-        return Cost(15 * gram.seconds + 1e-8 * n**2, gram.bytes + 10_000 * n)
+        return Cost(5 * gram.seconds + 1e-4 * n, gram.bytes + 10_000 * n)
 
 
 @kernel
@@ -58,86 +67,97 @@ def _regress(
     target: np.uint32,
     sparsity: np.float32,
     tolerance: np.float32,
+    pulls: Floats32,
+    places: Unsigned,
 ) -> tuple[Unsigned, Floats32]:
     """One item's weights: solve on a small active set, then admit the items that want in.
 
     Overlaps and weights are never negative, so only the target's own neighbours can want in.
+    `pulls` is scratch space for their negative gradients. `places` numbers the active items
+    from 1, and is zero before and after.
     """
-    rows, n = overlaps.rows, len(curvatures)
+    rows = overlaps.rows
     first, stop = rows.starts[target], rows.starts[target + 1]
-    room = np.int64(stop - first)
+    neighbours, shared_users = rows.codes[first:stop], rows.values[first:stop]
+    room = len(neighbours)
     gains, wanting = np.empty(room, np.float32), np.empty(room, np.uint32)
     active, weights = np.empty(room, np.uint32), np.empty(room, np.float32)
-    keys, slopes = np.empty(room, np.int64), np.empty(room, np.float32)
-    # The negative gradient, less the penalty, of items that have no weight.
-    pulls, places = np.empty(n, np.float32), np.zeros(n, np.int32)
-    size, largest, settled = 0, np.float32(0), True
+    at_once = room <= _ADMIT_ALL or overlaps.slots[target] == SPARSE
+    keys, quota = np.empty(room, np.int64), room if at_once else _FIRST_ADMITTED
+    size, largest, settled = np.int64(0), np.float32(0), True
     for _ in range(_MAX_SWEEPS):
-        for item in range(n):
-            pulls[item] = -sparsity
-        add_row(overlaps, target, np.float32(1), pulls)
+        for entry in range(room):
+            pulls[neighbours[entry]] = shared_users[entry] - sparsity
         for place in range(size):
             add_row(overlaps, active[place], -weights[place], pulls)
-        count = 0
-        for entry in range(first, stop):
-            code = rows.codes[entry]
+        count = np.int64(0)
+        for code in neighbours:
             pull, curvature = pulls[code], curvatures[code]
             gains[count], wanting[count] = pull * pull / curvature, code
             count += (pull > tolerance * largest * curvature) & (places[code] == 0)
         if count == 0 and settled:
             break
-        quota = max(size, _FIRST_ADMITTED)
-        # While more are waiting, a rough solution is enough to tell which.
-        settled = count <= quota // 4
+        # While many are waiting, a rough solution is enough to tell which.
+        settled = count <= quota
         for place in range(keep_largest(gains, wanting, count, quota, keys)):
             active[size], weights[size] = wanting[place], 0
             size += 1
         for place in range(size):
-            code = active[place]
-            places[code] = place + 1
-            slopes[place] = pulls[code] - curvatures[code] * weights[place]
+            places[active[place]] = place + 1
         block = _gather(overlaps, curvatures, active[:size], places)
-        goal = tolerance if settled else max(tolerance, np.float32(0.02))
-        largest = _descend(block, slopes[:size], weights, goal)
+        for place in range(size):
+            block[size, place + 1] = (
+                pulls[active[place]] - curvatures[active[place]] * weights[place]
+            )
+        largest = _descend(block, weights[:size], tolerance if settled else np.float32(_ROUGH))
         count, size = size, 0
         for place in range(count):
             places[active[place]] = weights[place] > 0
             active[size], weights[size] = active[place], weights[place]
             size += weights[place] > 0
+        if at_once:
+            break
+        quota = max(size, _FIRST_ADMITTED)
+    for place in range(size):
+        places[active[place]] = 0
     return active[:size].copy(), weights[:size].copy()
 
 
 @kernel
-def _gather(overlaps: Addends, curvatures: Floats32, active: Unsigned, places: Codes) -> Floats32:
-    """The active items' part of G + λI, from column 1 on; column 0 takes all other items."""
+def _gather(
+    overlaps: Addends, curvatures: Floats32, active: Unsigned, places: Unsigned
+) -> Floats32:
+    """The active items' part of G + λI, from column 1 on; column 0 takes all other items.
+
+    A spare last row is left for the negative gradient.
+    """
     rows = overlaps.rows
-    block = np.zeros((len(active), len(active) + 1), np.float32)
+    block = np.zeros((len(active) + 1, (len(active) // WIDTH + 1) * WIDTH), np.float32)
     for place, code in enumerate(active):
         slot = overlaps.slots[code]
-        if slot >= 0:
+        if slot == SPARSE:
+            for entry in range(rows.starts[code], rows.starts[code + 1]):
+                block[place, places[rows.codes[entry]]] = rows.values[entry]
+        else:
             for other in range(len(active)):
                 block[place, other + 1] = overlaps.dense[slot, active[other]]
-        else:
-            for entry in range(rows.starts[code], rows.starts[code + 1]):
-                block[place, np.uint32(places[rows.codes[entry]])] = rows.values[entry]
         block[place, place + 1] = curvatures[code]
     return block
 
 
 @kernel
-def _descend(
-    block: Floats32, slopes: Floats32, weights: Floats32, tolerance: np.float32
-) -> np.float32:
+def _descend(block: Floats32, weights: Floats32, tolerance: np.float32) -> np.float32:
     """Cyclic coordinate descent. Returns the largest weight."""
-    largest = np.float32(0)
+    last, largest = len(weights), np.float32(0)
     for _ in range(_MAX_SWEEPS):
         largest = longest_step = np.float32(0)
-        for place in range(len(slopes)):
-            step = max(slopes[place] / block[place, place + 1], -weights[place])
+        for place in range(last):
+            step = max(block[last, place + 1] / block[place, place + 1], -weights[place])
             if step != 0:
                 weights[place] += step
-                for other in range(len(slopes)):
-                    slopes[other] -= step * block[place, other + 1]
+                for column in range(0, block.shape[1], WIDTH):
+                    slopes = load(block, last, column) - step * load(block, place, column)
+                    store(block, last, column, slopes)
                 longest_step = max(longest_step, abs(step))
             largest = max(largest, weights[place])
         if longest_step <= tolerance * largest:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csc_array
 
 from cfmeta.algorithms.base import Model
 from cfmeta.arrays import Array, Codes, Floats32
@@ -37,6 +38,12 @@ class SparseRows(NamedTuple):
     def ones(rows: Interactions) -> "SparseRows":
         """The users × items matrix with 1 for every interaction."""
         return SparseRows.of(rows.user_starts, rows.items, np.ones(len(rows)), rows.n_items)
+
+    def transposed(self) -> "SparseRows":
+        height = len(self.starts) - 1
+        parts = (self.values, self.codes.view(np.int32), self.starts.astype(np.int32))
+        matrix = csc_array(parts, shape=(self.width, height)).tocsr()
+        return SparseRows.of(matrix.indptr, matrix.indices, matrix.data, height)
 
 
 class Addends(NamedTuple):

@@ -16,6 +16,7 @@ from tests.synthetic import random_ratings
 SHAPES = {
     "dense": (60, 40, 0.3),
     "dense and wide": (70, 150, 0.3),
+    "many neighbours": (60, 600, 0.3),
     "sparse": (700, 450, 0.007),
     "sparse and wide": (400, 900, 0.006),
 }
@@ -79,7 +80,9 @@ def naive_ease(x, regularisation):
 )
 def test_knn_matches_dense_matrices(train, settings):
     x, by_items, by_users = binary(train), ItemKNN(**settings), UserKNN(**settings)
-    assert_votes(scores_of(by_items, train), x @ naive_neighbours(x.T, by_items))
+    lists = naive_neighbours(x.T, by_items)
+    assert_votes(scores_of(by_items, train), x @ lists.T)
+    assert_votes(scores_of(ItemKNN(**settings, chosen_by="voter"), train), x @ lists)
     assert_votes(scores_of(by_users, train), naive_neighbours(x, by_users) @ x)
 
 
@@ -101,10 +104,13 @@ def test_rp3beta_is_a_random_walk(train):
     scores = scores_of(RP3beta(neighbours=1000, alpha=0.8, beta=0.4), train)
     assert_votes(scores, x @ keep_top(walks, 1000))
 
-    votes = RP3beta(neighbours=3, alpha=0.8, beta=0.4).fit(train, 0).right.rows
-    kept = np.add.reduceat(np.append(votes.values, 0), votes.starts[:-1])
-    expected = keep_top(walks, 3).sum(axis=1)
-    np.testing.assert_allclose(kept[expected > 0], expected[expected > 0], rtol=1e-4)
+    # Rounding decides near ties, so compare what each item's kept votes add up to.
+    for chooser, votes in (("voter", walks), ("candidate", walks.T)):
+        model = RP3beta(neighbours=3, alpha=0.8, beta=0.4, chosen_by=chooser).fit(train, 0)
+        kept = model.right.rows
+        voters = np.repeat(np.arange(train.n_items), np.diff(kept.starts))
+        sums = np.bincount(voters if chooser == "voter" else kept.codes, kept.values, len(votes))
+        np.testing.assert_allclose(sums, keep_top(votes, 3).sum(axis=1), rtol=1e-4)
 
 
 @pytest.mark.parametrize("regularisation", [1, 250])
@@ -144,7 +150,13 @@ def test_ease_needs_no_cap_with_few_users():
 
 
 @pytest.mark.parametrize(
-    ("shape", "ridge", "lasso"), [("dense", 1, 0.1), ("dense and wide", 200, 0), ("sparse", 5, 0.5)]
+    ("shape", "ridge", "lasso"),
+    [
+        ("dense", 1, 0.1),
+        ("many neighbours", 200, 0),
+        ("many neighbours", 2, 0.5),
+        ("sparse", 5, 0.5),
+    ],
 )
 def test_slim_matches_scikit_learn(shape, ridge, lasso):
     from sklearn.linear_model import ElasticNet
