@@ -49,7 +49,7 @@ class Network:
 
     @cached_property
     def degree(self) -> Indices:
-        return np.diff(self.adjacency.indptr).astype(np.int64)
+        return np.asarray(np.diff(self.adjacency.indptr), np.int64)
 
     @cached_property
     def is_item(self) -> Indices:

@@ -70,7 +70,7 @@ def _ranks(groups: Indices, keys: Floats) -> Indices:
 
 def _search_from(network: Network, bits: Indices) -> tuple[Floats, Indices]:
     """Moments and greatest distances, from each node that has a bit (the others have -1)."""
-    size = len(network)
+    size, (starts, targets) = len(network), network.links
     moments, farthest = np.zeros((2, size, 3)), np.zeros(size, np.int64)
     for side in range(2):
         candidates = np.flatnonzero((bits >= 0) & (network.is_item == side))
@@ -82,9 +82,9 @@ def _search_from(network: Network, bits: Indices) -> tuple[Floats, Indices]:
             seen[sources, word] = np.uint64(1) << bit.astype(np.uint64)
             queues = np.zeros((2, size + 1), np.uint32)
             queues[0, : len(sources)] = sources
-            n_seen = np.bincount(sources, minlength=size)
-            state = (seen, n_seen, queues, len(sources), np.zeros(size, np.bool_))
-            _search(*network.links, *state, moments[side], farthest)
+            n_seen, is_queued = np.bincount(sources, minlength=size), np.zeros(size, np.bool_)
+            state = (seen, n_seen, queues, len(sources), is_queued)
+            _search(starts, targets, *state, moments[side], farthest)
     return np.ascontiguousarray(moments.transpose(2, 0, 1)), farthest
 
 

@@ -43,7 +43,7 @@ def similarity_moments(
 def _runs(size: int, runs: int) -> Indices:
     """The bounds of runs that shorten towards both ends, where nodes differ most."""
     share = (1 - np.cos(np.linspace(0, np.pi, runs + 1))) / 2
-    return np.arange(runs + 1) + np.rint((size - runs) * share).astype(np.int64)
+    return np.asarray(np.arange(runs + 1) + np.rint((size - runs) * share), np.int64)
 
 
 @kernel
