@@ -55,8 +55,9 @@ def run(corpus: Path) -> Iterator[Comparison]:
         comparison = race.compare("BPRMF", bpr, peers, evaluated=False)
         yield replace(comparison, note="implicit can only draw negatives by popularity")
         yield race.compare("WRMF", wrmf, race.least_squares(wrmf), evaluated=False)
-        yield race.compare("WBPRMF", weighted, [race.cornac("WBPR", weighted)])
-        yield race.compare("SMRMF", margin, [race.cornac("MMMF", margin)])
+        for ours, theirs in ((weighted, "WBPR"), (margin, "MMMF")):
+            comparison = race.compare(type(ours).__name__, ours, [race.cornac(theirs, ours)])
+            yield replace(comparison, note=f"{comparison.note}; Cornac drops clashing triples")
         yield race.compare("ALS, 64 factors", als, race.least_squares(als))
         yield race.compare("PureSVD", svd, race.truncated_svds(svd))
         yield race.compare("MP", MostPopular(), [race.most_popular()])

@@ -43,7 +43,9 @@ class WRMF(Algorithm):
         """The users' least-squares problems."""
         weights = np.full(len(rows), self.alpha, np.float32)
         ridges = np.full(rows.n_users, self.regularisation, np.float32)
-        return Systems(rows.user_starts, np.require(rows.items, requirements="CW"), weights, ridges)
+        return Systems(
+            rows.user_starts, np.require(rows.items, requirements=["C", "W"]), weights, ridges
+        )
 
     def _most_steps(self) -> int:
         # Exact arithmetic would need no more steps than factors.
@@ -55,7 +57,7 @@ class WRMF(Algorithm):
         rotations = rows * (8e-8 + 2e-8 * vectors**2) + 1e-5 * vectors**3
         return Cost(
             seconds=self.epochs * (entries + rotations),
-            bytes=48 * size.rows + 8 * WIDTH * vectors * rows + 40 * self.factors**2,
+            bytes=48 * size.rows + 10 * WIDTH * vectors * rows + 40 * self.factors**2,
         )
 
 

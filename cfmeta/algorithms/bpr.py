@@ -89,10 +89,10 @@ class BPRMF(Algorithm):
 
     def cost(self, size: Size) -> Cost:
         vectors = self.factors // WIDTH + 1
-        return Cost(
-            seconds=self.epochs * size.rows * (1.5e-8 + 7e-9 * vectors),
-            bytes=40 * size.rows + 12 * WIDTH * vectors * (size.users + size.items),
-        )
+        memory = 40 * size.rows + 12 * WIDTH * vectors * (size.users + size.items)
+        # Steps slow down as the data outgrows the processor's caches.
+        step = (1.2e-8 + 7e-9 * vectors) * min(1 + memory / 3e7, 4)
+        return Cost(seconds=self.epochs * size.rows * step, bytes=memory)
 
 
 class WBPRMF(BPRMF):
@@ -140,7 +140,7 @@ def _descend(
     rates: Floats32,
     learning_rate: float,
     hinge: bool,
-    width: int,
+    width: int | np.int64,
 ) -> None:
     rate = np.float32(learning_rate)
     for triple in range(size):

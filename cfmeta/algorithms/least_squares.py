@@ -87,7 +87,7 @@ def _solve_rows(
     work: Floats32,
     steps: int,
     tolerance: float,
-    width: int,
+    width: int | np.int64,
 ) -> None:
     for row in range(len(solutions)):
         for column in range(0, width, WIDTH):
@@ -139,7 +139,7 @@ def _multiply(
     vector: int,
     target: np.float32,
     work: Floats32,
-    width: int,
+    width: int | np.int64,
 ) -> None:
     """`work[_PRODUCT]` = the row's matrix × `vectors[vector]` − `target` × its right-hand side."""
     columns, weights = systems.columns, systems.weights

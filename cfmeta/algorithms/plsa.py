@@ -38,8 +38,8 @@ class PLSA(Algorithm):
     def cost(self, size: Size) -> Cost:
         vectors, rows = -(-self.factors // WIDTH), size.users + size.items
         return Cost(
-            seconds=self.epochs * vectors * (2.5e-9 * size.rows + 4e-9 * rows),
-            bytes=16 * WIDTH * vectors * rows,
+            seconds=self.epochs * vectors * (3e-9 * size.rows + 1.5e-8 * rows),
+            bytes=8 * size.rows + 12 * WIDTH * vectors * rows,
         )
 
 
@@ -47,7 +47,7 @@ def maximise_likelihood(
     train: Interactions, users: Floats32, items: Floats32, factors: int, iterations: int
 ) -> None:
     """EM in place, on padded matrices of `p(z | u)` and `p(i | z)`."""
-    columns = np.require(train.items, requirements="CW")
+    columns = np.require(train.items, requirements=["C", "W"])
     item_sums, work = padded_zeros(len(items), factors), padded_zeros(3, factors)
     work[_FLOORS, :factors] = _FLOOR
     for _ in range(iterations):

@@ -30,7 +30,7 @@ class PureSVD(Algorithm):
         basis = padded_zeros(shorter, min(self.factors + _SPARE_COLUMNS, shorter))
         image, projected = (padded_zeros(rows, basis.shape[1]) for rows in (shorter, longer))
         project, project_back = (_sum_users, _sum_items) if of_users else (_sum_items, _sum_users)
-        matrix = train.user_starts, np.require(train.items, requirements="CW")
+        matrix = train.user_starts, np.require(train.items, requirements=["C", "W"])
 
         np.random.default_rng(seed).random(dtype=np.float32, out=basis)
         basis -= 0.5
@@ -55,8 +55,8 @@ class PureSVD(Algorithm):
         width = min(self.factors + _SPARE_COLUMNS, shorter) + WIDTH / 2
         sweep = 2e-10 * width * size.rows + 1e-10 * width**2 * shorter + 1e-9 * width**3
         return Cost(
-            seconds=(self.epochs + 1) * sweep + 5e-11 * width**2 * longer + 3e-8 * size.rows,
-            bytes=40 * size.rows + width * (28 * shorter + 8 * longer) + 40 * width**2,
+            seconds=(self.epochs + 1) * sweep + 5e-11 * width**2 * longer,
+            bytes=8 * size.rows + width * (28 * shorter + 8 * longer) + 40 * width**2,
         )
 
 
