@@ -56,10 +56,10 @@ class Forest:
     def mean_depths(self) -> Floats:
         """The mean level of each feature's first split, from 1 at the root.
 
-        A tree that never splits on a feature counts the level of its deepest leaf.
+        A tree that never splits on a feature counts the level of the forest's deepest leaf.
         """
         levels = self._nodes[:, :, _DEPTH] + 1
-        first = np.repeat(levels.max(axis=1, keepdims=True), self._feature_count, axis=1)
+        first = np.full((len(levels), self._feature_count), levels.max())
         trees, nodes = np.nonzero(self._nodes[:, :, _FEATURE] != _LEAF)
         np.minimum.at(first, (trees, self._nodes[trees, nodes, _FEATURE]), levels[trees, nodes])
         depths: Floats = first.mean(axis=0)

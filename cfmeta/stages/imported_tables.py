@@ -89,7 +89,8 @@ def _read(
 
 
 def _columns(path: Path, required: list[str], optional: list[str]) -> dict[str, Column]:
-    table = open_table(path, ReadOptions(header=True))
+    # The reader takes the first row that names `user` and `item` as the header.
+    table = open_table(path, ReadOptions(header=True, user="dataset", item="value"))
     names = [name.strip().casefold() for name in table.names]
     for name in (*required, *optional):
         if names.count(name) > 1:

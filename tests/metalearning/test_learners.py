@@ -217,7 +217,35 @@ def test_every_importance_finds_the_planted_feature():
     assert np.nanargmin(depths) == 1
 
 
-PINNED = {}
+PINNED = {
+    "AVG": (1, 0.3385),
+    "single-best": (1, 0.5116),
+    "landmarkers": (1, 2.2582),
+    "corrected-landmarkers": (1, 2.0276),
+    "KNN": (1, -1.7765),
+    "RT": (1, -0.1447),
+    "RFR": (1, -2.747),
+    "CF4CF": (1, 2.1922),
+    "CF4CF-UBCF": (1, 2.0404),
+    "CF4CF-META": (1, 0.9339),
+    "CF4CF-META-RT": (1, 1.6908),
+    "CF4CF-META-RFR": (1, 0.8134),
+    "ALORS": (1, -1.6757),
+    "ASLIB": (1, -1.344),
+    "ASLIB-linear": (1, 0.3269),
+    "ASLIB-tree": (1, 0.8591),
+    "ASLIB-forest": (1, -0.0915),
+    "ASLIB-SVM": (1, -2.0124),
+    "ASLIB-xgboost": (1, 0.3266),
+    "majority": (1, 0.5204),
+    "kNN-classifier": (1, -2.7659),
+    "decision-tree": (1, -1.1306),
+    "random-forest": (1, 0.7548),
+    "SVM-linear": (1, -0.4837),
+    "SVM-polynomial": (1, -1.8814),
+    "SVM-radial": (1, -1.0796),
+    "xgboost": (1, -3.0821),
+}
 
 
 @every_learner

@@ -8,7 +8,7 @@ import yaml
 
 from cfmeta.errors import InputError
 from cfmeta.stages.config import load_config
-from cfmeta.stages.imported_tables import read_performance
+from cfmeta.stages.imported_tables import read_metafeatures, read_performance
 from cfmeta.stages.metadata import mean_over_folds
 from cfmeta.stages.metadataset import METADATASET_VERSION
 from cfmeta.stages.metalearn import MetalearnStage
@@ -201,6 +201,11 @@ def test_an_unknown_measure_needs_a_direction():
     best = table("metatargets").query("target == 'latency' and rank == 1")
     fastest = pd.read_csv("p.csv").query("measure == 'latency'").groupby("dataset")["value"].min()
     assert (-best["score"]).tolist() == pytest.approx(fastest.tolist())
+
+
+def test_a_row_about_users_and_movies_is_no_header():
+    Path("m.csv").write_text("dataset,set,feature,value\nmovies,RM,users,\nbooks,RM,users,1 200\n")
+    assert read_metafeatures(Path("m.csv"))["value"].fillna(0).tolist() == [0, 1200]
 
 
 def test_tables_as_people_save_them_read_alike():
