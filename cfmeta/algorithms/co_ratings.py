@@ -112,7 +112,7 @@ def by_code(codes: Codes) -> Iterator[tuple[int, Indices]]:
 
 
 @kernel
-def _accumulate(state: _State, user: int, with_means: bool) -> int:
+def _accumulate(state: _State, user: int, with_means: bool | np.bool_) -> int:
     """Fill `sums`, and return how many users `touched` lists. The user is among them."""
     profiles, raters, slots, dense, sums, touched = state
     first, stop = profiles.starts[user], profiles.starts[user + 1]

@@ -50,13 +50,13 @@ def eliminate(overlaps: SparseRows, diagonal: Floats32, multiple: int) -> Elimin
 
 
 @kernel(inline=True)
-def _count_bits(word: np.uint64) -> np.int64:
+def _count_bits(word: np.uint64) -> int:
     """LLVM turns this into the processor's own instruction."""
     word -= word >> np.uint64(1) & np.uint64(0x5555555555555555)
     pairs = np.uint64(0x3333333333333333)
     word = (word & pairs) + (word >> np.uint64(2) & pairs)
     word = word + (word >> np.uint64(4)) & np.uint64(0x0F0F0F0F0F0F0F0F)
-    return np.int64(word * np.uint64(0x0101010101010101) >> np.uint64(56))
+    return int(np.int64(word * np.uint64(0x0101010101010101) >> np.uint64(56)))
 
 
 @kernel
@@ -93,7 +93,7 @@ def _order_by_degree(overlaps: SparseRows, links: Array, order: Unsigned, degree
                     target[column] |= source[column]
                     degree += _count_bits(target[column])
                 current[row] = degree
-    return n
+    return len(order)
 
 
 @kernel

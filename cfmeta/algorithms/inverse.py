@@ -7,7 +7,7 @@ from scipy.linalg import lapack
 
 from cfmeta.algorithms.elimination import Elimination, eliminate
 from cfmeta.algorithms.gram import Gram
-from cfmeta.algorithms.sparse_rows import SparseRows, Unsigned
+from cfmeta.algorithms.sparse_rows import SparseRows, Unsigned, Whole
 from cfmeta.arrays import Floats32
 from cfmeta.errors import Diverged
 from cfmeta.jit import kernel
@@ -50,7 +50,7 @@ def invert(gram: Gram, regularisation: float) -> Inverse:
 
 @kernel(inline=True)
 def multiply_panel(
-    left: SparseRows, row: int, panel: Floats32, target: Floats32, target_row: int, column: int
+    left: SparseRows, row: Whole, panel: Floats32, target: Floats32, target_row: int, column: int
 ) -> None:
     """`target[target_row, column : column + PANEL] = left[row] @ panel`."""
     first = second = third = fourth = splat(0.0)

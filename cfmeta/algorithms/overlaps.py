@@ -83,7 +83,9 @@ def _append(target: SparseRows, row: int, values: Floats32, codes: Unsigned, siz
 
 
 @kernel(inline=True, exact=True)
-def _similarity(overlap: float, own: float, other: float, shrinkage: float, jaccard: bool) -> float:
+def _similarity(
+    overlap: np.float32, own: np.float32, other: np.float32, shrinkage: np.float32, jaccard: bool
+) -> np.float32:
     return overlap / ((own + other - overlap if jaccard else own * other) + shrinkage)
 
 

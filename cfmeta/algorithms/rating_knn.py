@@ -120,7 +120,7 @@ class _UserModel(_KNNModel):
 
 @kernel(inline=True)
 def _mean(total: float, weight: float, damping: np.float32) -> float:
-    return total / (weight + damping) if weight > 0 else 0.0
+    return total / (weight + float(damping)) if weight > 0 else 0.0
 
 
 @kernel
@@ -195,12 +195,12 @@ def _average_by_item(
     averages, start = np.zeros(n, np.float32), 0
     places, keys = np.empty(longest, np.uint32), np.empty(longest, np.int64)
     for code in range(n):
-        size = np.int64(ends[code]) - start
+        size = int(np.int64(ends[code]) - start)
         if size > 0:
             averages[code] = _average_nearest(
                 sorted_weights[start:], sorted_offers[start:], size, k, damping, places, keys
             )
-        start = np.int64(ends[code])
+        start = int(np.int64(ends[code]))
     return averages
 
 

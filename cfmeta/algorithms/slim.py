@@ -24,7 +24,7 @@ from cfmeta.simd import WIDTH, load, store
 _ADMIT_ALL = 200
 _FIRST_ADMITTED = 80
 _ROUGH = 0.2
-_MAX_SWEEPS = 500
+_MAX_SWEEPS = 5000
 
 
 class SLIM(Algorithm):
@@ -98,7 +98,7 @@ def _regress(
         if count == 0 and settled:
             break
         # While many are waiting, a rough solution is enough to tell which.
-        settled = count <= quota
+        settled = bool(count <= quota)
         for place in range(keep_largest(gains, wanting, count, quota, keys)):
             active[size], weights[size] = wanting[place], 0
             size += 1
@@ -110,14 +110,14 @@ def _regress(
                 pulls[active[place]] - curvatures[active[place]] * weights[place]
             )
         largest = _descend(block, weights[:size], tolerance if settled else np.float32(_ROUGH))
-        count, size = size, 0
+        count, size = size, np.int64(0)
         for place in range(count):
             places[active[place]] = weights[place] > 0
             active[size], weights[size] = active[place], weights[place]
             size += weights[place] > 0
         if at_once:
             break
-        quota = max(size, _FIRST_ADMITTED)
+        quota = max(int(size), _FIRST_ADMITTED)
     for place in range(size):
         places[active[place]] = 0
     return active[:size].copy(), weights[:size].copy()

@@ -61,7 +61,7 @@ def _vote(count: float, difference: float, own: float, weighted: bool) -> tuple[
     """One rated item's weight and weighted estimate, where `own` is its deviation."""
     if weighted:
         return count, count * (difference + own)
-    return np.float32(count > 0), difference  # type: ignore[return-value]
+    return (1.0 if count > 0 else 0.0), difference
 
 
 @kernel

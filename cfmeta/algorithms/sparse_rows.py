@@ -14,6 +14,8 @@ from cfmeta.jit import kernel
 
 Unsigned = NDArray[np.uint32]
 """Indices that spare numba its test for negative ones."""
+Whole = int | np.int64
+"""Kernels cast to `np.int64` where a literal or an unsigned value would compile a callee again."""
 
 # From this share of filled cells on, vector instructions add a whole row faster than a scatter.
 _DENSE_FROM = 1 / 8

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cfmeta.algorithms.sparse_rows import Unsigned
+from cfmeta.algorithms.sparse_rows import Unsigned, Whole
 from cfmeta.arrays import Floats32, Indices
 from cfmeta.jit import kernel
 
@@ -10,7 +10,7 @@ _LAST_CODE = 0xFFFFFFFF
 
 
 @kernel
-def keep_largest(values: Floats32, codes: Unsigned, size: int, k: int, keys: Indices) -> int:
+def keep_largest(values: Floats32, codes: Unsigned, size: Whole, k: Whole, keys: Indices) -> int:
     """Move the `k` largest positive of the first `size` values, and their codes, to the front.
 
     Returns how many there are; their order is arbitrary. `keys` is scratch space for `size`.
@@ -23,10 +23,10 @@ def keep_largest(values: Floats32, codes: Unsigned, size: int, k: int, keys: Ind
             keys[kept] = np.int64(bits[place]) << 32 | _LAST_CODE - np.int64(codes[place])
             kept += 1
             if kept == 2 * k + 32:
-                floor, kept = _partition(keys, kept, k) >> 32, k
+                floor, kept = _partition(keys, kept, k) >> 32, int(k)
     if kept > k:
         _partition(keys, kept, k)
-        kept = k
+        kept = int(k)
     for place in range(kept):
         bits[place] = keys[place] >> 32
         codes[place] = _LAST_CODE - (keys[place] & _LAST_CODE)
@@ -34,7 +34,7 @@ def keep_largest(values: Floats32, codes: Unsigned, size: int, k: int, keys: Ind
 
 
 @kernel
-def _partition(keys: Indices, size: int, k: int) -> int:
+def _partition(keys: Indices, size: int, k: Whole) -> int:
     """Quickselect on distinct keys: put the `k` largest first and return the least of them."""
     low, high = 0, size - 1
     while low < high:

@@ -163,7 +163,7 @@ def test_slim_matches_scikit_learn(shape, ridge, lasso):
 
     train = make(shape)
     x, total = binary(train), ridge + lasso
-    scores = scores_of(SLIM(regularisation=ridge, sparsity=lasso, tolerance=1e-6), train)
+    scores = scores_of(SLIM(regularisation=ridge, sparsity=lasso, tolerance=1e-7), train)
     for item in range(0, 40, 4):
         others = np.delete(x, item, axis=1)
         peer = ElasticNet(
@@ -172,6 +172,7 @@ def test_slim_matches_scikit_learn(shape, ridge, lasso):
             positive=True,
             fit_intercept=False,
             tol=1e-9,
+            max_iter=50_000,
         )
         expected = peer.fit(others, x[:, item]).predict(others)
         np.testing.assert_allclose(np.nan_to_num(scores[:, item]), expected, atol=1e-4)
