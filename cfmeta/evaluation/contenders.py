@@ -22,9 +22,11 @@ from cfmeta.evaluation.screening import unseen_counts
 from cfmeta.jit import kernel
 
 # About how many cells of a whole row cost as much as one contender.
-_CELLS_PER_CONTENDER = 4
+_CELLS_PER_CONTENDER = 6
 # Sorting the shared row costs about as much as ranking this many users in full.
 _LEAST_USERS = 64
+# Fewer cells take milliseconds in full, which would not repay loading another kernel.
+_LEAST_CELLS = 10**7
 _NO_ROWS = SparseRows.of(np.zeros(1), np.zeros(0), np.zeros(0), 0)
 _NO_PRODUCT = _NO_ROWS, Addends(_NO_ROWS, np.zeros(0, np.int32), np.zeros((0, 0), np.float32))
 
@@ -51,23 +53,24 @@ def place_contenders(
 ) -> Mask:
     """Fill in `placing` for the users for whom that is cheap, and mark them."""
     done = np.zeros(len(users), np.bool_)
-    if depth * _CELLS_PER_CONTENDER >= len(candidates):
+    n_items = len(candidates)
+    if depth * _CELLS_PER_CONTENDER >= n_items or len(users) * n_items < _LEAST_CELLS:
         return done
     known = scorer.item_codes != COLD
     for places, scores, product in _sharing_groups(scorer, users):
-        keys = np.empty(len(candidates), np.int32)
+        keys = np.empty(n_items, np.int32)
         fill_keys(keys, scores.view(np.int32), order.fallbacks_among(candidates))
         by_key = np.argsort(~keys).astype(np.int32)
         descending = ~keys[by_key]
         # Enough items to fill the list even if the user has seen the best, with all that tie.
-        last = np.minimum(depth + seen.user_counts[users[places]], len(keys) - 1)
+        last = np.minimum(depth + seen.user_counts[users[places]], n_items - 1)
         heads = np.searchsorted(descending, descending[last], "right")
         codes = np.full(len(places), COLD, np.int32)
         sizes = heads
         if product is not _NO_PRODUCT:
             codes = scorer.user_codes[users[places]]
             sizes = heads + _entries_added(product[0], product[1].rows)[codes]
-        cheap = sizes * _CELLS_PER_CONTENDER < len(keys)
+        cheap = sizes * _CELLS_PER_CONTENDER < n_items
         group = users[places[cheap]]
         placing.unscored[group] = unseen_counts(np.isnan(scores) & candidates & known, seen)[group]
         _place(

@@ -214,8 +214,8 @@ class OneRelevant(RankingDesign):
             for rows in (self.relevant, self.source.seen)
         )
         barred = np.bincount(np.concatenate((relevant, seen)))[relevant]
-        sizes: Indices = np.diff(self._group_starts)[self._groups[self.relevant.items]]
-        return sizes - barred
+        sizes = np.diff(self._group_starts)[self._groups[self.relevant.items]]
+        return np.asarray(sizes - barred, np.int64)
 
     def sample(self, rankings: slice) -> Codes:
         """The items of some rankings, each with its relevant item first."""

@@ -85,6 +85,7 @@ def test_looking_at_contenders_alone_changes_nothing(algorithm, candidates, dept
 
     monkeypatch.setattr(catalogue, "place_contenders", spy)
     monkeypatch.setattr(contenders, "_LEAST_USERS", 1)
+    monkeypatch.setattr(contenders, "_LEAST_CELLS", 1)
     assert_matches_a_full_sort(design, train_model(algorithm, design.source.positives), depth)
     assert settled[0].mean() > 0.5
 
