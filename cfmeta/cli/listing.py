@@ -36,13 +36,9 @@ def _algorithms() -> Iterator[str]:
 
 
 def _measures() -> Iterator[str]:
-    from cfmeta.evaluation.measures import MEASURES
+    from cfmeta.evaluation.measures import describe
 
-    for name in MEASURES:
-        measure = MEASURES[name]
-        cutoff = {"never": "", "optional": "[@K]", "required": "@K"}[measure.cutoff]
-        direction = "higher" if measure.higher_is_better else "lower"
-        yield f"{name}{cutoff} ({measure.task or 'both'}, {direction} is better): {measure.description}"
+    yield from describe()
 
 
 def _metafeatures() -> Iterator[str]:

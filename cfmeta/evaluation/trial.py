@@ -1,6 +1,5 @@
 """One algorithm on one fold: tune, fit, score, measure."""
 
-import time
 import weakref
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -14,6 +13,7 @@ from cfmeta.evaluation.judge import Judge
 from cfmeta.evaluation.measures.base import Measured
 from cfmeta.evaluation.protocol import Protocol, Split
 from cfmeta.evaluation.splits import Fold, make_fold, validation_fold
+from cfmeta.jit import working_clock
 from cfmeta.seeds import derive_seed
 
 
@@ -60,13 +60,13 @@ def evaluate_with(
         raise InputError("there is no algorithm to choose from")
     chosen, search_seconds = _tune(judge, candidates, fold) if len(candidates) > 1 else (0, 0.0)
     trained = fit(judge, candidates[chosen], fold)
-    start = time.process_time()
+    start = working_clock()
     results = judge.measure(trained)
     return Evaluation(
         results,
         dict(judge.skipped),
         search_seconds + trained.fit_seconds,
-        time.process_time() - start,
+        working_clock() - start,
         [note for note in (trained.model.note, *judge.notes) if note],
         chosen,
     )
