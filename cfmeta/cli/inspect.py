@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from cfmeta.cli.reader_flags import reader_flags
+from cfmeta.cli.terminal import printable
 from cfmeta.datasets.options import ReadOptions
 
 _FEEDBACK = {
@@ -32,7 +33,6 @@ def command(
     Give a column by its name, or by its position counted from 1.
     """
     from cfmeta.datasets.reading import read_with_report
-    from cfmeta.datasets.sources import printable
 
     report = read_with_report(file, options, test=test, social=social).report()
     if as_json:

@@ -67,7 +67,7 @@ def entry(name: str) -> Entry:
 def local_files(name: str, folder: Path | None = None) -> Files:
     """Where a dataset's files are once it has been downloaded."""
     listed, home = entry(name), data_folder(folder) / name
-    return Files(home / listed.file_name, listed.social and home / listed.social.file_name)
+    return Files(home / listed.file_name, home / listed.social.file_name if listed.social else None)
 
 
 def fetch(name: str, folder: Path | None = None) -> Files:
@@ -80,7 +80,7 @@ def fetch(name: str, folder: Path | None = None) -> Files:
     ]
     if absent and listed.instructions:
         raise InputError(
-            f"{name} needs a sign-up at {listed.url} . {listed.instructions}"
+            f"{name} needs a sign-up ({listed.url}). {listed.instructions}"
             f" Then save {listed.file_name} as {files.data}"
         )
     if absent:

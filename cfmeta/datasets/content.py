@@ -89,10 +89,13 @@ def decode(content: Content, encoding: str | None) -> tuple[Content, str]:
     if encoding is None and _is_utf8(content):
         return content, "utf-8"
     data = content.read()
+    if encoding is None and b"\0" not in data and re.search(rb"\xc3[\xa0-\xbf]", data):
+        encoding = "utf-8"  # With a stray byte: any other reading would garble every accent.
     if encoding is None:
         import charset_normalizer
 
-        usual = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+        # Separators are ASCII, so a table in a wide encoding has zero bytes.
+        usual = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"] if b"\0" in data else ["cp1252"]
         # Ids look like noise, which the library would otherwise hold against every encoding.
         match = charset_normalizer.from_bytes(data, cp_isolation=usual, threshold=10).best()
         if match is None or "\0" in str(match):

@@ -66,6 +66,8 @@ class Delimited:
         top = _parse(lines, self.separator, skip, escape)
         records = [record for record in top if any(record[1])]
         names, body = split_header(records, self.options) if records else ([], [])
+        if records and all(len(cells) == 1 for _, cells in records):
+            raise InputError(f"line {records[0][0]}: only one field; set --separator")
         if not body:
             raise InputError("there are no rows of data")
         first_line = body[0][0]

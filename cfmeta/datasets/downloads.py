@@ -82,10 +82,10 @@ def publish(blocks: Iterable[bytes], scratch: Path, target: Path) -> None:
     draft.replace(target)
 
 
-def _cause(error: Any) -> str:
+def _cause(error: Exception) -> str:
     import requests
 
-    if isinstance(error, requests.HTTPError):
+    if isinstance(error, requests.HTTPError) and error.response is not None:
         return f"the server answered {error.response.status_code}"
     if isinstance(error, requests.exceptions.ChunkedEncodingError):
         return "the transfer was cut off"

@@ -60,8 +60,9 @@ def without_titles(records: list[Record]) -> list[Record]:
     for index, (line, cells) in enumerate(records[:_MAX_TITLE_ROWS]):
         filled = [cell for cell in cells if cell]
         below = records[index + 1 : index + 3]
-        is_comment = cells[0].startswith(("#", "%", "//")) and not records[-1][1][0].startswith(
-            cells[0][0]
+        is_data = len(cells) == usual_width(records) and bool(NUMBER.fullmatch(cells[-1]))
+        is_comment = cells[0].startswith(("#", "%", "//")) and not (
+            re.fullmatch(r".\w+", cells[0]) and (is_data or records[-1][1][0][:1] == cells[0][0])
         )
         set_apart = len(below) == 2 and below[0][0] > line + 1 and below[1][0] == below[0][0] + 1
         is_wordy = not NUMBER.fullmatch(filled[0]) and not any(map(str.isdigit, filled[0]))
@@ -113,8 +114,11 @@ def _is_header(records: list[Record], options: ReadOptions) -> bool:
 def _is_odd_id(first: list[str], columns: list[list[str]]) -> bool:
     """Whether a cell has digits like those below it, as in the row '034545104X,u1'."""
     return any(
-        len(re.findall(r"\d", cell)) > 1 or re.sub(r"\d+", "0", cell) in shapes
+        len(re.findall(r"\d", cell)) > 1 or _shape(cell) in map(_shape, column)
         for cell, column in zip(first, columns, strict=True)
         if re.search(r"\d", cell)
-        for shapes in [{re.sub(r"\d+", "0", below) for below in column}]
     )
+
+
+def _shape(cell: str) -> str:
+    return re.sub(r"\d+", "0", cell)

@@ -41,10 +41,8 @@ class Coded:
     @classmethod
     def _of_dictionary(cls, cells: pa.ChunkedArray) -> "Coded":
         codes = pa.chunked_array([chunk.indices for chunk in cells.chunks]).cast(pa.int32())
-        labels = _as_labels(cells.chunks[-1].dictionary)
-        return cls(
-            labels, np.from_dlpack(codes.chunk(0)) if codes.num_chunks == 1 else to_numpy(codes)
-        )
+        joined: Array = np.from_dlpack(codes.chunk(0)) if codes.num_chunks == 1 else to_numpy(codes)
+        return cls(_as_labels(cells.chunks[-1].dictionary), joined)
 
     @property
     def texts(self) -> pa.Array:

@@ -26,6 +26,8 @@ def read_by_user(grid: Grid, options: ReadOptions) -> Observations:
     top = list(islice(grid.records, 50))
     if is_wide and top and top[0][0]:
         top = without_titles(top)
+    while top and top[0][1][0] in ("#", "%"):
+        top.pop(0)
     names = top.pop(0)[1] if top and _has_header(top[0], options) else []
     if not top:
         raise InputError("there are no rows of data")
@@ -48,7 +50,10 @@ def read_by_user(grid: Grid, options: ReadOptions) -> Observations:
         return Observations(users.take(owners), items, details=grid.details)
 
     is_gap = Coded.of(column).matching(NULL_LIKE)
-    if not (options.missing or rows.has_gaps or is_gap.any()):
+    n_items = len(rows.cut([""] * width))
+    # A closing separator leaves one empty cell in every row.
+    is_full = min(rows.sizes) == max(rows.sizes) >= n_items - (not any(names[-1:]))
+    if is_full and not (options.missing or is_gap.any()):
         raise InputError(
             "every cell is filled; say which value means 'not rated' with --missing,"
             " or set --missing none"
@@ -57,7 +62,7 @@ def read_by_user(grid: Grid, options: ReadOptions) -> Observations:
     kind = "count" if options.feedback in ("counts", "log", "implicit") else "rating"
     values = read_values(column, kind, kept, options)
     labels = [name or str(at + 1) for at, name in enumerate(rows.cut(names))] if names else None
-    items = _items(labels, np.concatenate(rows.offsets)[kept.rows], len(rows.cut([""] * width)))
+    items = _items(labels, np.concatenate(rows.offsets)[kept.rows], n_items)
     found = Observations(users.take(owners[kept.rows]), items, values, details=grid.details)
     found.kind = "count" if kind == "count" else "rating"
     return found
@@ -72,7 +77,6 @@ class _Rows:
         self.users: list[str] = []
         self.sizes: list[int] = []
         self.offsets: list[Codes] = []
-        self.has_gaps = False
 
     def cut(self, cells: list[str]) -> list[str]:
         """The cells that belong to items."""
@@ -94,7 +98,6 @@ class _Rows:
             self.users.append(str(line) if at is None else "".join(cells[at : at + 1]))
             cells = self.cut(cells)
             filled = [offset for offset, cell in enumerate(cells) if cell not in gaps]
-            self.has_gaps = self.has_gaps or "" in cells[:-1]
             self.sizes.append(len(filled))
             self.offsets.append(np.array(filled, np.int32))
             batch += [cells[offset] for offset in filled]

@@ -16,7 +16,7 @@ _ITEM = (
     "|artikel|produkt|producto|produto|produit|pelicula|filme)"
 )
 _VAGUE_ITEM = "(comment|content|place|location|page|question|problem|post|object|node|app)"
-_RATING = "(ratings?|rate|score|stars?|overall|vote|grade|bewertung|nota|note|valoracion|voto)"
+_RATING = "(ratings?|rate|score|stars?|overall|grade|bewertung|nota|note|valoracion|voto)"
 _COUNT = "(count|counts|cnt|plays|listens|clicks|views|visits|weight|quantity|qty|freq|frequency)"
 _EVENT = "(event|rating|review|order|purchase|invoice|transaction|visit|click|view|play|listen)"
 _TIME = "(timestamp|datetime|date|time|ts|datum|zeit|fecha)"
@@ -32,7 +32,7 @@ _TIERS = {
     ],
     "rating": [
         f"{_RATING}(?<!note)",
-        f"(my|user|star|review|{_ITEM}){_RATING}|{_RATING}(value|given|score|stars|\\d+)|r",
+        f"(my|user|star|review|{_ITEM}){_RATING}|{_RATING}(value|given|score|stars|\\d+)|r|vote",
     ],
     "count": [f"({_EVENT}|n|num|total)?{_COUNT}", "(hours|minutes)(played)?|playtime"],
     "time": [

@@ -200,7 +200,9 @@ def _guess_role(column: Column, position: int, roles: Roles, options: ReadOption
         if wants_time:
             positions["time"] = position
     elif is_text:
-        return
+        if wants_value and position == 2:
+            unclear = coded.matching(".+" if is_nameless else r"\d.{0,9}")
+            column.refuse(unclear, "{} is not a rating; set --rating none to ignore the column")
     elif wants_value:
         if options.feedback is None:
             _require_rating_scale(column, position, coded, options)

@@ -13,13 +13,15 @@ from cfmeta.datasets.dataset import Dataset
 from cfmeta.datasets.ids import Coded, sorted_codes
 from cfmeta.datasets.interactions import Events, Feedback
 from cfmeta.datasets.layouts import read_by_user
+from cfmeta.datasets.names import named
 from cfmeta.datasets.observations import Observations, read_long
 from cfmeta.datasets.options import ReadOptions
 from cfmeta.datasets.ordering import core, repeats, settle_repeats, sort_events
 from cfmeta.datasets.report import Reading
 from cfmeta.datasets.roles import has_column
 from cfmeta.datasets.social import read_links
-from cfmeta.datasets.sources import Source, blaming, open_grid, open_table, printable, source_name
+from cfmeta.datasets.sources import Source, blaming, open_grid, open_table, source_name
+from cfmeta.datasets.table import Table
 from cfmeta.errors import InputError
 
 MIN_USERS = 3
@@ -68,11 +70,12 @@ def read_with_report(
     user_ids, users = sorted_codes([part.users for part in parts])
     item_ids, items = sorted_codes([part.items for part in parts])
 
-    events, time_problem = [], None
-    for (file, _), part, *codes in zip(files, parts, users, items, strict=True):
+    events: list[Events] = []
+    time_problem = None
+    for (file, _), part, user, item in zip(files, parts, users, items, strict=True):
         values = part.values if feedback != "implicit" else None
         values = np.ones(len(part)) if values is None else values
-        unsorted = Events(*codes, values, len(user_ids), len(item_ids), feedback, part.times)
+        unsorted = Events(user, item, values, len(user_ids), len(item_ids), feedback, part.times)
         ordered = sort_events(unsorted)
         with blaming(file):
             if not events:
@@ -81,9 +84,10 @@ def read_with_report(
             ordered = replace(ordered, feedback=feedback)
             events.append(_settled(ordered, part, options, user_ids, item_ids))
         if part.time_problem and not time_problem:
-            time_problem = printable(f"{source_name(file)}: {part.time_problem}")
+            time_problem = f"{source_name(file)}: {part.time_problem}"
 
-    links, links_dropped = None, {}
+    links = None
+    links_dropped: dict[str, int] = {}
     if social is not None:
         with blaming(social):
             links, links_dropped = read_links(social, user_ids, options)
@@ -105,19 +109,35 @@ def read_with_report(
 def read_pairs(path: Source, options: ReadOptions = _DEFAULTS) -> tuple[pa.Array, pa.Array]:
     """The user and item ids of a file's rows, as text and in its order.
 
-    The options may be those of the training file: the ones about values do not apply, and
-    `user` and `item` only if this file has such columns.
+    The options may be those of the training file, which this one need not resemble. Those that
+    locate the table apply only if the file cannot be read without them, and `user` and `item`
+    only if it has such columns. Its own header outranks positions.
     """
-    syntax = {"separator", "encoding", "header", "skip", "sheet", "member", "user", "item"}
-    given = options.model_dump(include=syntax if options.layout == "long" else {"encoding"})
     with blaming(path):
-        table = open_table(path, ReadOptions(**given))
-        sides = {role: given.get(role) for role in ("user", "item")}
-        if not all(name is None or has_column(table, name) for name in sides.values()):
-            sides = {}
-        pairs = read_long(table, ReadOptions(**sides, feedback="implicit"), ids_only=True)
+        try:
+            pairs = _pairs(open_table(path, ReadOptions(encoding=options.encoding)), options)
+        except InputError:
+            if options.layout != "long":
+                raise
+            pairs = _pairs(open_table(path, options), options)
     users, items = (side.texts.take(to_arrow(side.codes)) for side in (pairs.users, pairs.items))
     return users, items
+
+
+def _pairs(table: Table, options: ReadOptions) -> Observations:
+    sides = {"user": options.user, "item": options.item}
+    applies = options.layout == "long" and all(
+        name is None or has_column(table, name) for name in sides.values()
+    )
+    if (
+        not applies
+        or (all(len(named(role, table.names)) == 1 for role in sides)
+        and any(name and name.isdecimal() for name in sides.values()))
+    ):
+        sides = {}
+    return read_long(
+        table, ReadOptions(feedback="implicit").model_copy(update=sides), ids_only=True
+    )
 
 
 def _observe(source: Source, options: ReadOptions) -> Observations:

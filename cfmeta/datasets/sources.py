@@ -42,12 +42,7 @@ def blaming(source: Source) -> Iterator[None]:
         yield
     except (InputError, OSError, pa.ArrowException) as error:
         problem = getattr(error, "strerror", None) or str(error).partition("\n")[0]
-        raise InputError(printable(f"{source_name(source)}: {problem}")) from None
-
-
-def printable(text: str) -> str:
-    """Text from a file with its control characters spelt out, so that a terminal only shows it."""
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+        raise InputError(f"{source_name(source)}: {problem}") from None
 
 
 def open_table(source: Source, options: ReadOptions) -> Table:
@@ -96,7 +91,7 @@ def _frame(frame: "pd.DataFrame") -> Table:
         except (pa.ArrowException, OverflowError):  # Numbers and text in one column.
             return _texts(cells.astype(object).where(cells.notna(), None).tolist())
 
-    is_numbered = list(frame.columns) == list(range(frame.shape[1]))
+    is_numbered = list(map(repr, frame.columns)) == list(map(repr, range(frame.shape[1])))
     names = ["" if is_numbered else str(name) for name in frame.columns]
     return Table(names, lambda positions: [convert(position) for position in positions])
 
