@@ -15,6 +15,7 @@ from cfmeta.registry import unknown_name
 from cfmeta.runner.task import Task
 from cfmeta.settings import Settings
 from cfmeta.stages.base import Finished, Stage
+from cfmeta.stages.baselevel import BaselevelStage
 from cfmeta.stages.metafeatures import OneOrMore
 from cfmeta.stages.tables import Table
 
@@ -46,6 +47,12 @@ class MetadatasetSection(Settings):
     pareto: OneOrMore[str] | None = None
     """The measures of the Pareto fronts; by default, all of a task's."""
 
+    def require_among(self, measures: set[str]) -> None:
+        for name in (*(self.targets or ()), *(self.pareto or ())):
+            if measures and name not in measures and name != PARETO:
+                problem = unknown_name("measure", name, {*measures, PARETO})
+                raise InputError(f"metadataset: {problem}")
+
 
 class MetadatasetStage(Stage[MetadatasetSection]):
     name = "metadataset"
@@ -56,7 +63,10 @@ class MetadatasetStage(Stage[MetadatasetSection]):
         return ("baselevel", "metafeatures") if study.config.datasets else ()
 
     def check(self, study: "Study") -> None:
-        self.context(study)
+        self.context(study)  # Every import can be read.
+        if not (study.config.imports or study.config.knowledge):
+            tasks = BaselevelStage().section(study).tasks
+            self.section(study).require_among({name for task in tasks for name in task.measures})
 
     def context(self, study: "Study") -> Any:
         imports = [
@@ -111,10 +121,7 @@ def _targets(
     section: MetadatasetSection, scores: Sequence[Record]
 ) -> Iterator[tuple[tuple[str, str, str], list[str], list[Record]]]:
     """Each task, design and target, with its measures and the scores to build it from."""
-    known = {row["measure"] for row in scores}
-    for name in (*(section.targets or ()), *(section.pareto or ())):
-        if known and name not in known and name != PARETO:
-            raise InputError(f"metadataset: {unknown_name('measure', name, {*known, PARETO})}")
+    section.require_among({row["measure"] for row in scores})
     for (task, design), rows in group_by(scores, "task", "design").items():
         present = {row["measure"] for row in rows}
         # Imports may bring measures that the study's own datasets lack.

@@ -17,6 +17,7 @@ from cfmeta.metalearning.validation import MIN_GROUPS
 from cfmeta.runner.task import Outcome, Task
 from cfmeta.seeds import derive_seed
 from cfmeta.stages.base import Finished, Stage
+from cfmeta.stages.metadataset import MetadatasetStage
 from cfmeta.stages.metafeatures import MetafeaturesStage
 from cfmeta.stages.metalearn_inputs import Features, MetadatasetReader, StoredProblem, array_input
 from cfmeta.stages.metalearn_section import LearnerVariant, MetalearnSection, ValidationName
@@ -91,7 +92,9 @@ class _Trial:
             "seed": derive_seed(seed, "metalearn"),
         }
         parameters: dict[str, Any] = {
-            "learner": {key: value for key, value in vars(self.learner).items() if key != "name"},
+            "learner": {
+                key: getattr(self.learner, key) for key in ("base", "parameters", "tuning")
+            },
             "validation": validation,
             "groups": self.groups,
         }
@@ -105,7 +108,8 @@ class _Trial:
             parameters["sigma"] = self.features.parameters["sigma"]
         else:
             inputs |= self.features.inputs
-            validation |= {"selection": list(section.selection), "log": section.log}
+            thresholds = section.selection if self.learner.nested else section.selection[:1]
+            validation |= {"selection": list(thresholds), "log": section.log}
         libraries = [learner.library, "gensim" if "graphs" in inputs else ""]
         return Task(
             labels={"stage": "metalearn", **labels},
@@ -142,6 +146,7 @@ class MetalearnStage(Stage[MetalearnSection]):
         return self.section(study).model_dump(mode="json")
 
     def plan(self, study: "Study") -> list[Task]:
+        MetadatasetStage().plan(study)  # If that stage is left out, so is this one.
         section, trials = self.section(study), list(self._trials(study))
         if not trials:
             raise Skipped("too few datasets: none has scores of two or more algorithms")

@@ -31,6 +31,8 @@ class LearnerVariant:
     parameters: dict[str, Any]
     """All but those in `tuning`, with defaults spelt out."""
     tuning: dict[str, list[Any]]
+    nested: bool
+    """Whether anything is chosen by inner validation, the selection threshold included."""
 
 
 class _Entry(Settings):
@@ -55,8 +57,8 @@ class LearnerEntry(_Entry):
     grid: dict[str, OneOrMore[Any]] = Field(default_factory=dict)
     """Values to try for some parameters. Each combination is a variant, unless tuned."""
     tune: bool | None = None
-    """`true` chooses from the grid inside each fold. Unless `false`, parameters that the entry
-    does not mention are chosen from the learner's own grid."""
+    """Parameters that the entry does not mention are chosen from the learner's own grid inside
+    each fold. `true` does the same with `grid`; `false` chooses nothing, which is much faster."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -83,6 +85,7 @@ class LearnerEntry(_Entry):
                 base,
                 {key: value for key, value in parameters.items() if key not in tuning},
                 tuning,
+                nested=self.tune is not False,
             )
             for point, parameters in zip(points, checked, strict=True)
         ]

@@ -19,6 +19,7 @@ from cfmeta.stages.study import Study
 from tests.commands import cfmeta, write_ratings
 
 BOTH = ["leave-one-family-out", "leave-one-dataset-out"]
+OWN = {"imports": [], "datasets": [{"path": "clicks.csv"}]}
 IMPORT = {"performance": "p.csv", "metafeatures": "m.csv", "landmarkers": {"ranking": "probes"}}
 
 
@@ -130,6 +131,17 @@ def test_too_few_datasets_is_an_error_when_asked_for_and_a_note_otherwise():
     assert Path("results/report/index.html").is_file()
     assert "too few datasets" in cfmeta("metalearn", code=2).output
     assert not Path("results/metalevel.parquet").exists()
+
+
+def test_nothing_to_rank_leaves_the_metalevel_out():
+    write_ratings("clicks.csv", explicit=False).drop(columns="rating").to_csv(
+        "clicks.csv", index=False
+    )
+    stages = ("baselevel", "metafeatures", "metadataset", "metalearn")
+    with pytest.raises(InputError, match="too few datasets"):
+        run(*stages, **OWN, baselevel={"rating": {"algorithms": ["GA"]}})
+    with pytest.raises(InputError, match="there are no scores"):
+        run("metalearn", imports=[{"metafeatures": "m.csv"}])
 
 
 def test_a_single_family_needs_the_other_validation():
@@ -258,6 +270,7 @@ def test_a_bad_import_names_the_cause(change, message):
         ({"imports": [{"metafeatures": "m.csv"}]}, "there are no scores"),
         ({"imports": [IMPORT | {"directions": {"AUC": "lower"}}]}, "contradicts"),
         ({"metadataset": {"targets": ["NDCG"]}}, "the nearest is 'NDCG@10'"),
+        (OWN | {"metadataset": {"targets": ["RMES"]}}, "the nearest is 'RMSE'"),
         ({"metalearn": {"features": ["sise"]}}, "the nearest is 'size'"),
         ({"metalearn": {"learners": ["RFF"]}}, "line .*the nearest is 'RFR'"),
         ({"metalearn": {"learners": ["KNN", {"base": "KNN"}]}}, "2 entries are called"),
@@ -278,6 +291,12 @@ def test_grids_expand_unless_tuned():
     assert variants(grid={"k": [1, 2]}, tune=True) == {"KNN": {"k": [1, 2]}}
     assert variants(tune=False) == variants(parameters={"k": 4}) == {"KNN": {}}
     assert "k" in variants()["KNN"]
+
+
+def test_an_untuned_learner_has_nothing_to_choose():
+    study = run("metadataset", metalearn={"learners": [{"name": "KNN", "tune": False}]})
+    parameters = MetalearnStage().plan(study)[0].parameters
+    assert (parameters["learner"]["tuning"], parameters["validation"]["selection"]) == ({}, [0.7])
 
 
 def test_the_published_pareto_targets_and_reference_figures(shared):
