@@ -3,6 +3,7 @@
 import codecs
 import lzma
 import os
+import re
 import tarfile
 import zipfile
 import zlib
