@@ -3,6 +3,10 @@
 Rankers use the rows and measures of the `evaluation` suite, and each peer its own evaluator.
 Rating predictors use the rows of the `rating_factors` suite. Loading data into a peer's own
 structures is not timed, while our rankers start from rows with nothing cached.
+
+Left out: Cornac's EASE, which inverts in float64 what irspack inverts in float32, and Surprise's
+kNN, which needs gigabytes for its dense similarities. Cornac's rating kNN has no baseline, so
+ours is the more accurate there.
 """
 
 import os

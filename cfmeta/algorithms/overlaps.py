@@ -59,7 +59,7 @@ def overlap_cost(compared: int, others: int, rows: int, k: int) -> Cost:
     visits = min(4 * rows**2 / max(others, 1), rows * compared)
     pairs = min(visits, compared**2)
     return Cost(
-        seconds=5e-8 * rows + 2e-10 * visits + 1.5e-9 * pairs,
+        seconds=5e-7 * rows + 2e-10 * visits + 1.5e-9 * pairs,
         bytes=100 * rows + 16 * min(pairs, compared * k),
     )
 

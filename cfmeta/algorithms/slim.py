@@ -35,7 +35,7 @@ class SLIM(Algorithm):
     sparsity: float = Field(0.5, ge=0, le=1e9)
     """μ, the lasso penalty. Items that share at most this many users get no weight."""
     tolerance: float = Field(0.03, ge=1e-7, le=0.1)
-    """Descent stops once no weight would move by more than this share of the largest."""
+    """Descent stops once weights move by less than this share of the largest."""
     max_items: int = Field(10_000, ge=1, le=60_000)
     """Only this many of the most popular items are modelled."""
 
@@ -95,7 +95,8 @@ def _regress(
             pull, curvature = pulls[code], curvatures[code]
             gains[count], wanting[count] = pull * pull / curvature, code
             count += (pull > tolerance * largest * curvature) & (places[code] == 0)
-        if count == 0 and settled:
+        # A last few would cost a whole round each time, and get tiny weights.
+        if settled and count <= 4 * tolerance * size:
             break
         # While many are waiting, a rough solution is enough to tell which.
         settled = bool(count <= quota)
