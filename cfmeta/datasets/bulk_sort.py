@@ -6,6 +6,8 @@ from cfmeta.arrays import Codes, Floats, Indices
 from cfmeta.datasets.interactions import Events
 from cfmeta.jit import kernel
 
+_Columns = tuple[Codes, Codes, Floats, Floats]
+
 _BUCKET_BITS = 10
 _DIGIT_BITS = 12
 
@@ -23,9 +25,9 @@ def sort_pairs(events: Events) -> None:
     columns = (events.users, events.items, events.values, times)
     keys = np.empty(len(events), np.int64)
     payload = np.empty((len(events), 1 if events.times is None else 2))
-    _fill_buckets(*columns, shift, item_bits, starts, keys, payload)
+    _fill_buckets(columns, shift, item_bits, starts, keys, payload)
     orders = np.empty((2, np.diff(starts, prepend=0).max()), np.uint32)
-    _sort_buckets(*columns, shift, item_bits, starts, keys, payload, orders)
+    _sort_buckets(columns, shift, item_bits, starts, keys, payload, orders)
 
 
 @kernel(inline=True)
@@ -38,16 +40,9 @@ def _accumulate(counts: Indices) -> None:
 
 @kernel
 def _fill_buckets(
-    users: Codes,
-    items: Codes,
-    values: Floats,
-    times: Floats,
-    shift: int,
-    item_bits: int,
-    ends: Indices,
-    keys: Indices,
-    payload: Floats,
+    rows: _Columns, shift: int, item_bits: int, ends: Indices, keys: Indices, payload: Floats
 ) -> None:
+    users, items, values, times = rows
     for user in users:
         ends[np.uint64(user >> shift)] += 1
     _accumulate(ends)
@@ -63,10 +58,7 @@ def _fill_buckets(
 
 @kernel
 def _sort_buckets(
-    users: Codes,
-    items: Codes,
-    values: Floats,
-    times: Floats,
+    rows: _Columns,
     shift: int,
     item_bits: int,
     ends: Indices,
@@ -74,6 +66,7 @@ def _sort_buckets(
     payload: Floats,
     orders: Codes,
 ) -> None:
+    users, items, values, times = rows
     counts = np.empty(1 << _DIGIT_BITS, np.int64)
     mask = len(counts) - 1
     start = 0

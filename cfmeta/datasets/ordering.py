@@ -37,9 +37,12 @@ def sort_events(events: Events) -> Events:
     if times is None:
         return events
     is_repeat = repeats(events)
-    if not (is_repeat[1:] & (times[1:] < times[:-1])).any():
+    later = np.flatnonzero(is_repeat)
+    if not (times[later] < times[later - 1]).any():
         return events
-    tied = np.flatnonzero(is_repeat | np.roll(is_repeat, -1))
+    in_run = is_repeat.copy()
+    in_run[later - 1] = True
+    tied = np.flatnonzero(in_run)
     order = tied[np.lexsort((times[tied], np.cumsum(~is_repeat[tied])))]
     times[tied], events.values[tied] = times[order], events.values[order]
     return events

@@ -129,10 +129,9 @@ def _pairs(table: Table, options: ReadOptions) -> Observations:
     applies = options.layout == "long" and all(
         name is None or has_column(table, name) for name in sides.values()
     )
-    if (
-        not applies
-        or (all(len(named(role, table.names)) == 1 for role in sides)
-        and any(name and name.isdecimal() for name in sides.values()))
+    if not applies or (
+        all(len(named(role, table.names)) == 1 for role in sides)
+        and any(name and name.isdecimal() for name in sides.values())
     ):
         sides = {}
     return read_long(

@@ -122,7 +122,8 @@ def _sheet_as_csv(content: Content, name: str | None) -> tuple[Content, str]:
         book = python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(content.read()))
         if name is not None and name not in book.sheet_names:
             raise unknown_name("sheet", name, book.sheet_names)
-        sheets = [book.get_sheet_by_name(each) for each in ([name] if name else book.sheet_names)]
+        names = [name] if name else book.sheet_names
+        sheets = [book.get_sheet_by_name(each, load_merged_cells=False) for each in names]
     except python_calamine.CalamineError as error:
         raise InputError(f"the workbook is damaged or locked ({error})") from None
     tables = [sheet for sheet in sheets if sheet.width > 1 and sheet.height > 1]
