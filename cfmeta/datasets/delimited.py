@@ -49,6 +49,10 @@ class Delimited:
         separator = options.separator or _find_separator(lines, options)
         details = {**details, "separator": separator}
         content, separator = _one_character(content, separator)
+        if any(f'{separator} "' in line for line in lines):
+            # Arrow sees a quote only at the very start of a field.
+            padded = rb'("[^"]*")|(?<=%s) +(?=")' % re.escape(separator.encode())
+            content = Content(re.sub(padded, rb"\1", content.read()))
         return cls(content, separator, options, details)
 
     def records(self, *, strict: bool = False) -> Iterator[Record]:

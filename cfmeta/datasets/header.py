@@ -69,7 +69,8 @@ def without_titles(records: list[Record]) -> list[Record]:
         is_lone = len(filled) == 1 and (is_wordy or " " in filled[0])
         is_unlike = set_apart and is_wordy and len(filled) != sum(map(bool, below[0][1]))
         if not (is_comment or is_lone or is_unlike):
-            return records[index:]
+            # The first row of a Matrix Market file gives its size.
+            return records[index + records[0][1][0].startswith("%%MatrixMarket") :]
     return records[_MAX_TITLE_ROWS:]
 
 

@@ -5,9 +5,11 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
+import pyarrow as pa
 
 from cfmeta.arrays import Floats, Mask
 from cfmeta.datasets.ids import NULL_LIKE, Coded, checked_ids
+from cfmeta.datasets.names import named
 from cfmeta.datasets.numbers import read_numbers
 from cfmeta.datasets.options import CONDITION, ReadOptions
 from cfmeta.datasets.roles import Roles, find_column, find_roles
@@ -103,6 +105,10 @@ def read_long(table: Table, options: ReadOptions, *, ids_only: bool = False) -> 
         ):
             column.refuse(is_null, f"most rows have {{}}; set --{role} or --where")
 
+    names_only_user = named("user", table.names) and not named("item", table.names)
+    is_row_each = len(ids["user"].labels) == len(kept.rows)
+    if roles.unnamed and names_only_user and is_row_each and not options.item:
+        raise InputError("each user has one row; set --layout wide, or --item")
     for position in roles.unnamed:
         if position not in tested:
             _guess_role(columns[position].keep(kept.rows), position, roles, options)
@@ -187,7 +193,7 @@ def _guess_role(column: Column, position: int, roles: Roles, options: ReadOption
     has_value = bool({"rating", "count"} & positions.keys())
     wants_value = not (has_value or options.rating or options.count)
     wants_value &= options.feedback not in ("implicit", "log")
-    if not (wants_time or wants_value):
+    if not (wants_time or wants_value) or pa.types.is_nested(column.cells.type):
         return
     coded = Coded.of(column)
     numbers = read_numbers(column, options.decimal or ".", coded)

@@ -45,6 +45,8 @@ def has_column(table: Table, name: str) -> bool:
 
 
 def find_roles(table: Table, options: ReadOptions) -> Roles:
+    if len(table.names) < 2:
+        raise InputError("a table needs a column of users and a column of items")
     if options.user == "line" and "line" not in table.names:
         raise InputError("--user line needs --layout wide or adjacency")
     chosen = {role: getattr(options, role) for role in ("user", "item", "rating", "count", "time")}

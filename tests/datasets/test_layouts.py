@@ -50,6 +50,8 @@ def test_adjacency(rows, content):
         ("user,a,b\nx,1,\ny,2,bad\n", {"layout": "wide"}, "line 3: 'bad'"),
         ("2 5 6\n1 5\n3 5 6 7\n", {"layout": "adjacency"}, "--skip-columns 1"),
         ("1 5 6\n2 5\n3 5 6 7\n", {}, "--layout"),
+        ("user,Up,Heat\nx,1,2\ny,2,3\nz,3,1\n", {}, "--layout wide"),
+        (pd.DataFrame(), {}, "a column of users"),
     ],
 )
 def test_unclear_layouts_are_refused(read, content, options, message):
