@@ -2,6 +2,7 @@ import shutil
 import socket
 import sys
 import threading
+from dataclasses import replace
 from pathlib import Path
 
 import psutil
@@ -18,8 +19,9 @@ from cfmeta.runner.task import Input
 
 def test_failures_get_the_statuses_of_a_local_run(cluster):
     tasks = [task("fail", how=how) for how in ("segfault", "raise", "diverge")]
-    tasks += [task("hang"), task("allocate", megabytes=600, hold=60), task("echo")]
-    outcomes = run(tasks, scheduler=cluster.address, timeout=3, memory_limit="400MB")
+    tasks += [replace(task("hang"), timeout=0.5), task("allocate", megabytes=600, hold=60)]
+    tasks += [task("echo")]
+    outcomes = run(tasks, scheduler=cluster.address, memory_limit="400MB")
     statuses = [outcome.status for outcome in outcomes]
     assert statuses == ["crashed", "error", "diverged", "timeout", "out_of_memory", "ok"]
 
