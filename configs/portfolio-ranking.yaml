@@ -13,19 +13,21 @@ baselevel:
     algorithms:
       - MP
       - name: ItemKNN
-        grid: {neighbours: [20, 100, 500], shrinkage: [0, 10, 100], asymmetry: [0, 0.25, 0.5]}
+        grid: {neighbours: [30, 300], shrinkage: [0, 30], asymmetry: [0.3, 0.6, 0.9],
+               chosen_by: [candidate, voter]}
       - name: UserKNN
         grid: {neighbours: [50, 200, 800], shrinkage: [0, 20], asymmetry: [0.5, 0.8]}
       - name: RP3beta
-        grid: {neighbours: [50, 400], alpha: [0.3, 0.6, 1], beta: [0, 0.2, 0.5]}
+        grid: {neighbours: [50, 400], alpha: [0.3, 0.7], beta: [0, 0.25, 0.5],
+               chosen_by: [candidate, voter]}
       - name: EASE
         grid: {regularisation: [10, 30, 100, 300, 1000, 3000]}
       - name: SLIM
-        grid: {regularisation: [30, 200, 1000], sparsity: [0.5, 2]}
+        grid: {regularisation: [15, 100, 600], sparsity: [0.5, 2]}
       - name: PureSVD
         grid: {factors: [4, 16, 64]}
       - name: ALS
-        grid: {factors: [16, 64], alpha: [1, 5, 20], regularisation: [3, 10, 30, 100]}
+        grid: {factors: [16, 64], alpha: [1, 5, 20], regularisation: [10, 30, 100]}
       - name: ALS-128
         base: ALS
         parameters: {factors: 128}

@@ -15,21 +15,22 @@ baselevel:
       - GA
       - IA
       - UA
+      - LearntBaseline
       - name: UIB
-        grid: {user_regularisation: [1, 3, 8, 15], item_regularisation: [1, 3, 10, 25]}
+        grid: {user_regularisation: [3, 15], item_regularisation: [3, 10]}
       - name: BiasedMF
-        grid: {factors: [8, 30, 62], regularisation: [0.03, 0.1], shrinkage: [0.5, 1.5, 5]}
+        grid: {factors: [14, 62], regularisation: [0.01, 0.04, 0.1], shrinkage: [0.5, 2, 5, 10]}
       - name: RatingItemKNN
-        grid: {neighbours: [20, 80], shrinkage: [25, 200], damping: [0.05, 0.3, 1]}
+        grid: {neighbours: [20, 80], shrinkage: [25, 200], damping: [0.1, 0.5]}
       - name: RatingUserKNN
-        grid: {neighbours: [20, 80], shrinkage: [25, 200], damping: [0.05, 0.3, 1]}
+        grid: {neighbours: [20, 80], shrinkage: [25, 200], damping: [0.1, 0.5]}
       - name: RatingItemKNN-pearson
         base: RatingItemKNN
         parameters: {similarity: pearson}
-        grid: {centre: [baseline, mean]}
+        grid: {centre: [learnt, mean]}
       - name: RatingUserKNN-pearson
         base: RatingUserKNN
         parameters: {similarity: pearson}
-        grid: {centre: [baseline, mean]}
+        grid: {centre: [learnt, mean]}
       - name: SlopeOne
         grid: {damping: [1, 10, 100]}

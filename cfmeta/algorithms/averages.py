@@ -72,6 +72,16 @@ class UserItemBaseline(_Average):
         return Cost(seconds=size.rows * (1e-8 + 1.5e-9 * self.epochs), bytes=16 * size.rows)
 
 
+class LearntBaseline(_Average):
+    """UIB with the two penalties that the training rows make likeliest."""
+
+    def biases(self, train: Interactions) -> tuple[Floats, Floats]:
+        return self_regularised_biases(train)[0]
+
+    def cost(self, size: Size) -> Cost:
+        return UserItemBaseline().cost(size)
+
+
 def self_regularised_biases(rows: Interactions) -> tuple[tuple[Floats, Floats], Floats]:
     """User and item biases, and the two penalties for them that the rows make likeliest.
 

@@ -8,6 +8,7 @@ _PATHS = {
     "IA": "averages:ItemAverage",
     "UA": "averages:UserAverage",
     "UIB": "averages:UserItemBaseline",
+    "LearntBaseline": "averages:LearntBaseline",
     "MF": "mf:MF",
     "BMF": "mf:BMF",
     "BiasedMF": "mf:BiasedMF",
@@ -33,6 +34,8 @@ _PATHS = {
     "RP3beta": "rp3beta:RP3beta",
     "EASE": "ease:EASE",
     "SLIM": "slim:SLIM",
+    "PureSocial": "social:PureSocial",
+    "Personal": "social:Personal",
 }
 
 BUILTIN: Registry[type[Algorithm]] = Registry(

@@ -2,13 +2,13 @@
 
 from abc import abstractmethod
 
-from cfmeta.algorithms.averages import ItemAverage, UserAverage, UserItemBaseline
+from cfmeta.algorithms.averages import ItemAverage, LearntBaseline, UserAverage, UserItemBaseline
 from cfmeta.algorithms.base import Model
 from cfmeta.algorithms.sparse_rows import SparseRows
 from cfmeta.arrays import Codes, Floats, Floats32
 from cfmeta.datasets.interactions import Interactions
 
-Average = UserAverage | ItemAverage | UserItemBaseline
+Average = UserAverage | ItemAverage | UserItemBaseline | LearntBaseline
 
 
 def deviations(train: Interactions, average: Average) -> Floats:
@@ -28,8 +28,8 @@ class CorrectedModel(Model):
             train.user_starts, train.items, self.deviations, train.n_items
         )
         self._centre = centre.fit(train, seed=0)
-        is_baseline = isinstance(centre, UserItemBaseline)
-        self._baseline = self._centre if is_baseline else UserItemBaseline().fit(train, seed=0)
+        is_baseline = isinstance(centre, UserItemBaseline | LearntBaseline)
+        self._baseline = self._centre if is_baseline else LearntBaseline().fit(train, seed=0)
 
     @abstractmethod
     def correct_user(self, user: int) -> Floats32:

@@ -6,7 +6,7 @@ from typing import ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from cfmeta.algorithms.averages import ItemAverage, UserAverage, UserItemBaseline
+from cfmeta.algorithms.averages import ItemAverage, LearntBaseline, UserAverage, UserItemBaseline
 from cfmeta.algorithms.base import Algorithm, Cost, Model, Size, TaskName
 from cfmeta.algorithms.co_ratings import CoRatings, RowCache, by_code, cache_bytes
 from cfmeta.algorithms.corrected_model import CorrectedModel, deviations
@@ -29,8 +29,8 @@ class _RatingKNN(Algorithm):
     """A similarity that rests on n shared ratings is multiplied by (n − 1)/(n − 1 + this)."""
     damping: float = Field(0.1, ge=0, le=1e9)
     """Added to the sum of similarities, which holds thin evidence close to the centre."""
-    centre: Literal["baseline", "mean"] = "baseline"
-    """What neighbours deviate from: user and item biases, or each neighbour's own mean."""
+    centre: Literal["learnt", "baseline", "mean"] = "learnt"
+    """What neighbours deviate from: LearntBaseline, UIB, or each neighbour's own mean."""
 
 
 class RatingItemKNN(_RatingKNN):
@@ -59,8 +59,9 @@ class _KNNModel(CorrectedModel):
     """Similarities are computed when a score needs them."""
 
     def __init__(self, settings: _RatingKNN, train: Interactions, by_items: bool) -> None:
-        baseline, means = UserItemBaseline(), ItemAverage() if by_items else UserAverage()
-        centre = baseline if settings.centre == "baseline" else means
+        baseline = LearntBaseline() if settings.centre == "learnt" else UserItemBaseline()
+        means = ItemAverage() if by_items else UserAverage()
+        centre = means if settings.centre == "mean" else baseline
         super().__init__(train, centre)
         if settings.similarity == "baseline":
             values = self.deviations if centre is baseline else deviations(train, baseline)

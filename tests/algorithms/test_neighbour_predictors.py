@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from cfmeta.algorithms import co_ratings
-from cfmeta.algorithms.averages import UserItemBaseline
+from cfmeta.algorithms.averages import LearntBaseline, UserItemBaseline
 from cfmeta.algorithms.rating_knn import RatingItemKNN, RatingUserKNN
 from cfmeta.algorithms.slope_one import SlopeOne
 from cfmeta.datasets.interactions import COLD, Interactions
@@ -48,12 +48,13 @@ def naive_similarity(x, y, knn):
 
 
 def naive_knn(train, knn):
-    user_biases, item_biases = UserItemBaseline().biases(train)
+    average = LearntBaseline() if knn.centre == "learnt" else UserItemBaseline()
+    user_biases, item_biases = average.biases(train)
     ratings, baseline = dense(train), train.values.mean() + np.add.outer(user_biases, item_biases)
     if isinstance(knn, RatingItemKNN):
         ratings, baseline = ratings.T, baseline.T
     means = np.nanmean(ratings, axis=1, keepdims=True) + np.zeros_like(ratings)
-    centres = baseline if knn.centre == "baseline" else means
+    centres = means if knn.centre == "mean" else baseline
     compared = ratings - baseline if knn.similarity == "baseline" else ratings
     scores = centres.copy()
     for a, own in enumerate(compared):
@@ -107,7 +108,7 @@ def test_knn_matches_the_naive_loops(kind, density, settings):
 )
 def test_knn_matches_surprise(kind, peer, measure, settings, tmp_path, monkeypatch):
     train = random_ratings(2, 40, 30, 0.4).compact.rows
-    knn = kind(**{"damping": 0, "shrinkage": 0, **settings})
+    knn = kind(**{"damping": 0, "shrinkage": 0, "centre": "baseline", **settings})
     similarity = {"name": measure, "user_based": kind is RatingUserKNN}
     expected = surprise_scores(
         peer, train, tmp_path, monkeypatch, k=knn.neighbours, sim_options=similarity, verbose=False
@@ -166,7 +167,7 @@ def test_scores_follow_a_change_of_scale(algorithm, scale, shift):
 @pytest.mark.parametrize("kind", [*KINDS, SlopeOne])
 def test_cold_pairs_get_the_baseline(kind):
     train = make()
-    user_biases, item_biases = UserItemBaseline().biases(train)
+    user_biases, item_biases = LearntBaseline().biases(train)
     scores = kind().fit(train, 0).score_cold(np.int32([3, COLD, COLD]), np.int32([COLD, 4, COLD]))
     expected = train.values.mean() + np.array([user_biases[3], item_biases[4], 0])
     np.testing.assert_allclose(scores, expected, atol=1e-6)

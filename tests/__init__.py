@@ -1,0 +1,1 @@
+"""A regular package, since a dependency installs one called `tests` too."""
