@@ -8,6 +8,7 @@ import numpy as np
 
 from cfmeta.arrays import Codes, Floats32
 from cfmeta.datasets.interactions import Interactions
+from cfmeta.errors import Skipped
 from cfmeta.settings import Settings
 
 TaskName = Literal["rating", "ranking"]
@@ -83,3 +84,14 @@ class Algorithm(Settings, ABC):
     def cost(self, size: Size) -> Cost:
         """What one fit needs beyond the data itself."""
         return Cost(seconds=2e-7 * size.rows)
+
+
+class SocialAlgorithm(Algorithm):
+    """An algorithm that also learns from the links between users."""
+
+    def fit(self, train: Interactions, seed: int) -> Model:
+        raise Skipped("the data has no social links between users with training rows")
+
+    @abstractmethod
+    def fit_linked(self, train: Interactions, links: Codes) -> Model:
+        """As `fit`, given at least one (source, target) row under the codes of `train`."""

@@ -10,7 +10,7 @@ from typing import ClassVar
 import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
 
-from cfmeta.algorithms.base import Algorithm, Model, Size
+from cfmeta.algorithms.base import Algorithm, Model, Size, SocialAlgorithm
 from cfmeta.algorithms.training import train_model
 from cfmeta.arrays import Array, Codes
 from cfmeta.datasets.interactions import Interactions
@@ -32,6 +32,19 @@ def _two_tastes() -> tuple[Interactions, Array, Array]:
     return Interactions.from_codes(users, items, ratings), rated, loved
 
 
+def _fitted(algorithm: Algorithm, train: Interactions) -> Model:
+    if isinstance(algorithm, SocialAlgorithm):
+        return train_model(algorithm, train, 1, _links(train.n_users)).model
+    return algorithm.fit(train, 1)
+
+
+def _links(n_users: int) -> Codes:
+    """For social algorithms: each user follows the next five of their own group."""
+    sources, steps = np.divmod(np.arange(5 * n_users, dtype=np.int32), 5)
+    links = np.column_stack((sources, sources + 2 * steps + 2))
+    return links[links[:, 1] < n_users]
+
+
 def _codes(count: int) -> Codes:
     return np.arange(count, dtype=np.int32)
 
@@ -48,7 +61,7 @@ class AlgorithmContract:
         return ratings if self.algorithm.task == "rating" else ratings.take(ratings.values > 3)
 
     def _fit(self) -> Model:
-        return self.algorithm.fit(self._train(), 1)
+        return _fitted(self.algorithm, self._train())
 
     def test_scores_are_a_float32_block_without_infinities(self) -> None:
         scores = self._fit().score_users(_codes(5))
@@ -61,7 +74,7 @@ class AlgorithmContract:
     def test_the_same_seed_gives_the_same_scores(self) -> None:
         train = self._train()
         # The second fit may reuse shared work; the third may not.
-        fits = [self.algorithm.fit(rows, 1) for rows in (train, train, self._train())]
+        fits = [_fitted(self.algorithm, rows) for rows in (train, train, self._train())]
         for model in fits[1:]:
             assert_array_equal(
                 model.score_users(_codes(_USERS)), fits[0].score_users(_codes(_USERS))
@@ -89,14 +102,15 @@ class AlgorithmContract:
 
     def test_fitting_leaves_the_data_unchanged(self) -> None:
         train, untouched = self._train(), self._train()
-        self.algorithm.fit(train, 1).score_users(_codes(_USERS))
+        _fitted(self.algorithm, train).score_users(_codes(_USERS))
         for column in ("users", "items", "values"):
             assert_array_equal(getattr(train, column), getattr(untouched, column))
 
     def test_cold_users_and_items_change_nothing_and_raise_nothing(self) -> None:
         train = self._train()
         wider = replace(train, n_users=_USERS + 2, n_items=_ITEMS + 2)
-        scores = train_model(self.algorithm, wider, 1).score_users(_codes(_USERS + 2))
+        trained = train_model(self.algorithm, wider, 1, _links(_USERS + 2))
+        scores = trained.score_users(_codes(_USERS + 2))
         assert_array_equal(scores[:_USERS, :_ITEMS], self._fit().score_users(_codes(_USERS)))
         assert not np.isinf(scores).any()
 
@@ -106,7 +120,7 @@ class AlgorithmContract:
             ratings = np.resize([0.0, -1.5, 2.0], len(users))
             train = Interactions.from_codes(np.array(users), np.array(items), ratings)
             try:
-                scores = self.algorithm.fit(train, 1).score_users(_codes(train.n_users))
+                scores = _fitted(self.algorithm, train).score_users(_codes(train.n_users))
             except Skipped:
                 continue
             assert scores.shape == (train.n_users, train.n_items)

@@ -1,11 +1,11 @@
 """Dividing a dataset into training and test rows, by its content and a seed alone."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
 
-from cfmeta.arrays import Array, Floats, Indices, Mask
+from cfmeta.arrays import Array, Codes, Floats, Indices, Mask
 from cfmeta.datasets.dataset import Dataset
 from cfmeta.datasets.interactions import Events, Interactions, Rows
 from cfmeta.errors import Skipped
@@ -27,10 +27,16 @@ class Fold:
     """Whether a pair may be on both sides. If so, a user's training items are candidates."""
     history: Events | None = None
     """The events that `train` merges, if they were cut before merging."""
+    links: Codes | None = None
+    """The dataset's social links."""
 
 
 def make_fold(dataset: Dataset, split: Split, index: int, seed: int) -> Fold:
     """Fold number `index`, from 0. Raises `Skipped` if the data cannot support the split."""
+    return replace(_cut(dataset, split, index, seed), links=dataset.links)
+
+
+def _cut(dataset: Dataset, split: Split, index: int, seed: int) -> Fold:
     if not 0 <= index < split.fold_count:
         raise IndexError(f"fold {index} is not among the split's {split.fold_count}")
     if split.method == "given":
@@ -46,8 +52,8 @@ def make_fold(dataset: Dataset, split: Split, index: int, seed: int) -> Fold:
 def validation_fold(fold: Fold, split: Split, seed: int) -> Fold:
     """The same kind of split, of a fold's training rows alone. `given` becomes a holdout."""
     if split.method in _BY_TIME and fold.history is not None:
-        return _cut_by_time(fold.history, split, 0, seed)
-    return _cut_at_random(fold.train, split, 0, seed)
+        return replace(_cut_by_time(fold.history, split, 0, seed), links=fold.links)
+    return replace(_cut_at_random(fold.train, split, 0, seed), links=fold.links)
 
 
 def uniform_sizes(item_counts: Indices, split: Split) -> tuple[int, int]:

@@ -75,7 +75,7 @@ def evaluate_with(
 def fit(judge: Judge, algorithm: Algorithm, fold: int = 0) -> Trained:
     """The very model that `evaluate` judges on this fold."""
     seed = derive_seed(judge.protocol.seed, "fit", fold, type(algorithm).__name__)
-    return train_model(algorithm, judge.training_rows(algorithm), seed)
+    return train_model(algorithm, judge.training_rows(algorithm), seed, judge.fold.links)
 
 
 @dataclass(eq=False)

@@ -3,7 +3,7 @@
 import functools
 from typing import TYPE_CHECKING, Any
 
-from cfmeta.algorithms.base import Size
+from cfmeta.algorithms.base import Size, SocialAlgorithm
 from cfmeta.algorithms.variants import Variant, candidates_from
 from cfmeta.datasets.dataset import Dataset
 from cfmeta.errors import InputError, Skipped
@@ -123,6 +123,7 @@ def plan_trials(study: "Study", dataset: StudyDataset) -> list[Task]:
         scores = scored_users * size.items if protocol.task == "ranking" else size.rows
         for variant in variants:
             costs = [candidate.cost(size) for candidate in variant.candidates]
+            is_social = isinstance(variant.candidates[0], SocialAlgorithm)
             tasks += [
                 Task(
                     labels={
@@ -140,7 +141,7 @@ def plan_trials(study: "Study", dataset: StudyDataset) -> list[Task]:
                         "protocol": settings,
                         "fold": fold,
                     },
-                    inputs={"dataset": dataset.input},
+                    inputs={"dataset": dataset.input_with_ids if is_social else dataset.input},
                     seconds=sum(cost.seconds + _SECONDS_PER_SCORE * scores for cost in costs),
                     bytes=max(cost.bytes for cost in costs) + _BYTES_PER_ROW * size.rows,
                     group=f"{summary.fingerprint} {split} {fold}",
