@@ -1,26 +1,105 @@
-"""The report's HTML page."""
+"""The report's files: one HTML page, and its figures and tables beside it."""
 
-from collections.abc import Mapping
+import math
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
 
 import jinja2
 import pandas as pd
 
+from cfmeta.reports.charts.canvas import chart_style
+from cfmeta.reports.formats import cell_text, file_stem, to_csv, to_latex
+from cfmeta.reports.parts import Figure, Finding, Part, Results, Table
+from cfmeta.reports.sections import (
+    baselevel,
+    ensembles,
+    inventory,
+    metaknowledge,
+    metalevel,
+    neighbours,
+    predictors,
+)
 
-def build_report(tables: Mapping[str, pd.DataFrame], title: str) -> dict[str, bytes]:
-    """The report's files by name, from whichever result tables there are."""
-    shown = {"Datasets": tables["datasets"].drop(columns="fingerprint")}
-    if "baselevel" in tables:
-        for (task, design, measure), rows in tables["baselevel"].groupby(
-            ["task", "design", "measure"]
-        ):
-            means = rows.pivot_table("value", "dataset", "algorithm").reset_index()
-            shown[f"{measure}, mean over folds ({task} {design})"] = means
-    if "metalevel" in tables:
-        rows = tables["metalevel"][tables["metalevel"]["measure"].isin(["tau", "hit", "regret"])]
-        settings = ["task", "target", "features", "learner", "validation"]
-        shown["Metalearners, mean over datasets"] = rows.pivot_table(
-            "value", settings, "measure"
-        ).reset_index()
-    environment = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "."), autoescape=True)
-    page = environment.get_template("page.html").render(title=title, tables=shown)
-    return {"index.html": page.encode()}
+SECTIONS: dict[str, Callable[[Results], Iterator[Part]]] = {
+    "Algorithms": baselevel.own,
+    "Imported scores": baselevel.imported,
+    "Algorithm selection": metalevel.parts,
+    "Metafeatures": metaknowledge.parts,
+    "User predictors": predictors.parts,
+    "Ensembles": ensembles.parts,
+    "Neighbours": neighbours.parts,
+    "Failures": inventory.failures,
+    "Datasets": inventory.datasets,
+}
+
+_MOST_CELLS = 6000
+"""Of a table on the page. Its files hold every row."""
+
+
+@dataclass
+class _Section:
+    heading: str
+    findings: list[str] = field(default_factory=list)
+    figures: list[dict[str, Any]] = field(default_factory=list)
+    tables: list[dict[str, Any]] = field(default_factory=list)
+
+
+def build_report(results: Results, title: str) -> dict[str, bytes]:
+    """The report's files by name, from whichever tables there are."""
+    files: dict[str, bytes] = {}
+    stems: set[str] = set()
+    sections = [_Section(heading) for heading in SECTIONS]
+    with chart_style():
+        for section in sections:
+            for part in SECTIONS[section.heading](results):
+                if isinstance(part, Finding):
+                    section.findings.append(part.text)
+                    continue
+                stems.add(stem := file_stem(part.title, stems))
+                entry = {"title": part.title, "caption": part.caption, "stem": stem}
+                if isinstance(part, Figure):
+                    svg = files[f"figures/{stem}.svg"] = part.canvas.save("svg", stem)
+                    files[f"figures/{stem}.pdf"] = part.canvas.save("pdf")
+                    section.figures.append(entry | {"svg": _inline(svg)})
+                elif len(part.rows):
+                    files[f"tables/{stem}.csv"] = to_csv(part.rows)
+                    files[f"tables/{stem}.tex"] = to_latex(part.rows)
+                    section.tables.append(entry | _shown(part))
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "."),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    page = environment.get_template("page.html").render(
+        title=title,
+        overview=inventory.overview(results),
+        sections=[each for each in sections if each.findings or each.figures or each.tables],
+    )
+    return {"index.html": page.encode(), **files}
+
+
+def _inline(svg: bytes) -> str:
+    """Without the prologue, and the groups' ids, which would repeat within the page."""
+    text = svg.decode()
+    return re.sub('<g id="[^"]*"', "<g", text[text.index("<svg") :])
+
+
+def _shown(table: Table) -> dict[str, Any]:
+    rows = table.rows.head(_MOST_CELLS // table.rows.shape[1])
+    return {
+        "columns": [
+            (name, pd.api.types.is_numeric_dtype(kind)) for name, kind in rows.dtypes.items()
+        ],
+        "rows": [
+            [(cell_text(value), _sort_key(value)) for value in row]
+            for row in rows.itertuples(index=False, name=None)
+        ],
+        "total": len(table.rows),
+    }
+
+
+def _sort_key(value: Any) -> str:
+    return f"{value:.10g}" if isinstance(value, int | float) and math.isfinite(value) else ""

@@ -9,13 +9,28 @@ from cfmeta.stages.base import Finished, Stage
 from cfmeta.stages.order import STAGES
 from cfmeta.stages.outputs import Outputs
 from cfmeta.stages.state import described_stages, first_stale
-from cfmeta.stages.tables import Table
+from cfmeta.stages.tables import Table, read_table
 
 if TYPE_CHECKING:
+    import pandas as pd
+
+    from cfmeta.reports.parts import Results
     from cfmeta.stages.study import Study
 
 # Raise this when the same tables would give another report.
-_REPORT_VERSION = 1
+_REPORT_VERSION = 2
+
+# Bulky, and of no use to the page.
+_UNREAD = {
+    "metafeatures",
+    "landmarkers",
+    "graph_labels",
+    "metalevel_predictions",
+    "user_predictors",
+    "user_performance",
+}
+# The other splits test the same rows in every repeat.
+_RESAMPLED = ("kfold", "holdout", "uniform")
 
 
 class ReportSection(Settings):
@@ -39,7 +54,11 @@ class ReportStage(Stage[ReportSection]):
         )
 
     def context(self, study: "Study") -> Any:
-        return [_REPORT_VERSION, self.section(study).model_dump()]
+        facts = [
+            list(fact.items()) if isinstance(fact, dict) else fact
+            for fact in self._facts(study).values()
+        ]
+        return [_REPORT_VERSION, self.section(study).model_dump(), facts]
 
     def plan(self, study: "Study") -> list[Task]:
         return []
@@ -50,9 +69,70 @@ class ReportStage(Stage[ReportSection]):
     def files(self, study: "Study", finished: Finished) -> dict[str, bytes]:
         from cfmeta.reports.page import build_report
 
+        files = build_report(self.results(study), self.section(study).title)
+        return {f"report/{name}": content for name, content in files.items()}
+
+    def results(self, study: "Study") -> "Results":
+        from cfmeta.reports.parts import Results
+
         stages = self.needs(study)
         if not set(stages) - {"datasets"}:
             raise InputError("there are no results to report; run `cfmeta run` first")
-        tables = {table.name: study.read(table) for name in stages for table in STAGES[name].tables}
-        files = build_report(tables, self.section(study).title)
-        return {f"report/{name}": content for name, content in files.items()}
+        tables = {
+            table.name: _read(study, table)
+            for name in stages
+            for table in STAGES[name].tables
+            if table.name not in _UNREAD
+        }
+        if "baselevel" in tables:
+            tables["own_scores"] = _own_scores(tables)
+        return Results(tables, **self._facts(study))
+
+    def _facts(self, study: "Study") -> dict[str, Any]:
+        """What the report needs of the config."""
+        protocols = []
+        if study.config.datasets:
+            section = STAGES["baselevel"]().section(study)
+            protocols = [
+                protocol
+                for task in section.tasks
+                for protocol in task.protocol(section.split, study.seed).by_split()
+            ]
+        entries = study.config.metalearn and study.config.metalearn.features
+        return {
+            "measures": [measure for protocol in protocols for measure in protocol.measures],
+            "test_shares": {
+                (protocol.task, design): 1 / split.folds
+                if split.method == "kfold"
+                else split.test_share
+                for protocol in protocols
+                if (split := protocol.split).method in _RESAMPLED
+                for design in protocol.designs
+            },
+            "feature_sets": {
+                (task, entry.name): entry.members
+                for entry in entries or ()
+                for task in ([entry.task] if entry.task else ["rating", "ranking"])
+            },
+        }
+
+
+def _read(study: "Study", table: Table) -> "pd.DataFrame":
+    rows = read_table(study.folder / table.file_name)
+    if table.name == "metalevel":  # Nine rows in ten have a threshold, and their summary will do.
+        rows = rows.filter(rows["threshold"].is_null())
+    frame: pd.DataFrame = rows.to_pandas()
+    return frame
+
+
+def _own_scores(tables: dict[str, "pd.DataFrame"]) -> "pd.DataFrame":
+    from cfmeta.evaluation.measures import find_measure
+    from cfmeta.stages.metadata import mean_over_folds
+
+    scores = mean_over_folds(tables["baselevel"], tables["runs"])
+    scores = scores[scores["measure"] != "coverage"]
+    directions = {name: find_measure(name).higher_is_better for name in scores["measure"].unique()}
+    return scores.assign(
+        family=scores["dataset"].map(tables["datasets"].set_index("dataset")["family"]),
+        higher_is_better=scores["measure"].map(directions),
+    )

@@ -1,0 +1,1 @@
+"""Kinds of chart. They take labelled numbers and know nothing of recommenders."""

@@ -1,0 +1,57 @@
+"""Lines against a number."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+from matplotlib.ticker import MaxNLocator
+
+from cfmeta.reports.charts.canvas import COLOURS, GREY, Canvas, Key, widest
+
+MOST_LINES = len(COLOURS)
+"""Besides the baseline."""
+
+_HEIGHT = 2.2
+
+
+@dataclass(frozen=True)
+class Curves:
+    x_label: str
+    y_label: str
+    values: pd.DataFrame
+    """A column for each line, indexed by x."""
+    title: str = ""
+
+
+def curve_plot(panels: Sequence[Curves], baseline: str) -> Canvas:
+    """Panels in pairs with one legend. The line called `baseline` is grey and dashed."""
+    canvas = Canvas()
+    names = dict.fromkeys(name for panel in panels for name in panel.values if name != baseline)
+    keys = {name: Key.numbered(str(name), number, "-") for number, name in enumerate(names)}
+    if any(baseline in panel.values for panel in panels):
+        keys[baseline] = Key(baseline, GREY, "none", "--")
+    width = max(3, widest((panel.title for panel in panels), bold=True))
+    for number, panel in enumerate(panels):
+        row, column = divmod(number, 2)
+        axes = canvas.axes(
+            column * (width + 1.1), row * (_HEIGHT + 0.9), width, _HEIGHT, panel.title
+        )
+        for name, column_values in panel.values.sort_index().items():
+            line = column_values.dropna()
+            look = keys[name].look | (
+                {"marker": "_"} if name == baseline and len(line) == 1 else {}
+            )
+            axes.plot(
+                line.index.to_numpy(float),
+                line.to_numpy(float),
+                markevery=1 + len(line) // 15,
+                **look,
+            )
+        canvas.x_scale(axes, panel.x_label)
+        if (panel.values.index.to_numpy(float) % 1 == 0).all():
+            axes.xaxis.set_major_locator(
+                MaxNLocator(6, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1)
+            )
+        canvas.y_scale(axes, panel.y_label)
+    canvas.legend(keys.values())
+    return canvas

@@ -1,0 +1,84 @@
+"""Tables as text, CSV and LaTeX, and names of files. Names stay text in all of them."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Container
+from typing import Any
+
+import pandas as pd
+
+from cfmeta.reports.wording import visible
+
+_LATEX = str.maketrans(
+    {
+        **{sign: "\\" + sign for sign in "&%$#_{}"},
+        # Braces keep these from joining a ligature, or the line break before them.
+        **{sign: "{" + sign + "}" for sign in "[]*-`',"},
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        '"': r"\texttt{\char34}",
+        "−": "$-$",
+    }
+)
+
+
+def number(value: float, digits: int = 4) -> str:
+    """With that many significant digits, or all before the point; empty for NaN."""
+    if math.isnan(value):
+        return ""
+    text = (
+        f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e12 else f"{value + 0.0:.{digits}g}"
+    )
+    return text.replace("-", "−", text.startswith("-"))
+
+
+def cell_text(value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, int):
+        return f"{value:,}"
+    return number(value) if isinstance(value, float) else "" if pd.isna(value) else str(value)
+
+
+def to_csv(rows: pd.DataFrame) -> bytes:
+    """Text that a spreadsheet would run gets a leading `'`. The byte order mark is for Excel."""
+    safe = rows.rename(columns=_inert)
+    for position, kind in enumerate(rows.dtypes):
+        if not pd.api.types.is_numeric_dtype(kind):
+            safe.isetitem(position, rows.iloc[:, position].map(_inert).array)
+    return safe.to_csv(index=False, lineterminator="\r\n", float_format="%.10g").encode("utf-8-sig")
+
+
+def to_latex(rows: pd.DataFrame) -> bytes:
+    """A `tabular` for booktabs."""
+    sides = "".join("r" if pd.api.types.is_numeric_dtype(kind) else "l" for kind in rows.dtypes)
+    header, *body = (
+        " & ".join(" ".join(visible(cell_text(v)).split()).translate(_LATEX) for v in row) + r" \\"
+        for row in (rows.columns, *rows.itertuples(index=False, name=None))
+    )
+    lines = [rf"\begin{{tabular}}{{{sides}}}", r"\toprule", header, r"\midrule", *body]
+    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""]).encode()
+
+
+def file_stem(title: str, taken: Container[str]) -> str:
+    """Lower-case ASCII letters, digits and dashes, with a number if that name is taken."""
+    plain = unicodedata.normalize("NFKD", title).encode("ascii", "ignore").decode().lower()
+    stem = name = "-".join(re.findall("[a-z0-9]+", plain))[:90]
+    copy = 1
+    while name in taken:
+        copy += 1
+        name = f"{stem}-{copy}"
+    return name
+
+
+def _inert(value: Any) -> Any:
+    return (
+        f"'{value}"
+        if isinstance(value, str) and value.lstrip().startswith(tuple("=+-@"))
+        else value
+    )

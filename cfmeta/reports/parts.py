@@ -1,0 +1,55 @@
+"""What a report is made from, and of."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from cfmeta.reports.charts.canvas import Canvas
+
+
+@dataclass(frozen=True)
+class Results:
+    """A study's tables by name, and the few facts of its config that they do not hold."""
+
+    tables: Mapping[str, pd.DataFrame]
+    """Any may be missing. `own_scores` is `mean_scores` for the datasets that the study ran."""
+    measures: Sequence[str] = ()
+    """The baselevel's, with the most important first."""
+    test_shares: Mapping[tuple[str, str], float] = field(default_factory=dict)
+    """For each task and design whose folds differ in their rows, the share that each tests."""
+    feature_sets: Mapping[tuple[str, str], Sequence[str]] = field(default_factory=dict)
+    """The sets behind a task's name of features, if it is not just the set of that name."""
+
+    def __getitem__(self, name: str) -> pd.DataFrame:
+        return self.tables.get(name, pd.DataFrame())
+
+    def priority(self, measure: str) -> tuple[int, str]:
+        """A sort key for measures and targets."""
+        usual = [*self.measures, "NDCG@10", "NDCG", "RMSE"]
+        return (usual.index(measure) if measure in usual else len(usual)), measure
+
+
+@dataclass(frozen=True)
+class Figure:
+    title: str
+    caption: str
+    """How to read it."""
+    canvas: Canvas
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    title: str
+    caption: str
+    rows: pd.DataFrame
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Plain sentences for the top of the page."""
+
+    text: str
+
+
+Part = Finding | Figure | Table

@@ -1,0 +1,1 @@
+"""The report's sections. Each yields findings, figures and tables, or nothing."""

@@ -1,0 +1,112 @@
+"""Mean scores as datasets × algorithms, for each task, design and measure."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from cfmeta.metalearning.ranks import shortfall
+from cfmeta.metalearning.targets import Performance, Target
+from cfmeta.reports.parts import Results
+from cfmeta.reports.significance import Units
+from cfmeta.reports.wording import setting
+
+_DESIGNS = ("", "AR", "UAR", "1R", "U1R", "P1R", "TR")
+
+
+@dataclass(frozen=True, eq=False)
+class Contest:
+    task: str
+    design: str
+    measure: str
+    higher_is_better: bool
+    values: pd.DataFrame
+    """Datasets by family, and algorithms by name. NaN where there is no score."""
+    failed: pd.DataFrame
+    families: "pd.Series[str]"
+
+    @property
+    def name(self) -> str:
+        return setting(self.task, self.design, self.measure)
+
+    @property
+    def labels(self) -> dict[str, str]:
+        return {"task": self.task, "design": self.design, "measure": self.measure}
+
+    @property
+    def axis_label(self) -> str:
+        return f"{self.measure} ({'higher' if self.higher_is_better else 'lower'} is better)"
+
+    @cached_property
+    def units(self) -> Units:
+        return Units.of(self.families)
+
+    @cached_property
+    def target(self) -> Target:
+        values, failed = self.values.to_numpy(float), self.failed.to_numpy(bool)
+        return Target.of({self.measure: Performance(values, self.higher_is_better, failed)})
+
+    @cached_property
+    def ranks(self) -> pd.DataFrame:
+        return self._framed(self.target.ranks)
+
+    @cached_property
+    def gaps(self) -> pd.DataFrame:
+        """The percentage by which each score misses its dataset's best. A failure is the worst.
+
+        NaN on a dataset with one algorithm, where there is nothing to miss.
+        """
+        return self._framed(100 * shortfall(self.target.scores)).where(self.contested, axis=0)
+
+    @cached_property
+    def contested(self) -> "pd.Series[bool]":
+        return self.ranks.notna().sum(axis=1) > 1
+
+    @cached_property
+    def wins(self) -> pd.DataFrame:
+        return (self.ranks == 1).where(self.contested, False, axis=0)
+
+    @cached_property
+    def order(self) -> list[str]:
+        """The algorithms, by mean gap. Those that lack half of the datasets come last."""
+        known = self.gaps.count()
+        keys = pd.DataFrame(
+            {
+                "rare": known < known.max() / 2,
+                "gap": self.units.estimates(self.gaps)["mean"],
+                "rank": self.ranks.mean(),
+            }
+        )
+        return list(keys.sort_values(list(keys), kind="stable").index)
+
+    def _framed(self, numbers: np.ndarray) -> pd.DataFrame:
+        return pd.DataFrame(numbers, self.values.index, self.values.columns)
+
+
+def contests_of(scores: pd.DataFrame, results: Results) -> list[Contest]:
+    """From rows of `mean_scores`. Each task's most important contest comes first."""
+    if scores.empty:
+        return []
+    contests = []
+    for _, rows in scores.groupby(["task", "design", "measure"]):
+        families = rows.groupby("dataset")["family"].first().sort_values(kind="stable")
+        wide = rows.pivot(index="dataset", columns="algorithm", values=["value", "failed"])
+        values, failed = (
+            pd.DataFrame(wide[part]).loc[families.index] for part in ("value", "failed")
+        )
+        task, design, measure, higher = rows[
+            ["task", "design", "measure", "higher_is_better"]
+        ].iloc[0]
+        contests.append(
+            Contest(
+                task, design, measure, bool(higher), values.astype(float), failed.eq(True), families
+            )
+        )
+    return sorted(
+        contests, key=lambda c: (c.task, design_order(c.design), results.priority(c.measure))
+    )
+
+
+def design_order(design: str) -> tuple[int, str]:
+    return (_DESIGNS.index(design) if design in _DESIGNS else len(_DESIGNS)), design

@@ -1,0 +1,110 @@
+"""Datasets in the plane of their metafeatures: algorithm footprints, and whole rankings."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+import pandas as pd
+
+from cfmeta.arrays import Floats
+from cfmeta.metalearning.preprocessing import Preprocessor
+from cfmeta.metalearning.problems import Problem
+from cfmeta.reports.charts.canvas import COLOURS, Key
+from cfmeta.reports.charts.scatter import map_plot
+from cfmeta.reports.parts import Figure, Part, Table
+
+_FEWEST_DATASETS = 5
+_MOST_ALGORITHMS = 8
+_LONGEST_RANKING = 5
+_OTHER = Key("other", "#b8b8b8", "o")
+_PLANE = "Each point is a dataset, placed by the first two principal components of"
+
+
+def maps(name: str, problem: Problem, sets: Mapping[str, pd.DataFrame]) -> Iterator[Part]:
+    if len(problem.datasets) < _FEWEST_DATASETS or not sets:
+        return
+    planes = {key: principal_plane(features) for key, features in sets.items()}
+    rankings, keys = leading_rankings(problem.target.ranks, problem.algorithms)
+    yield Figure(
+        f"Map of rankings: {name}",
+        f"{_PLANE} a set of metafeatures, and marked by how its true ranking begins. A set is "
+        "useful if like marks gather. The percentage is the variance that the plane shows.",
+        map_plot(
+            {
+                f"{key} ({share:.0%})": plane.assign(label=rankings)
+                for key, (plane, share) in planes.items()
+            },
+            keys,
+            columns=2,
+        ),
+    )
+    best, (plane, _) = next(iter(planes.items()))
+    ranks = pd.DataFrame(problem.target.ranks, plane.index, problem.algorithms)
+    merit = pd.DataFrame({"losses": -(ranks == 1).sum(), "rank": ranks.mean()})
+    leaders = merit.sort_values(list(merit), kind="stable").index[:_MOST_ALGORITHMS]
+    measure, performance = next(iter(problem.target.measures.items()))
+    scores = pd.DataFrame(performance.scores(), plane.index, problem.algorithms)
+    good = Key.numbered("its best quarter of datasets", 0)
+    places = [Key.numbered(label, k) for k, label in enumerate(("first", "second", "third"))]
+    footprints = (
+        (
+            "score",
+            f"where the algorithm's {measure} is among its own best. Panels that look alike show "
+            "which datasets are easy, not which algorithm to pick.",
+            [good],
+            (scores >= scores.quantile(0.75)).map(lambda top: good.label if top else _OTHER.label),
+        ),
+        (
+            "rank",
+            "the algorithm's place there. A region of first places is one in which to pick it.",
+            places,
+            ranks.map(lambda rank: places[int(rank) - 1].label if rank <= 3 else _OTHER.label),
+        ),
+    )
+    for kind, meaning, marks, labels in footprints:
+        panels = {each: plane.assign(label=labels[each])[ranks[each].notna()] for each in leaders}
+        yield Figure(
+            f"Footprints by {kind}: {name}",
+            f"The algorithms that win most often. {_PLANE} {best}. Marks show {meaning}",
+            map_plot(panels, [*marks, _OTHER], columns=4),
+        )
+    places_table = pd.concat(
+        {key: plane.assign(ranking=rankings) for key, (plane, _) in planes.items()},
+        names=["set", "dataset"],
+    )
+    yield Table(
+        f"Places on the maps: {name}",
+        "To find a dataset among the points.",
+        places_table.reset_index(),
+    )
+
+
+def principal_plane(features: pd.DataFrame) -> tuple[pd.DataFrame, float]:
+    """Each row's `x` and `y`, and their share of the variance of the standardised features."""
+    values = features.to_numpy(float)
+    standard = Preprocessor(selection=None).fit(values).transform(values)
+    left, lengths, _ = np.linalg.svd(np.pad(standard, ((0, 0), (0, 2))), full_matrices=False)
+    plane = left[:, :2] * lengths[:2]
+    # The signs of singular vectors are arbitrary.
+    plane = (plane * np.where((plane**3).sum(axis=0) < 0, -1, 1)).round(9)
+    share = (lengths[:2] ** 2).sum() / max((lengths**2).sum(), 1e-12)
+    return pd.DataFrame(plane, features.index, ["x", "y"]), float(share)
+
+
+def leading_rankings(ranks: Floats, algorithms: list[str]) -> tuple[list[str], list[Key]]:
+    """Each row's label: as many of its first places as let a few labels cover most rows."""
+    rankings = [
+        [
+            " = ".join(np.compress(row == rank, algorithms))
+            for rank in np.unique(row[np.isfinite(row)])
+        ]
+        for row in ranks
+    ]
+    for depth in range(_LONGEST_RANKING, 0, -1):
+        labels = [" > ".join(ranking[:depth]) for ranking in rankings]
+        common = dict(Counter(labels).most_common(len(COLOURS)))
+        if sum(size for size in common.values() if size > 1) >= 0.7 * len(labels):
+            break
+    keys = [Key.numbered(label, number) for number, label in enumerate(common)]
+    rest = [_OTHER] if sum(common.values()) < len(labels) else []
+    return [label if label in common else _OTHER.label for label in labels], keys + rest

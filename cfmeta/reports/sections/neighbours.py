@@ -1,0 +1,91 @@
+"""Whether choosing and weighting neighbours by a predictor beats similarity alone."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from cfmeta.evaluation.measures import find_measure
+from cfmeta.reports.charts.curves import MOST_LINES, Curves, curve_plot
+from cfmeta.reports.charts.rows import Dots, dot_plot
+from cfmeta.reports.formats import number
+from cfmeta.reports.parts import Figure, Finding, Part, Results, Table
+from cfmeta.reports.wording import count, setting
+
+_BASELINE = "Resnick"
+_MOST_DATASETS = 4
+_KEY = ["dataset", "task", "design", "measure", "gamma", "selection", "aggregation", "k"]
+
+
+def parts(results: Results) -> Iterator[Part]:
+    if len(rows := results["neighbours"]):
+        means = rows.groupby(_KEY, as_index=False)[["value"]].mean()
+        scored = means[(means["measure"] != "coverage") & (means["k"] > 0)].dropna()
+        for _, same in list(scored.groupby("dataset"))[:_MOST_DATASETS]:
+            for _, task in same.groupby("task"):
+                task = task[task["measure"] == min(task["measure"], key=results.priority)]
+                yield from _curves(task[task["design"] == task["design"].iloc[0]])
+        yield Table(
+            "Neighbourhoods",
+            "Means over folds. A k of 0 takes every neighbour whose gamma is above the mean.",
+            means,
+        )
+    if len(rows := results["neighbour_goodness"]):
+        means = rows.groupby(["dataset", "gamma", "coefficient"], as_index=False)[
+            ["value", "low", "high"]
+        ].mean()
+        yield from _goodness(means[means["coefficient"] == "pearson"].dropna(subset="value"))
+        yield Table(
+            "Correlations with neighbour goodness",
+            "With 95% intervals, averaged over folds.",
+            means,
+        )
+
+
+def _curves(rows: pd.DataFrame) -> Iterator[Part]:
+    dataset, task, design, measure = rows[_KEY[:4]].iloc[0]
+    sign = 1 if find_measure(measure).higher_is_better else -1
+    names = rows["gamma"] + " (by " + rows["selection"] + ", weight " + rows["aggregation"] + ")"
+    rows = rows.assign(
+        line=names.mask(rows["gamma"] == "none", _BASELINE), merit=sign * rows["value"]
+    )
+    peaks = rows.sort_values("merit", ascending=False, kind="stable").drop_duplicates("line")
+    variants, baseline = (peaks[(peaks["line"] == _BASELINE) == flag] for flag in (False, True))
+    if len(variants) and len(baseline):
+        best, plain = variants.iloc[0], baseline.iloc[0]
+        yield Finding(
+            f"On {dataset}, similarity alone reaches {measure} {number(plain['value'])} at "
+            f"k = {plain['k']}. Of {count(len(variants), 'other way')} to choose and weight neighbours, "
+            f"{(variants['merit'] > plain['merit']).sum()} do better; the best is {best['line']}, "
+            f"with {number(best['value'])} at k = {best['k']}. It was picked on the test rows, "
+            "which flatters it."
+        )
+    shown = [*variants.drop_duplicates("gamma")["line"][:MOST_LINES], *baseline["line"]]
+    lines = rows.pivot_table("value", "k", "line")[shown]
+    yield Figure(
+        f"Neighbourhood size: {dataset}, {setting(task, design, measure)}",
+        f"{'Higher' if sign > 0 else 'Lower'} is better. The dashed line chooses and weights "
+        "neighbours by similarity alone. The others are the best scores of neighbours (gammas), "
+        "each with its best rules for choosing and weighting them.",
+        curve_plot([Curves("neighbours, k", measure, lines)], _BASELINE),
+    )
+
+
+def _goodness(rows: pd.DataFrame) -> Iterator[Figure]:
+    if rows.empty:
+        return
+    order = rows.groupby("gamma")["value"].mean().sort_values(ascending=False, kind="stable").index
+    panels = [
+        Dots(
+            "Pearson's r",
+            same.set_index("gamma").rename(columns={"value": "mean"}),
+            str(dataset),
+            0,
+        )
+        for dataset, same in list(rows.groupby("dataset"))[:_MOST_DATASETS]
+    ]
+    yield Figure(
+        "What makes a good neighbour",
+        "Each gamma's correlation with goodness: the rise in other users' error when the neighbour "
+        "is removed. Lines are 95% intervals. A gamma far to the right picks out good neighbours.",
+        dot_plot(list(order), panels),
+    )

@@ -1,0 +1,135 @@
+"""Metalevel results as datasets × methods, for each target and validation."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import pandas as pd
+
+from cfmeta.metalearning.learners import LEARNERS
+from cfmeta.metalearning.measures import LOWER_IS_BETTER
+from cfmeta.metalearning.summary import METHOD, PROBLEM
+from cfmeta.metalearning.targets import PARETO
+from cfmeta.reports.parts import Results
+from cfmeta.reports.sections.contests import design_order
+from cfmeta.reports.significance import Units
+from cfmeta.reports.wording import setting
+
+BASELINE = "AVG"
+MEASURES = ("tau", "hit", "regret")
+"""The rows of `metalevel` that the report reads."""
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """A method is a pair of features and learner. The features are "" if the learner uses none."""
+
+    task: str
+    design: str
+    target: str
+    validation: str
+    rows: pd.DataFrame
+    runs: pd.DataFrame
+    _gains: dict[str, pd.DataFrame] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        return target_name(self.task, self.design, self.target)
+
+    @property
+    def labels(self) -> dict[str, str]:
+        return {key: getattr(self, key) for key in PROBLEM}
+
+    @property
+    def leaving(self) -> str:
+        return f"leaving out a {self.validation.split('-')[2]}"
+
+    @cached_property
+    def units(self) -> Units:
+        return Units.of(self.rows.groupby("dataset")["family"].first())
+
+    @cached_property
+    def selectors(self) -> pd.Index:
+        """The methods that look at the dataset, with the highest tau first."""
+        order = self.means("tau").dropna().sort_values(ascending=False, kind="stable").index
+        return order[order.isin(self._selecting)]
+
+    def once_each(self, rows: pd.DataFrame, *key: str) -> pd.DataFrame:
+        """Without the copies that a learner has under the sets that it ignores."""
+        ignoring = rows["learner"].isin(self.runs.loc[~self.runs["uses_features"], "learner"])
+        rows = rows.assign(features=rows["features"].mask(ignoring, ""))
+        return rows.drop_duplicates([*METHOD, "measure", *key])
+
+    def values(self, measure: str) -> pd.DataFrame:
+        return pd.DataFrame(self._wide[measure])
+
+    def baseline(self, measure: str) -> "pd.Series[float]":
+        return self.rows[self.rows["measure"] == measure].groupby("dataset")["baseline"].first()
+
+    def means(self, measure: str) -> "pd.Series[float]":
+        return self.units.estimates(self.values(measure))["mean"]
+
+    def baseline_mean(self, measure: str) -> float:
+        return float(self.units.estimates(self.baseline(measure).to_frame())["mean"].iloc[0])
+
+    def gains(self, measure: str) -> pd.DataFrame:
+        """Paired tests of the selectors against the baseline. Positive is better."""
+        if measure not in self._gains:
+            ahead = self.values(measure)[self.selectors].sub(self.baseline(measure), axis=0)
+            self._gains[measure] = self.units.tests(-ahead if measure in LOWER_IS_BETTER else ahead)
+        return self._gains[measure]
+
+    def order(self, level: str) -> list[str]:
+        """The learners or the features by mean tau, with the best first."""
+        means = self.means("tau").groupby(level=level).mean()
+        return sorted(
+            means.sort_values(ascending=False, kind="stable").index, key=lambda name: name == ""
+        )
+
+    @cached_property
+    def _wide(self) -> pd.DataFrame:
+        rows = self.once_each(self.rows, "dataset")
+        return rows.pivot(index="dataset", columns=["measure", *METHOD], values="value").sort_index(
+            axis=1
+        )
+
+    @cached_property
+    def _selecting(self) -> pd.Index:
+        runs = self.runs.drop_duplicates("learner")
+        probing = runs["base"].map(lambda base: LEARNERS[base].uses_landmarkers)
+        methods = self.values("tau").columns
+        return methods[
+            methods.get_level_values("learner").isin(
+                runs.loc[runs["uses_features"] | probing, "learner"]
+            )
+        ]
+
+
+def trials_of(results: Results) -> list[Trial]:
+    """Each task's most important comes first: Pareto fronts, with families left out."""
+    if (rows := results["metalevel"]).empty:
+        return []
+    runs = dict(iter(results["metalevel_runs"].groupby(PROBLEM)))
+    trials = [
+        Trial(*map(str, key), same, runs[key])  # type: ignore[arg-type, call-arg]
+        for key, same in rows[rows["measure"].isin(MEASURES)].groupby(PROBLEM)
+    ]
+    return sorted(
+        trials,
+        key=lambda t: (
+            *target_order(results, t.task, t.design, t.target),
+            "family" not in t.validation,
+        ),
+    )
+
+
+def target_order(results: Results, task: str, design: str, target: str) -> tuple[object, ...]:
+    return task, design_order(design), target != PARETO, results.priority(target)
+
+
+def target_name(task: str, design: str, target: str) -> str:
+    return setting(task, design, "Pareto fronts" if target == PARETO else target)
+
+
+def method_name(method: tuple[str, str]) -> str:
+    features, learner = method
+    return f"{learner} on {features}" if features else learner

@@ -1,0 +1,36 @@
+"""Pieces of sentences."""
+
+from collections.abc import Iterable
+
+
+def visible(text: str) -> str:
+    """With a space for each control character."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
+
+
+def count(number: int, noun: str) -> str:
+    plural = noun[:-1] + "ies" if noun.endswith("y") else noun + "s"
+    return f"{number:,} {noun if number == 1 else plural}"
+
+
+def listing(names: Iterable[str], most: int = 4) -> str:
+    """As in "a, b and c", or "a, b, c and 5 more"."""
+    names = list(names)
+    if len(names) > most:
+        names = [*names[: most - 1], f"{len(names) - most + 1} more"]
+    return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
+
+
+def p_value(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.2g}"
+
+
+def fixed(value: float, decimals: int = 2, sign: str = "") -> str:
+    """Empty for NaN. The sign "+" is written for a gain."""
+    text = f"{round(value, decimals) + 0.0:{sign}.{decimals}f}".replace("-", "−")
+    return "" if value != value else text
+
+
+def setting(task: str, design: str, *more: str) -> str:
+    """As in "ranking, 1R, NDCG". The usual design goes unsaid."""
+    return ", ".join(filter(None, (task, design * (design != "AR"), *more)))
