@@ -8,7 +8,7 @@ datasets:
       name: [amazon-digital-music, assistments-2009, brightkite-social, douban-movie-3k, filmtrust,
              insteval, mathoverflow-tags, movielens-100k, online-retail, youshu-lists]
 baselevel:
-  split: {method: holdout, test_share: 0.2}
+  split: {method: kfold, folds: 3}
   ranking:
     algorithms: [MP, ItemKNN, UserKNN, PureSVD]
     measures: [NDCG@10]
