@@ -57,6 +57,15 @@ def _learners() -> Iterator[str]:
             yield f"    {parameter.name} = {parameter.default!r}"
 
 
+def _predictors() -> Iterator[str]:
+    from cfmeta.users.registry import GAMMAS, OF_AN_ALGORITHM, PREDICTORS
+
+    yield from (f"{name}: {_summary(PREDICTORS[name])}" for name in PREDICTORS)
+    yield from (f"{name}: {description}" for name, description in OF_AN_ALGORITHM.items())
+    yield "\nScores of neighbours (`gammas`), besides any predictor but `combined`:"
+    yield from (f"{name}: {_summary(GAMMAS[name])}" for name in GAMMAS)
+
+
 def _summary(documented: Any) -> str:
     return " ".join((inspect.getdoc(documented) or "").partition("\n\n")[0].split())
 
@@ -66,6 +75,7 @@ _LISTS = {
     "measures": _measures,
     "metafeatures": _metafeatures,
     "learners": _learners,
+    "predictors": _predictors,
 }
 
 

@@ -49,9 +49,10 @@ USER_PERFORMANCE = Table(
 )
 PREDICTOR_RUNS = _runs("predictor_runs")
 
-# `method` is `alone:NAME` for each member, then equal (the static 0.5 mix), best_static, dynamic
-# (pairs only), learnt or oracle. Only the oracle `uses_test` rows to set its weights.
-# `weights` lists the members' mean weights; `sign` is 1 or −1.
+# `method` is `alone:NAME` for each member, then equal (the static 0.5 mix), best_static, dynamic,
+# learnt or oracle. Only the oracle `uses_test` rows to set its weights. `weights` lists the
+# members' mean weights. `sign` is 1 or −1; of more than two members, `predictor` lists one each,
+# with its sign, and the weighting is `shares`.
 ENSEMBLES = Table(
     "ensembles",
     key=_key("dataset", "ensemble", "design", "method", "measure", "fold"),
@@ -61,6 +62,7 @@ ENSEMBLES = Table(
         "normalisation": "string",
         "weighting": "string",
         "predictor": "string",
+        "predictor_normalisation": "string",
         "sign": "int64",
         "weights": "string",
     },

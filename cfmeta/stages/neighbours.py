@@ -1,0 +1,91 @@
+"""The neighbours stage: ways to select and weight a user's neighbours, against their number."""
+
+import itertools
+from typing import TYPE_CHECKING, Any
+
+from pydantic import Field
+
+from cfmeta.evaluation.protocol import Design, Protocol
+from cfmeta.runner.task import Task
+from cfmeta.stages.base import Finished
+from cfmeta.stages.tables import Table
+from cfmeta.stages.user_level import UserLevelStage, result_rows, run_rows
+from cfmeta.stages.user_tables import NEIGHBOUR_GOODNESS, NEIGHBOUR_RUNS, NEIGHBOURS
+from cfmeta.users.registry import GAMMAS
+from cfmeta.users.score_cache import CACHE_BYTES
+from cfmeta.users.settings import Aggregation, GammaNames, NeighbourOptions, Selection
+
+if TYPE_CHECKING:
+    from cfmeta.algorithms.base import TaskName
+    from cfmeta.stages.study import Study
+
+RESNICK = "none"
+_ALWAYS_MEASURED: "dict[TaskName, str]" = {"rating": "RMSE", "ranking": "Precision@10"}
+_SIMILARITY_BYTES = 5e8
+
+
+class NeighboursSection(NeighbourOptions):
+    gammas: GammaNames = ("count", "entropy", "ItemSimple", *GAMMAS)
+    """Scores of neighbours, or user predictors. Resnick's baseline always runs."""
+    selections: tuple[Selection, ...] = Field(("similarity", "weight"), min_length=1)
+    aggregations: tuple[Aggregation, ...] = Field(("harmonic",), min_length=1)
+    """Every selection runs with every aggregation."""
+    designs: tuple[Design, ...] = ()
+    """The ranking designs, if not the baselevel's."""
+
+
+class NeighboursStage(UserLevelStage[NeighboursSection]):
+    name = "neighbours"
+    tables = (NEIGHBOURS, NEIGHBOUR_GOODNESS, NEIGHBOUR_RUNS)
+    section_type = NeighboursSection
+
+    def plan(self, study: "Study") -> list[Task]:
+        """For each γ a task for each protocol, and one for the goodness of all of them."""
+        section, protocols = self.section(study), self._protocols(study)
+        options = section.model_dump(mode="json", include=set(NeighbourOptions.model_fields))
+        pairs = dict.fromkeys(itertools.product(section.selections, section.aggregations))
+        # These ignore γ, and are Resnick's.
+        methods = [p for p in pairs if p[1] != "similarity" or p[0] in ("gamma", "above_mean")]
+        tasks: list[Task] = []
+        for dataset in study.datasets:
+            users, items = dataset.summary.users, dataset.summary.items
+            seconds = 1e-9 * users * dataset.summary.interactions
+            size = min(4 * users**2, _SIMILARITY_BYTES)
+            for protocol, gamma in itertools.product(protocols, (RESNICK, *section.gammas)):
+                own = [("similarity", "similarity")] if gamma == RESNICK else methods
+                rows = (protocol.task == "ranking") * users * items * len(section.k)
+                cost = seconds * len(own), size + min(4 * rows, CACHE_BYTES)
+                name = None if gamma == RESNICK else gamma
+                parameters = {"gamma": name, "methods": list(map(list, own)), "options": options}
+                tasks += self.tasks(dataset, protocol, gamma, "sweep", parameters, cost)
+            if section.gammas:
+                parameters = {"gammas": list(section.gammas), "options": options}
+                cost = seconds * len(section.gammas), size
+                tasks += self.tasks(
+                    dataset, protocols[0], "goodness", "correlate", parameters, cost
+                )
+        return tasks
+
+    def assemble(self, study: "Study", finished: Finished) -> dict[Table, Any]:
+        return {
+            NEIGHBOURS: result_rows(finished, "values", "gamma"),
+            NEIGHBOUR_GOODNESS: result_rows(finished, "goodness", "gamma"),
+            NEIGHBOUR_RUNS: run_rows(finished),
+        }
+
+    def _protocols(self, study: "Study") -> list[Protocol]:
+        """The rating task's first. Both tasks run, whichever the baselevel names."""
+        baselevel, protocols = self.baselevel(study), []
+        for task, measure in _ALWAYS_MEASURED.items():
+            protocol = Protocol(
+                task=task, split=baselevel.split, measures=(measure,), seed=study.seed
+            )
+            if section := getattr(baselevel, task):
+                protocol = section.protocol(baselevel.split, study.seed)
+            changes: dict[str, Any] = {
+                "measures": tuple(dict.fromkeys((measure, *protocol.measures)))
+            }
+            if task == "ranking" and (designs := tuple(dict.fromkeys(self.section(study).designs))):
+                changes["ranking"] = protocol.ranking.model_copy(update={"designs": designs})
+            protocols += protocol.model_copy(update=changes).by_split()
+        return protocols

@@ -1,0 +1,63 @@
+"""The predictors stage: each user's predictor values and performance, and their correlations."""
+
+from typing import TYPE_CHECKING, Any
+
+from cfmeta.evaluation.protocol import Protocol, RankingOptions
+from cfmeta.runner.task import Task
+from cfmeta.stages.base import Finished
+from cfmeta.stages.tables import Table
+from cfmeta.stages.user_level import UserLevelStage, fit_cost, run_rows
+from cfmeta.stages.user_tables import PREDICTOR_RUNS, PREDICTORS, USER_PERFORMANCE, USER_PREDICTORS
+from cfmeta.users.registry import COMBINED, OF_AN_ALGORITHM, TRAINING_PERFORMANCE
+from cfmeta.users.settings import PredictorOptions
+
+if TYPE_CHECKING:
+    from cfmeta.stages.study import Study
+
+_SECONDS_PER_USER = 2e-3
+_WORKING_BYTES = 3e8
+# The values depend on the split alone, and every fold supports this design.
+_ANY_ROW = RankingOptions(positives="all")
+
+
+class PredictorsStage(UserLevelStage[PredictorOptions]):
+    name = "predictors"
+    tables = (PREDICTORS, USER_PREDICTORS, USER_PERFORMANCE, PREDICTOR_RUNS)
+    section_type = PredictorOptions
+
+    def context(self, study: "Study") -> Any:
+        return [super().context(study), self.section(study).names]
+
+    def plan(self, study: "Study") -> list[Task]:
+        """One task a fold for the values, with no task name, and one for each algorithm."""
+        baselevel, names = self.baselevel(study), self.section(study).names
+        of_users = sorted({"count", *names} - set(OF_AN_ALGORITHM))
+        values = {"names": of_users, "validate": COMBINED in names}
+        # The regression learns from training performance, which is then needed on both sides.
+        depth = (TRAINING_PERFORMANCE in names) + (COMBINED in names)
+        protocols = [
+            (protocol, section.variants(study.seed))
+            for section in baselevel.tasks
+            for protocol in section.protocol(baselevel.split, study.seed).by_split()
+        ]
+        tasks: list[Task] = []
+        for dataset in study.datasets:
+            for split in dict.fromkeys(protocol.split for protocol, _ in protocols):
+                protocol = Protocol(split=split, ranking=_ANY_ROW, seed=study.seed)
+                cost = _SECONDS_PER_USER * dataset.summary.users, _WORKING_BYTES
+                tasks += self.tasks(dataset, protocol, "predictors", "predict", values, cost, "")
+            for protocol, variants in protocols:
+                for variant in variants:
+                    seconds, size = fit_cost(dataset, variant)
+                    parameters = {"algorithm": variant.definition, "depth": depth}
+                    cost = seconds * (1 + depth), size
+                    tasks += self.tasks(
+                        dataset, protocol, variant.name, "perform", parameters, cost
+                    )
+        return tasks
+
+    def assemble(self, study: "Study", finished: Finished) -> dict[Table, Any]:
+        from cfmeta.stages.predictor_tables import assemble_predictors
+
+        tables, skipped = assemble_predictors(finished, self.section(study).names, study.seed)
+        return {**tables, PREDICTOR_RUNS: run_rows(finished) + skipped}

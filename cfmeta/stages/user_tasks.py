@@ -1,0 +1,159 @@
+"""The tasks of the user-level stages, which only workers import."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pyarrow as pa
+
+from cfmeta.algorithms.base import Algorithm
+from cfmeta.algorithms.variants import candidates_from
+from cfmeta.arrays import Floats
+from cfmeta.datasets.dataset import Dataset
+from cfmeta.errors import Diverged, Skipped
+from cfmeta.evaluation.judge import Judge
+from cfmeta.evaluation.protocol import Protocol
+from cfmeta.evaluation.trial import evaluate_with, judge_for, validation_judge
+from cfmeta.users.correlation import correlations
+from cfmeta.users.ensembles import ORACLE, Comparison, compare_ensembles
+from cfmeta.users.evidence import evidence_of
+from cfmeta.users.gammas import find_gamma
+from cfmeta.users.neighbourhood import Neighbourhood
+from cfmeta.users.neighbours import Sweep, goodness
+from cfmeta.users.registry import TRAINING_PERFORMANCE
+from cfmeta.users.regression import by_user
+from cfmeta.users.settings import Aggregation, EnsembleOptions, NeighbourOptions, Selection
+
+Json = dict[str, Any]
+
+
+def predict(dataset: Dataset, names: list[str], validate: bool, protocol: Json, fold: int) -> Json:
+    """Every user's predictor values: `now`, and `before` the validation rows if asked."""
+    judge = judge_for(dataset, Protocol.model_validate(protocol), fold)
+    now, skipped = evidence_of(dataset, judge).predict(names)
+    before: dict[str, Floats] = {}
+    if validate:
+        try:
+            before = evidence_of(dataset, validation_judge(judge, fold)).predict(now)[0]
+        except Skipped as reason:
+            skipped["validation"] = str(reason)
+    tables = {"users": {"user": dataset.user_ids}, "now": now, "before": before}
+    return {name: pa.table(columns) for name, columns in tables.items()} | {"skipped": skipped}
+
+
+def perform(dataset: Dataset, algorithm: Json, depth: int, protocol: Json, fold: int) -> Json:
+    """Every user's performance on test rows, and on `depth` nested sets of validation rows.
+
+    A column's name is its place in `judged`, and its depth.
+    """
+    judge = judge_for(dataset, Protocol.model_validate(protocol), fold)
+    candidates = candidates_from(algorithm)
+    evaluation = evaluate_with(judge, candidates, fold)
+    levels, skipped = [evaluation.per_user], evaluation.skipped
+    try:
+        for _ in range(depth):
+            judge = validation_judge(judge, fold)
+            levels.append(evaluate_with(judge, candidates[evaluation.chosen], fold).per_user)
+    except (Skipped, Diverged) as reason:
+        if len(levels) == 1:
+            skipped[TRAINING_PERFORMANCE] = str(reason)
+    judged = [key for key, found in levels[0].items() if len(found.users) and key[1] != "coverage"]
+    columns = {
+        f"{index} {level}": by_user(results[key], len(dataset.user_ids))
+        for index, key in enumerate(judged)
+        for level, results in enumerate(levels)
+        if key in results
+    }
+    users = pa.table({"user": dataset.user_ids})
+    return {"users": users, "judged": judged, "performance": pa.table(columns), "skipped": skipped}
+
+
+def mix(
+    dataset: Dataset, members: list[tuple[str, Json]], options: Json, protocol: Json, fold: int
+) -> Json:
+    """Compare the ways to weight some recommenders."""
+    judge = judge_for(dataset, Protocol.model_validate(protocol), fold)
+    algorithms = {name: _tuned(judge, definition, fold) for name, definition in members}
+    settings = EnsembleOptions.model_validate(options)
+    comparisons, skipped = compare_ensembles(dataset, judge, algorithms, settings, fold)
+    result: Json = {"values": [], "tests": [], "conditions": [], "skipped": skipped}
+    for design, comparison in comparisons.items():
+        rule, own = comparison.methods["dynamic"].rule, {"design": design}
+        result["values"] += [own | row for row in _method_rows(comparison, settings)]
+        result["tests"] += [own | test._asdict() for test in comparison.tests()]
+        for found in comparison.conditions():
+            chosen = rule is not None and found.predictor in rule.predictors
+            result["conditions"].append(own | found._asdict() | {"chosen": chosen})
+    return result
+
+
+def _tuned(judge: Judge, definition: Json, fold: int) -> Algorithm:
+    candidates = candidates_from(definition)
+    return candidates[evaluate_with(judge, candidates, fold).chosen if candidates[1:] else 0]
+
+
+def _method_rows(comparison: Comparison, options: EnsembleOptions) -> Iterator[Json]:
+    for name, method in comparison.methods.items():
+        weights = method.weights
+        if weights.ndim == 2:
+            weights = weights[method.measured[comparison.measure].users].mean(axis=0)
+        row = {
+            "method": name,
+            "uses_test": name == ORACLE,
+            "normalisation": options.normalisation,
+            "weights": ", ".join(f"{weight:.3g}" for weight in weights),
+        }
+        if rule := method.rule:
+            row["predictor_normalisation"] = rule.normalisation
+            if rule.weighting:
+                row |= {"weighting": rule.weighting, "sign": rule.signs[0]}
+                row["predictor"] = rule.predictors[0]
+            else:
+                signed = zip(rule.signs, rule.predictors, strict=True)
+                row["weighting"] = "shares"
+                row["predictor"] = ", ".join("-" * (sign < 0) + each for sign, each in signed)
+        for measure, found in method.measured.items():
+            yield row | {"measure": measure, "value": found.value}
+
+
+def _neighbourhood(dataset: Dataset, judge: Judge, options: Json) -> Neighbourhood:
+    return Neighbourhood(evidence_of(dataset, judge), NeighbourOptions.model_validate(options))
+
+
+def sweep(
+    dataset: Dataset,
+    gamma: str | None,
+    methods: list[tuple[Selection, Aggregation]],
+    options: Json,
+    protocol: Json,
+    fold: int,
+) -> Json:
+    """The measures at every k, for each way to use one γ."""
+    judge = judge_for(dataset, Protocol.model_validate(protocol), fold)
+    near = _neighbourhood(dataset, judge, options)
+    scores = find_gamma(gamma, near) if gamma else None
+    values = [
+        {"selection": selection, "aggregation": aggregation, "k": k}
+        | {"design": design, "measure": measure, "value": found.value}
+        for selection, aggregation in methods
+        for k, results in Sweep(near, scores, selection, aggregation).measure(judge).items()
+        for (design, measure), found in results.items()
+    ]
+    return {"values": values, "skipped": judge.skipped}
+
+
+def correlate(
+    dataset: Dataset, gammas: list[str], options: Json, protocol: Json, fold: int
+) -> Json:
+    """Each γ's correlation with neighbour goodness."""
+    judge = judge_for(dataset, Protocol.model_validate(protocol), fold)
+    near = _neighbourhood(dataset, judge, options)
+    true, counts = goodness(near, judge.fold.test), near.rows.user_counts.astype(float)
+    rows, skipped = [], {}
+    for name in gammas:
+        try:
+            scores = find_gamma(name, near).summary()[0]
+        except Skipped as reason:
+            skipped[name] = str(reason)
+        else:
+            rows += [{"gamma": name, **r._asdict()} for r in correlations(scores, true, counts)]
+    return {"goodness": rows, "skipped": skipped}

@@ -1,0 +1,235 @@
+"""Static, dynamic and learnt ensembles of some recommenders, compared on one fold.
+
+Every choice is made on validation rows, with models and predictors that have not seen them.
+"""
+
+import itertools
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.stats import wilcoxon
+
+from cfmeta.algorithms.base import Algorithm
+from cfmeta.algorithms.training import Trained
+from cfmeta.arrays import Floats
+from cfmeta.datasets.dataset import Dataset
+from cfmeta.errors import Skipped
+from cfmeta.evaluation.judge import Judge
+from cfmeta.evaluation.measures.base import Measured
+from cfmeta.evaluation.trial import fit, validation_judge
+from cfmeta.seeds import derive_seed
+from cfmeta.users.correlation import pearson
+from cfmeta.users.dynamic import Rule, choose_rule, shares
+from cfmeta.users.evidence import evidence_of
+from cfmeta.users.learnt import learn_weights
+from cfmeta.users.mixing import Mixer, Results
+from cfmeta.users.registry import PREDICTORS, TRAINING_PERFORMANCE
+from cfmeta.users.regression import by_user, features
+from cfmeta.users.score_cache import cached_users
+from cfmeta.users.settings import EnsembleOptions
+from cfmeta.users.utilities import Utilities, weight_grid
+
+ORACLE = "oracle"
+_ALONE = "alone:"
+_LEAST_VALIDATION_USERS = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Method:
+    """One way to weight the members, and its results on the test rows by measure."""
+
+    measured: dict[str, Measured]
+    weights: Floats
+    """One for each member, or users × members."""
+    rule: Rule | None = None
+
+
+class PairedTest(NamedTuple):
+    method: str
+    baseline: str
+    measure: str
+    difference: float
+    p_value: float
+    users: int
+
+
+class Condition(NamedTuple):
+    """A member's performance, and a predictor's correlation with it over users."""
+
+    algorithm: str
+    predictor: str
+    measure: str
+    performance: float
+    correlation: float
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """The methods under one design."""
+
+    methods: dict[str, Method]
+    """`alone:NAME` for each member, equal, best_static, dynamic, learnt and oracle."""
+    measure: str
+    """The measure that everything was chosen by."""
+    predictors: dict[str, Floats]
+
+    def tests(self) -> Iterator[PairedTest]:
+        """Each mix against every method before it."""
+        for baseline, name in itertools.combinations(self.methods, 2):
+            for measure, ours in self.methods[name].measured.items():
+                theirs = self.methods[baseline].measured.get(measure)
+                is_compared = not name.startswith(_ALONE) and measure != "coverage"
+                if is_compared and theirs and len(ours.users):
+                    difference = ours.value - theirs.value
+                    yield PairedTest(name, baseline, measure, difference, *paired(ours, theirs))
+
+    def conditions(self) -> Iterator[Condition]:
+        """The thesis asks for members that perform alike and correlate differently."""
+        for name, method in self.methods.items():
+            if name.startswith(_ALONE) and (own := method.measured.get(self.measure)):
+                for predictor, values in self.predictors.items():
+                    member, r = name.removeprefix(_ALONE), pearson(values[own.users], own.values)
+                    yield Condition(member, predictor, self.measure, own.value, r)
+
+
+def paired(first: Measured, second: Measured) -> tuple[float, int]:
+    """The two-sided p of Wilcoxon's signed-rank test over the shared users, and their number."""
+    _, left, right = np.intersect1d(first.users, second.users, return_indices=True)
+    # Rounded, so that 0.3 − 0.2 ties with 0.1.
+    differences = np.round(first.values[left] - second.values[right], 12)
+    return (float(wilcoxon(differences).pvalue) if differences.any() else 1.0), len(left)
+
+
+@dataclass(eq=False)
+class _Side:
+    """The members and predictors of the test fold, or of its validation fold."""
+
+    dataset: Dataset
+    judge: Judge
+    members: Mapping[str, Algorithm]
+    options: EnsembleOptions
+    fold: int
+    skipped: dict[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def _trained(self) -> list[Trained]:
+        return [fit(self.judge, member, self.fold) for member in self.members.values()]
+
+    @cached_property
+    def alone(self) -> dict[str, Results]:
+        return dict(zip(self.members, map(self.judge.measure, self._trained), strict=True))
+
+    def mixer(self, judge: Judge) -> Mixer:
+        return Mixer(judge, self._trained, self.options.normalisation)
+
+    def predictors(self) -> dict[str, Floats]:
+        names = [name for name in self.options.predictors if name in PREDICTORS]
+        values, self.skipped = evidence_of(self.dataset, self.judge).predict(names)
+        return values
+
+    def validation(self) -> "_Side":
+        judge = validation_judge(self.judge, self.fold)
+        return _Side(self.dataset, judge, self.members, self.options, self.fold)
+
+    def utilities(self, measure: str) -> dict[str, Utilities]:
+        """By design. Where not all users' scores fit in memory, a sample of users chooses."""
+        judge, grid = self.judge, weight_grid(len(self.members))
+        train, protocol = judge.fold.train, judge.protocol
+        most = max(cached_users(len(self.members), train.n_items), _LEAST_VALIDATION_USERS)
+        most = min(most, protocol.ranking.max_test_users or most)
+        ranking = protocol.ranking.model_copy(update={"max_test_users": most})
+        protocol = protocol.model_copy(update={"ranking": ranking, "measures": (measure,)})
+        mixer = self.mixer(
+            Judge(judge.fold, protocol, derive_seed(protocol.seed, "mix", self.fold))
+        )
+        results = [mixer.measure(weights) for weights in grid]
+        sign = 1 if judge.measures[measure].higher_is_better else -1
+        found = {}
+        for (design, name), first in results[0].items():
+            if name == measure and len(first.users):
+                columns = [by_user(each[design, name], train.n_users) for each in results]
+                values = sign * np.nan_to_num(np.column_stack(columns)[first.users])
+                found[design] = Utilities(
+                    grid, first.users, values, first.weights / first.weights.sum()
+                )
+        return found
+
+
+def compare_ensembles(
+    dataset: Dataset,
+    judge: Judge,
+    members: Mapping[str, Algorithm],
+    options: EnsembleOptions,
+    fold: int = 0,
+) -> tuple[dict[str, Comparison], dict[str, str]]:
+    """The comparison under each of the judge's designs, and why designs or predictors are not."""
+    measure, n_users = judge.protocol.measures[0], judge.fold.train.n_users
+    test = _Side(dataset, judge, members, options, fold)
+    validation = test.validation()
+    utilities = validation.utilities(measure)
+    before, now = validation.predictors(), test.predictors()
+    skipped = judge.skipped | validation.skipped | test.skipped
+    # Training performance is measured one level further in: on the validation fold's own.
+    past: list[dict[str, Results]] = []
+    if TRAINING_PERFORMANCE in options.predictors:
+        try:
+            past = [validation.validation().alone, validation.alone]
+        except Skipped as reason:
+            skipped[TRAINING_PERFORMANCE] = str(reason)
+    del validation
+    mixer, comparisons = test.mixer(judge), {}
+    for design in judge.designs:
+        if design not in utilities:
+            skipped[design] = f"the validation rows give no {measure} for each user under {design}"
+            continue
+        inputs = [{n: side[n] for n in now if n in before} for side in (before, now)]
+        if past and all((design, measure) in each for side in past for each in side.values()):
+            for values, side in zip(inputs, past, strict=True):
+                for name, results in side.items():
+                    performance = by_user(results[design, measure], n_users)
+                    values[f"{TRAINING_PERFORMANCE}:{name}"] = performance
+        if not inputs[0]:
+            raise Skipped("no predictor applies: " + "; ".join(dict.fromkeys(skipped.values())))
+        methods = _methods(test, mixer, design, utilities[design], *inputs)
+        comparisons[design] = Comparison(methods, measure, inputs[1])
+    return comparisons, skipped
+
+
+def _methods(
+    test: _Side,
+    mixer: Mixer,
+    design: str,
+    utilities: Utilities,
+    before: dict[str, Floats],
+    now: dict[str, Floats],
+) -> dict[str, Method]:
+    judge, count = test.judge, len(test.members)
+    measure, n_users = judge.protocol.measures[0], judge.fold.train.n_users
+
+    def method(results: Results, weights: Floats, rule: Rule | None = None) -> Method:
+        own = {name: found for (under, name), found in results.items() if under == design}
+        return Method(own, weights, rule)
+
+    methods = {
+        _ALONE + name: method(results, weights)
+        for (name, results), weights in zip(test.alone.items(), np.eye(count), strict=True)
+    }
+    true = np.column_stack([by_user(each.measured[measure], n_users) for each in methods.values()])
+    if not judge.measures[measure].higher_is_better:
+        true = true.max(axis=1, keepdims=True) - true
+    rule = choose_rule(utilities, before, test.options.weightings)
+    inputs = (features(side.values(), n_users) for side in (before, now))
+    weightings = {
+        "equal": np.full(count, 1 / count),
+        "best_static": utilities.best_static(),
+        "dynamic": rule.weights(now),
+        "learnt": learn_weights(utilities, *inputs, judge.protocol.seed),
+        ORACLE: shares(np.nan_to_num(true)),
+    }
+    for name, weights in weightings.items():
+        results = mixer.measure(weights, design)
+        methods[name] = method(results, weights, rule if name == "dynamic" else None)
+    return methods

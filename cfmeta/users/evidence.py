@@ -1,0 +1,135 @@
+"""What predictors may look at: a fold's training side, and nothing else."""
+
+import weakref
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, TypeVar, cast
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from cfmeta.algorithms.social import friendships
+from cfmeta.algorithms.training import training_links
+from cfmeta.arrays import Array, Codes, Floats, Indices
+from cfmeta.datasets.dataset import Dataset
+from cfmeta.datasets.interactions import Events, Interactions
+from cfmeta.errors import Skipped
+from cfmeta.evaluation.judge import Judge
+from cfmeta.evaluation.splits import Fold
+from cfmeta.users.registry import PREDICTORS
+
+T = TypeVar("T")
+
+_MOST_RATING_CLASSES = 11
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """Training rows, with the events and links behind them, under the dataset's codes."""
+
+    train: Interactions
+    events: Events | None = None
+    """May hold other pairs than those of `train`; these are never looked at."""
+    links: Codes | None = None
+    seed: int = 0
+    time_problem: str | None = None
+    _results: dict[Callable[..., Any], Any] = field(default_factory=dict, init=False)
+
+    @property
+    def rows(self) -> Interactions:
+        """The training rows, renumbered so that every user and item has one."""
+        return self.train.compact.rows
+
+    def once(self, compute: Callable[["Evidence"], T]) -> T:
+        """`compute(self)`, remembered, for work that several predictors share."""
+        if compute not in self._results:
+            self._results[compute] = compute(self)
+        return cast(T, self._results[compute])
+
+    def per_user(self, terms: Array) -> Floats:
+        """Each user's sum of a number for each row."""
+        return np.asarray(np.bincount(self.rows.users, terms), np.float64)
+
+    @cached_property
+    def frequencies(self) -> Floats:
+        """How often each row happened; a rating happens once."""
+        rows = self.rows
+        if rows.feedback not in ("counts", "log"):
+            return np.ones(len(rows))
+        if rows.values.min() <= 0:
+            raise Skipped("some counts are not positive")
+        return rows.values
+
+    @cached_property
+    def rating_classes(self) -> Indices:
+        """Each row's rating as a code from 0. A fine scale is cut into equal bands."""
+        if self.rows.feedback != "explicit":
+            raise Skipped(f"needs ratings, and the feedback is {self.rows.feedback}")
+        values = self.rows.values
+        if len(np.unique(values)) > _MOST_RATING_CLASSES:
+            values = np.rint((values - values.min()) / np.ptp(values) * (_MOST_RATING_CLASSES - 1))
+        return np.unique(values, return_inverse=True)[1]
+
+    @cached_property
+    def event_rows(self) -> tuple[Indices, Floats | None]:
+        """For each training event, the position of its row, and its time if it has one."""
+        train = self.train
+        events = train if self.events is None else self.events
+        own, wanted = (
+            rows.users.astype(np.int64) * rows.n_items + rows.items for rows in (train, events)
+        )
+        places = np.searchsorted(own, wanted).clip(max=len(own) - 1)
+        kept = own[places] == wanted
+        return places[kept], None if events.times is None else events.times[kept]
+
+    @cached_property
+    def graph(self) -> csr_array:
+        """Who is linked to whom, in either direction, among the users of `rows`."""
+        links = training_links(self.train, self.links)
+        if not len(links):
+            raise Skipped("the data has no social links between users with training rows")
+        return friendships(links, self.rows.n_users)
+
+    def predict(self, names: Iterable[str]) -> tuple[dict[str, Floats], dict[str, str]]:
+        """Each predictor's values by the dataset's codes, and the reason for each one skipped.
+
+        A user without training rows has NaN.
+        """
+        values, skipped = {}, {}
+        for name in names:
+            try:
+                known = self.values_of(name)
+            except Skipped as reason:
+                skipped[name] = str(reason)
+            else:
+                values[name] = np.append(known, np.nan)[self.train.compact.user_codes]
+        return values, skipped
+
+    def values_of(self, name: str) -> Floats:
+        """One predictor's value for each user of `rows`."""
+        values = self.once(PREDICTORS[name])
+        if np.ptp(values) <= 1e-12 * max(np.abs(values).max(), 1e-3):
+            raise Skipped("it is the same for every user")
+        return values
+
+
+_of_folds: weakref.WeakKeyDictionary[Fold, Evidence] = weakref.WeakKeyDictionary()
+
+
+def evidence_of(dataset: Dataset, judge: Judge) -> Evidence:
+    """The training side of a judge's fold of the dataset, kept for as long as the fold lives."""
+    fold, seed = judge.fold, judge.protocol.seed
+    if fold not in _of_folds or _of_folds[fold].seed != seed:
+        # A cut by time may leave a pair on both sides, so only the fold knows its events.
+        events = dataset.events if fold.history is None else fold.history
+        if dataset.time_problem:
+            events = replace(events, times=None)
+        _of_folds[fold] = Evidence(fold.train, events, fold.links, seed, dataset.time_problem)
+    return _of_folds[fold]
+
+
+def blocks(count: int, width: int, cells: int = 1 << 21) -> Iterator[slice]:
+    """Runs of `count` rows that hold about `cells` numbers each."""
+    size = max(1, cells // width)
+    return (slice(first, min(first + size, count)) for first in range(0, count, size))

@@ -1,0 +1,158 @@
+"""Resnick's user-based prediction, with neighbours selected and weighted by a score γ.
+
+Only neighbours of positive weight count, and a negative correlation counts as no similarity.
+"""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from cfmeta.algorithms.base import Model
+from cfmeta.algorithms.co_ratings import by_code
+from cfmeta.algorithms.training import Trained
+from cfmeta.arrays import Codes, Floats, Floats32
+from cfmeta.datasets.interactions import COLD, Interactions
+from cfmeta.evaluation.judge import Judge
+from cfmeta.evaluation.measures.base import Measured
+from cfmeta.users.neighbour_sums import (
+    AGGREGATIONS,
+    SELECTIONS,
+    Candidates,
+    ItemScores,
+    add_error_rises,
+    aggregate,
+    average_all_items,
+    average_some_items,
+)
+from cfmeta.users.neighbourhood import Gamma, Neighbourhood, best_first
+from cfmeta.users.score_cache import ScoreCache
+from cfmeta.users.settings import Aggregation, Selection
+
+NO_LIMIT = 0
+"""The k of the selection `above_mean`."""
+
+
+class Sweep:
+    """One method's predictions at every neighbourhood size. Without a γ it is Resnick's."""
+
+    def __init__(
+        self,
+        near: Neighbourhood,
+        gamma: Gamma | None = None,
+        selection: Selection = "similarity",
+        aggregation: Aggregation = "similarity",
+        k: tuple[int, ...] | None = None,
+    ) -> None:
+        self.near, self._gamma, self._selection = near, gamma, selection
+        self.k = (NO_LIMIT,) if selection == "above_mean" else k or near.options.k
+        self._sizes = np.array([k or near.rows.n_users for k in self.k], np.int64)
+        self._by_item = gamma is not None and gamma.kind == "item"
+        self._use = ItemScores(
+            gamma.of_neighbours(0) if gamma and self._by_item else np.empty(0, np.float32),
+            gamma.summary()[1] if gamma and selection == "above_mean" else 0.0,
+            SELECTIONS.index(selection),
+            AGGREGATIONS.index(aggregation),
+        )
+
+    def candidates(self, user: int) -> Candidates:
+        similarities = weights = self.near.similarities(user)
+        among_users = self.near.options.among == "users"
+        if self._gamma is None or (self._by_item and self._selection == "similarity"):
+            order = best_first(similarities, similarities > 0)
+        elif self._by_item:
+            # Only a rater has a score, so the item's raters are all that can be selected.
+            order, among_users = np.delete(np.arange(len(weights)), user), False
+        else:
+            gammas = self._gamma.of_neighbours(user)
+            weights = aggregate(self._use.aggregation, gammas, similarities)
+            keys = {"similarity": similarities, "weight": weights}.get(self._selection, gammas)
+            eligible = (weights > 0) & (keys > np.float64(self._use.mean))
+            eligible[user] = False
+            order = best_first(keys, eligible, None if keys is similarities else similarities)
+        return Candidates(order, weights, self._sizes, among_users)
+
+    def score_users(self, users: Codes) -> Floats32:
+        """Users × sizes × items, with NaN where no neighbour has rated the item."""
+        near = self.near
+        scores = np.empty((len(users), len(self.k), near.rows.n_items), np.float32)
+        for own, user in zip(scores, users.tolist(), strict=True):
+            if self._by_item:
+                items = np.arange(near.rows.n_items, dtype=np.int32)
+                own[:] = average_some_items(near.raters, self.candidates(user), self._use, items)
+            else:
+                average_all_items(near.profiles, self.candidates(user), own)
+            own += np.float32(near.means[user])
+        return scores
+
+    def score_pairs(self, users: Codes, items: Codes) -> Floats32:
+        """Sizes × pairs; the user's mean where no neighbour has rated the item."""
+        scores = np.empty((len(self.k), len(users)), np.float32)
+        for user, pairs in by_code(users):
+            candidates = self.candidates(user)
+            own = items[pairs].astype(np.int32)
+            scores[:, pairs] = average_some_items(self.near.raters, candidates, self._use, own)
+        return np.nan_to_num(scores) + self.near.means[users].astype(np.float32)
+
+    def measure(self, judge: Judge) -> dict[int, dict[tuple[str, str], Measured]]:
+        """The results at each k. The judge's training rows must be the neighbourhood's."""
+        rows = self.near.rows
+        cache = ScoreCache(self.score_users, (rows.n_users, len(self.k), rows.n_items))
+        models: list[Model] = [_Ranker(cache, level) for level in range(len(self.k))]
+        if judge.protocol.task == "rating":
+            known = _Known(self)
+            models = [_Predictor(cache, level, known) for level in range(len(self.k))]
+        return {
+            k: judge.measure(Trained(model, judge.fold.train, 0.0))
+            for k, model in zip(self.k, models, strict=True)
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class _Ranker(Model):
+    cache: ScoreCache
+    level: int
+
+    def score_users(self, users: Codes) -> Floats32:
+        scores, slots = self.cache(users)
+        return scores[slots, self.level]
+
+
+@dataclass(frozen=True, eq=False)
+class _Known:
+    """The predictions at all sizes for the pairs that each size is asked for."""
+
+    sweep: Sweep
+    answers: dict[bytes, Floats32] = field(default_factory=dict)
+
+    def __call__(self, users: Codes, items: Codes) -> Floats32:
+        question = users.tobytes() + items.tobytes()
+        if question not in self.answers:
+            self.answers[question] = self.sweep.score_pairs(users, items)
+        return self.answers[question]
+
+
+@dataclass(frozen=True, eq=False)
+class _Predictor(_Ranker):
+    known: _Known
+
+    def score_pairs(self, users: Codes, items: Codes) -> Floats32:
+        return np.array(self.known(users, items)[self.level])
+
+    def score_cold(self, users: Codes, items: Codes) -> Floats32:
+        means = self.known.sweep.near.means
+        return np.where(users == COLD, np.nan, means[users]).astype(np.float32)
+
+
+def goodness(near: Neighbourhood, test: Interactions) -> Floats:
+    """For each user of `near`, the rise in the others' MAE on `test` when that user is removed."""
+    compact = near.evidence.train.compact
+    users, items = compact.user_codes[test.users], compact.item_codes[test.items]
+    known = np.flatnonzero((users != COLD) & (items != COLD))
+    resnick, rises = Sweep(near, k=(near.options.trust_neighbours,)), np.zeros(near.rows.n_users)
+    lowest, highest = near.rows.values.min(), near.rows.values.max()
+    for user, places in by_code(users[known]):
+        rows, mean = known[places], near.means[user]
+        goals, bounds = test.values[rows] - mean, (lowest - mean, highest - mean)
+        add_error_rises(near.raters, resnick.candidates(user), items[rows], goals, bounds, rises)
+    others = len(test) - test.user_counts[compact.user_codes != COLD]
+    return np.asarray(rises / np.maximum(others, 1))
