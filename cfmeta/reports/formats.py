@@ -31,9 +31,8 @@ def number(value: float, digits: int = 4) -> str:
     """With that many significant digits, or all before the point; empty for NaN."""
     if math.isnan(value):
         return ""
-    text = (
-        f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e12 else f"{value + 0.0:.{digits}g}"
-    )
+    whole = value == 0 or 10 ** (digits - 1) <= abs(value) < 1e12
+    text = f"{value + 0.0:,.0f}" if whole else f"{value:#.{digits}g}".removesuffix(".")
     return text.replace("-", "−", text.startswith("-"))
 
 

@@ -7,6 +7,9 @@ import pandas as pd
 
 from cfmeta.reports.charts.canvas import Canvas
 
+MOST_ROWS = 60
+"""Figures and paired tests cover at most this many algorithms or learners: the best."""
+
 
 @dataclass(frozen=True)
 class Results:

@@ -9,7 +9,7 @@ def visible(text: str) -> str:
 
 
 def count(number: int, noun: str) -> str:
-    plural = noun[:-1] + "ies" if noun.endswith("y") else noun + "s"
+    plural = "families" if noun == "family" else f"{noun}s"
     return f"{number:,} {noun if number == 1 else plural}"
 
 
@@ -34,3 +34,7 @@ def fixed(value: float, decimals: int = 2, sign: str = "") -> str:
 def setting(task: str, design: str, *more: str) -> str:
     """As in "ranking, 1R, NDCG". The usual design goes unsaid."""
     return ", ".join(filter(None, (task, design * (design != "AR"), *more)))
+
+
+def sentence(text: str) -> str:
+    return f"{text[:1].upper()}{text[1:]}."

@@ -85,7 +85,7 @@ class ReportStage(Stage[ReportSection]):
             if table.name not in _UNREAD
         }
         if "baselevel" in tables:
-            tables["own_scores"] = _own_scores(tables)
+            tables["own_scores"] = own_scores(tables)
         return Results(tables, **self._facts(study))
 
     def _facts(self, study: "Study") -> dict[str, Any]:
@@ -125,7 +125,8 @@ def _read(study: "Study", table: Table) -> "pd.DataFrame":
     return frame
 
 
-def _own_scores(tables: dict[str, "pd.DataFrame"]) -> "pd.DataFrame":
+def own_scores(tables: dict[str, "pd.DataFrame"]) -> "pd.DataFrame":
+    """`mean_scores` of the baselevel alone, which need not have been through that stage."""
     from cfmeta.evaluation.measures import find_measure
     from cfmeta.stages.metadata import mean_over_folds
 

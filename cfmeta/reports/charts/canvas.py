@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import matplotlib.style
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
@@ -33,7 +34,8 @@ MARKERS = "osD^vPX"
 
 _FONT_SIZE = 8
 _LONGEST_LABEL = 64
-_CJK_FONTS = ("Noto Sans CJK SC", "Noto Sans CJK JP", "PingFang SC", "Microsoft YaHei")
+_SCREEN_HEIGHT = 8
+_CJK_FONTS = ("Noto Sans CJK JP", "WenQuanYi Micro Hei", "Hiragino Sans GB", "Microsoft YaHei")
 _UNDATED: dict[str, dict[str, None]] = {
     "svg": dict.fromkeys(("Date", "Creator", "Format", "Type")),
     "pdf": {"CreationDate": None},
@@ -97,24 +99,35 @@ class Canvas:
 
     def axes(self, x: float, y: float, width: float, height: float, title: str = "") -> Axes:
         self.cover(x, y, width, height)
-        if title:
-            self.text(x, y - ROW * 0.7, title, bold=True)
-        return self.figure.add_axes((x, -y - height, width, height))
+        axes = self.figure.add_axes((x, -y - height, width, height))
+        if height > _SCREEN_HEIGHT:
+            axes.tick_params(top=True, labeltop=True)
+            y -= 1.3 * ROW
+            self.cover(x, y, width, 0)
+        self.text(x, y - ROW * 0.7, title, bold=True)
+        return axes
 
-    def x_scale(self, axes: Axes, label: str, *, log: bool = False) -> None:
+    def x_scale(self, axes: Axes, label: str, *, log: bool = False, whole: bool = False) -> None:
         """Numbers and a label under the axes."""
         box = axes.get_position()
         if log:
             axes.set_xscale("log")
-        _number(axes.xaxis, max(2, int(box.width / 0.65)))
-        self.cover(box.x0 - 0.25, -box.y0, box.width + 0.5, 1.3 * ROW)
+        for steps in range(int(box.width / 0.4), 1, -1):
+            _number(axes.xaxis, steps, whole)
+            ticks = axes.xaxis.get_majorticklocs()
+            to_inches = axes.get_xaxis_transform() - self.figure.transFigure
+            places = to_inches.transform(np.column_stack([ticks, ticks]))[:, 0]
+            if np.diff(places).min(initial=np.inf) > widest(map(tick_label, ticks)) + 0.2:
+                break
+        self.cover(box.x0 - 0.3, -box.y0, box.width + 0.6, 1.3 * ROW)
         self.text(box.x0 + box.width / 2, -box.y0 + 1.8 * ROW, label, "center")
 
     def y_scale(self, axes: Axes, label: str) -> None:
         """Numbers and a label to the left of the axes, whose data must be in place."""
         box = axes.get_position()
-        _number(axes.yaxis, 5)
-        reach = widest(map(_tick, axes.yaxis.get_majorticklocs())) + 0.25
+        _number(axes.yaxis, int(box.height / 0.35))
+        self.cover(box.x0, -box.y1 - ROW / 2, 0, 0)
+        reach = widest(map(tick_label, axes.yaxis.get_majorticklocs())) + 0.25
         self.text(box.x0 - reach, -box.y0 - box.height / 2, label, "center", upright=True)
 
     def text(
@@ -156,20 +169,17 @@ class Canvas:
     def line(self, xs: Sequence[float], ys: Sequence[float], **look: Any) -> None:
         self.figure.add_artist(Line2D(xs, [-y for y in ys], **look))
 
-    def legend(self, keys: Iterable[Key], title: str = "", size: float = 5) -> None:
+    def legend(self, keys: Iterable[Key]) -> None:
         """Under all that is drawn so far, in as many lines as it takes."""
         extent = self.extent
         left, right = extent.x0, max(extent.x1, extent.x0 + 6)
         x, y = left, -extent.y0 + ROW
-        if title:
-            self.text(x, y, title)
-            y += ROW
         for key in keys:
             length = 0.3 + width_of(key.label)
             if x > left and x + length > right:
                 x, y = left, y + ROW
             xs = [x, x + 0.12, x + 0.24]
-            self.line(xs, [y] * 3, markevery=[1], markersize=size, **key.look)
+            self.line(xs, [y] * 3, markevery=[1], **key.look)
             self.cover(x, y, 0.24, 0)
             self.text(x + 0.28, y, key.label)
             x += length + 0.1
@@ -206,7 +216,7 @@ def _label(text: str) -> str:
     return text if len(text) <= _LONGEST_LABEL else f"{text[: half - 1]}…{text[-half:]}"
 
 
-def _number(axis: Axis, most_steps: int) -> None:
+def _number(axis: Axis, most_steps: int, whole: bool = False) -> None:
     low, high = sorted(axis.get_view_interval())
     if axis.get_scale() == "log" and high > 5 * low:
         few_decades = high < 10 ** (most_steps / 2) * low
@@ -214,11 +224,11 @@ def _number(axis: Axis, most_steps: int) -> None:
             LogLocator(subs=(1, 3) if few_decades else (1,), numticks=most_steps + 1)
         )
     else:
-        axis.set_major_locator(MaxNLocator(most_steps, steps=[1, 2, 5, 10]))
+        axis.set_major_locator(MaxNLocator(most_steps, steps=[1, 2, 5, 10], integer=whole))
     axis.set_minor_locator(NullLocator())
-    axis.set_major_formatter(FuncFormatter(lambda value, _: _tick(value)))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: tick_label(value)))
     axis.grid(True)
 
 
-def _tick(value: float) -> str:
+def tick_label(value: float) -> str:
     return f"{round(value, 12) + 0.0:g}".replace("-", "−")

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
-from matplotlib.ticker import MaxNLocator
 
 from cfmeta.reports.charts.canvas import COLOURS, GREY, Canvas, Key, widest
 
@@ -21,6 +21,8 @@ class Curves:
     values: pd.DataFrame
     """A column for each line, indexed by x."""
     title: str = ""
+    floor: float = -np.inf
+    """Lines below this run off the chart."""
 
 
 def curve_plot(panels: Sequence[Curves], baseline: str) -> Canvas:
@@ -30,7 +32,7 @@ def curve_plot(panels: Sequence[Curves], baseline: str) -> Canvas:
     keys = {name: Key.numbered(str(name), number, "-") for number, name in enumerate(names)}
     if any(baseline in panel.values for panel in panels):
         keys[baseline] = Key(baseline, GREY, "none", "--")
-    width = max(3, widest((panel.title for panel in panels), bold=True))
+    width = max(3 if len(panels) > 1 else 5, widest((panel.title for panel in panels), bold=True))
     for number, panel in enumerate(panels):
         row, column = divmod(number, 2)
         axes = canvas.axes(
@@ -47,11 +49,12 @@ def curve_plot(panels: Sequence[Curves], baseline: str) -> Canvas:
                 markevery=1 + len(line) // 15,
                 **look,
             )
-        canvas.x_scale(axes, panel.x_label)
-        if (panel.values.index.to_numpy(float) % 1 == 0).all():
-            axes.xaxis.set_major_locator(
-                MaxNLocator(6, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1)
-            )
+        if axes.get_ylim()[0] < panel.floor:
+            top = panel.values.max(axis=None)
+            axes.set_ylim(panel.floor, top + (top - panel.floor) / 20)
+        xs = panel.values.index.to_numpy(float)
+        uneven = len(xs) > 2 and xs.min() > 0 and np.median(xs) < xs.max() / 3
+        canvas.x_scale(axes, panel.x_label, log=uneven, whole=bool((xs % 1 == 0).all()))
         canvas.y_scale(axes, panel.y_label)
     canvas.legend(keys.values())
     return canvas

@@ -1,6 +1,5 @@
 """Tables of coloured cells."""
 
-import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -12,10 +11,11 @@ from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 
 from cfmeta.arrays import Mask
-from cfmeta.reports.charts.canvas import INK, PAD, ROW, Canvas, Key, widest
+from cfmeta.reports.charts.canvas import INK, PAD, ROW, Canvas, Key, tick_label, widest
 
-_MOST_NUMBERS = 400
+_MOST_NUMBERS = 500
 _PAGE_WIDTH = 7.5
+_SWATCH = 0.45
 _MARKERS = "ox"
 
 
@@ -38,11 +38,14 @@ class Scale:
         edges = [*(-step for step in reversed(steps)), *steps]
         return cls(title, edges, _colours("RdBu", 0.08, 0.92, len(edges) + 1))
 
-    def keys(self) -> list[Key]:
-        edges = [f"{edge:g}".replace("-", "−") for edge in self.edges]
-        between = (f"{low} to {high}" for low, high in itertools.pairwise(edges))
-        labels = [f"< {edges[0]}", *between, f"≥ {edges[-1]}"]
-        return list(map(Key, labels, self.colours))
+    def draw(self, canvas: Canvas, y: float) -> None:
+        canvas.text(0, y, self.title)
+        for number, colour in enumerate(self.colours):
+            xs = [number * _SWATCH, (number + 1) * _SWATCH]
+            canvas.line(xs, [y + ROW] * 2, color=colour, linewidth=9, solid_capstyle="butt")
+        canvas.cover(0, y, len(self.colours) * _SWATCH, 0)
+        for number, edge in enumerate(self.edges, start=1):
+            canvas.text(number * _SWATCH, y + 2 * ROW, tick_label(edge), "center")
 
 
 @dataclass(frozen=True)
@@ -87,14 +90,14 @@ def heat_map(grids: Sequence[Grid], scale: Scale) -> Canvas:
         canvas.text(x, -PAD - ROW - (heading if upright else ROW / 2), grid.title, bold=True)
         _cells(canvas, grid, texts, scale, x, cell)
         x += max(grid.values.shape[1] * cell, widest([grid.title], bold=True)) + 2 * PAD
-    canvas.legend(scale.keys(), scale.title, size=9)
+    scale.draw(canvas, (len(grids[0].values) + 1) * ROW)
     marks = {
         name: Key(name, INK, marker)
         for grid in grids
         for (name, mask), marker in zip(grid.marks.items(), _MARKERS, strict=False)
         if mask.any()
     }
-    canvas.legend(marks.values(), size=3.5)
+    canvas.legend(marks.values())
     return canvas
 
 

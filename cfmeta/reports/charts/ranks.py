@@ -32,15 +32,15 @@ def critical_difference_plot(mean_ranks: "pd.Series[float]", difference: float) 
         xs = [places[first] - 0.02, places[last] + 0.02]
         canvas.line(xs, [number * _BAR_STEP] * 2, color=COLOURS[0], linewidth=2.5, zorder=3)
     top = len(groups) * _BAR_STEP + ROW
-    for number, name in enumerate(ranks.index):
+    for number, (name, rank) in enumerate(ranks.items()):
         on_left = number < count / 2
         y = top + ROW * (number if on_left else count - 1 - number)
         end = -0.15 if on_left else _AXIS_WIDTH + 0.15
         canvas.line([places[number], places[number], end], [0, y, y], color=GREY, linewidth=0.7)
         if on_left:
-            canvas.text(end - PAD, y, str(name), "right")
+            canvas.text(end - PAD, y, f"{name} ({rank:.1f})", "right")
         else:
-            canvas.text(end + PAD, y, str(name))
+            canvas.text(end + PAD, y, f"{name} ({rank:.1f})")
     return canvas
 
 

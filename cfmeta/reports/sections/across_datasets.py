@@ -9,29 +9,32 @@ from cfmeta.metalearning.statistics import compare
 from cfmeta.reports.charts.ranks import critical_difference_plot
 from cfmeta.reports.charts.rows import Dots, dot_plot
 from cfmeta.reports.formats import number
-from cfmeta.reports.parts import Figure
+from cfmeta.reports.parts import MOST_ROWS, Figure
 from cfmeta.reports.sections.contests import Contest
 from cfmeta.reports.significance import FEWEST_UNITS, LEVEL, Units, pair_differences
 from cfmeta.reports.wording import count, listing, p_value, setting
 
 GAP = "gap to the dataset's best (%)"
+_MOST_WINNERS = 5
 
 
 def paired_tests(contest: Contest) -> pd.DataFrame:
     """How far the first algorithm of each pair leads the second, in points of gap."""
-    return contest.units.tests(-pair_differences(contest.gaps[contest.order]))
+    return contest.units.tests(-pair_differences(contest.gaps[contest.shown]))
 
 
 def finding(contest: Contest, tests: pd.DataFrame) -> str:
     wins = contest.wins[contest.order].sum().sort_values(ascending=False, kind="stable")
     wins, leader, units = wins[wins > 0], contest.order[0], contest.units
     places = [f"{name} on {total}" for name, total in wins.items()]
+    if len(places) > _MOST_WINNERS:
+        places[_MOST_WINNERS - 1 :] = [f"one of {len(places) - _MOST_WINNERS + 1} others elsewhere"]
     total = int(contest.contested.sum())
-    text = f"Of {count(total, 'dataset')}, the best is {listing(places, 5)}"
+    text = f"Of {count(total, 'dataset')}, the best is {listing(places, _MOST_WINNERS)}"
     text += " (ties count for each)." if wins.sum() > total else "."
     if np.isnan(gap := units.estimates(contest.gaps).loc[leader, "mean"]):
         return text
-    text += f" {leader} comes closest overall, {number(gap, 2)}% from the best in the mean over {units}."
+    text += f" {leader} comes closest overall: {number(gap, 2)}% from the best, over {units}."
     if len(units) < FEWEST_UNITS:
         return f"{text} That is too few to show that it would lead on other data."
     against = tests.xs(leader, level="first")
@@ -52,16 +55,16 @@ def intervals(contests: Sequence[Contest]) -> Figure:
         f"Further left is better; 0 would be the best on every dataset. Dots are means over "
         f"{first.units}, and lines are 95% intervals. A failure counts as the dataset's worst "
         "score. Intervals may overlap where the table of paired tests finds a difference.",
-        dot_plot(first.order, panels),
+        dot_plot(first.shown, panels),
     )
 
 
 def critical_difference(
     title: str, subject: str, merits: pd.DataFrame, units: Units
 ) -> Iterator[Figure]:
-    """From datasets × rivals, where higher is better. Rivals that lack half the units stay out."""
+    """From datasets × rivals, best first; higher is better. Those lacking half the units go."""
     means = pd.DataFrame(units.means(merits), columns=merits.columns).dropna(how="all")
-    means = means.loc[:, means.count() > len(means) / 2].dropna()
+    means = means.loc[:, means.count() > len(means) / 2].iloc[:, :MOST_ROWS].dropna()
     if len(means) < 3 or means.shape[1] < 3:
         return
     test = compare(means.to_numpy())

@@ -10,11 +10,11 @@ from cfmeta.reports.charts.heat_map import Grid, Scale, heat_map
 from cfmeta.reports.charts.ranks import order_plot
 from cfmeta.reports.charts.scatter import trade_off_plot
 from cfmeta.reports.formats import number
-from cfmeta.reports.parts import Figure, Finding, Part, Results, Table
+from cfmeta.reports.parts import MOST_ROWS, Figure, Finding, Part, Results, Table
 from cfmeta.reports.sections import across_datasets, within_datasets
 from cfmeta.reports.sections.across_datasets import GAP
 from cfmeta.reports.sections.contests import Contest, contests_of
-from cfmeta.reports.wording import count, listing
+from cfmeta.reports.wording import listing, sentence
 
 _MOST_PANELS = 4
 _FASTEST = 1e-4
@@ -48,7 +48,9 @@ def _compare(contests: list[Contest], results: Results, seconds: pd.DataFrame) -
             text = across_datasets.finding(main, tests[main])
         else:
             text = " ".join(each.finding() for each in folds[main][:MIN_GROUPS])
-        yield Finding(f"{main.name[0].upper()}{main.name[1:]}. {text}{_dissent(designs[0])}")
+        yield Finding(f"{sentence(main.name)} {text}{_dissent(designs[0])}")
+        if (total := len(main.order)) > MOST_ROWS:
+            yield Finding(f"Figures and tests cover the best {MOST_ROWS} of {total} algorithms.")
         if min(main.values.shape) > 1:
             yield _heat_map(main)
         for same in designs:
@@ -60,7 +62,7 @@ def _compare(contests: list[Contest], results: Results, seconds: pd.DataFrame) -
         if main in tests:
             title = f"Critical differences between algorithms: {main.name}"
             yield from across_datasets.critical_difference(
-                title, "Algorithms", -main.ranks, main.units
+                title, "Algorithms", -main.ranks[main.order], main.units
             )
         if not seconds.empty:
             yield from _against_time(main, seconds)
@@ -99,7 +101,7 @@ def _dissent(contests: Sequence[Contest]) -> str:
 
 def _heat_map(contest: Contest) -> Figure:
     gaps, wins, failed, values = (
-        frame[contest.order]
+        frame[contest.shown]
         for frame in (contest.gaps, contest.wins, contest.failed, contest.values)
     )
     marks = {"best": wins.to_numpy(bool), "failed": failed.to_numpy(bool)}
@@ -130,7 +132,7 @@ def _against_time(contest: Contest, seconds: pd.DataFrame) -> Iterator[Figure]:
     alone = len(contest.values) == 1
     merit = contest.values.iloc[0] if alone else contest.units.estimates(contest.gaps)["mean"]
     times = _typical_seconds(contest, seconds).clip(lower=_FASTEST)
-    if len(points := pd.DataFrame({"x": times, "y": merit}).dropna()) > 1:
+    if len(points := pd.DataFrame({"x": times, "y": merit}, contest.shown).dropna()) > 1:
         yield Figure(
             f"Accuracy against time: {contest.name}",
             "The top left corner is best. Time is for fitting and scoring one fold"
@@ -160,7 +162,7 @@ def _designs(contests: Sequence[Contest]) -> Iterator[Part]:
     else:
         same = ranks.rank().nunique(axis=1).max() == 1
         yield Finding(
-            f"{leaders.iloc[0]} comes first by {measure} under all {count(len(leaders), 'design')}"
+            f"{leaders.iloc[0]} comes first by {measure} under {listing(leaders.index, 6)}"
             + (
                 ", and the whole order is the same."
                 if same
@@ -171,7 +173,7 @@ def _designs(contests: Sequence[Contest]) -> Iterator[Part]:
         f"Order of algorithms by design: {measure}",
         "Each column lists the algorithms under one design, with the best at the top. Where "
         "lines cross, the design decides which looks better. Blue lines come first somewhere.",
-        order_plot(ranks),
+        order_plot(ranks.head(MOST_ROWS)),
     )
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from cfmeta.metalearning.ranks import shortfall
 from cfmeta.metalearning.targets import Performance, Target
-from cfmeta.reports.parts import Results
+from cfmeta.reports.parts import MOST_ROWS, Results
 from cfmeta.reports.significance import Units
 from cfmeta.reports.wording import setting
 
@@ -79,6 +79,10 @@ class Contest:
             }
         )
         return list(keys.sort_values(list(keys), kind="stable").index)
+
+    @property
+    def shown(self) -> list[str]:
+        return self.order[:MOST_ROWS]
 
     def _framed(self, numbers: np.ndarray) -> pd.DataFrame:
         return pd.DataFrame(numbers, self.values.index, self.values.columns)

@@ -99,14 +99,13 @@ def _against_static(means: pd.DataFrame, tests: pd.DataFrame, measure: str) -> I
         frame.set_axis(names).rename(columns=_COLUMNS).head(_MOST_ROWS)
         for frame in (gains, scores, clear)
     )
-    marks = {
-        "differs from the best static mix (Wilcoxon, 5% after Holm's correction)": clear.to_numpy()
-    }
+    marks = {"differs significantly from the best static mix": clear.to_numpy()}
     yield Figure(
         f"Dynamic against static ensembles: {measure}",
         "Each row is a dataset and an ensemble. Blue is better than the best static mix, whose "
         "weights were chosen on validation rows, as were the dynamic and learnt ones. The best "
-        "member and the oracle are picked with the test rows, so no real system could match them.",
+        "member and the oracle are picked with the test rows, so no real system could match them. "
+        "Significance is by Wilcoxon's test over users, with Holm's correction over the rows.",
         heat_map(
             [Grid(gains, scores.map(lambda value: number(value, 3)), marks)],
             Scale.diverging("gain over the best static mix (%)", (0.5, 2, 5, 15)),

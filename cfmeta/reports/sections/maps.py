@@ -66,7 +66,7 @@ def maps(name: str, problem: Problem, sets: Mapping[str, pd.DataFrame]) -> Itera
         yield Figure(
             f"Footprints by {kind}: {name}",
             f"The algorithms that win most often. {_PLANE} {best}. Marks show {meaning}",
-            map_plot(panels, [*marks, _OTHER], columns=4),
+            map_plot(panels, [*marks, _OTHER], columns=3 if len(panels) in (5, 6) else 4),
         )
     places_table = pd.concat(
         {key: plane.assign(ranking=rankings) for key, (plane, _) in planes.items()},

@@ -9,21 +9,24 @@ from cfmeta.metalearning.summary import METHOD
 from cfmeta.reports.charts.curves import MOST_LINES, Curves, curve_plot
 from cfmeta.reports.charts.heat_map import Grid, Scale, heat_map
 from cfmeta.reports.charts.rows import Dots, dot_plot, violin_plot
-from cfmeta.reports.parts import Figure, Finding, Part, Results, Table
+from cfmeta.reports.parts import MOST_ROWS, Figure, Finding, Part, Results, Table
 from cfmeta.reports.sections.across_datasets import critical_difference
 from cfmeta.reports.sections.sensitivity import sensitivity
 from cfmeta.reports.sections.trials import BASELINE, MEASURES, Trial, method_name, trials_of
-from cfmeta.reports.significance import FEWEST_UNITS, LEVEL
-from cfmeta.reports.wording import count, fixed, listing, p_value
+from cfmeta.reports.sections.verdict import verdict
+from cfmeta.reports.wording import fixed, listing
 
 _GAINS = (0.01, 0.03, 0.1, 0.2)
 _MOST_METHODS = 15
 _MOST_SETS = 3
-_NO_FEATURES = "no features"
+_MOST_COLUMNS = 18
 _MEANINGS = {
-    "tau": "Kendall's tau compares the predicted order of algorithms with the true one: 1 is the "
-    "same order, and 0 is chance.",
-    "hit": "The hit rate is how often the algorithm predicted first is among the best.",
+    "tau": (
+        "Kendall's tau",
+        "Kendall's tau compares the predicted order of algorithms with the true one: 1 is the "
+        "same order, and 0 is chance.",
+    ),
+    "hit": ("Hit rate", "The hit rate is how often the first pick is among the best algorithms."),
 }
 
 
@@ -33,12 +36,12 @@ def parts(results: Results) -> Iterator[Part]:
         return
     for _, same in groupby(trials, lambda trial: trial.task):
         main, *others = same
-        yield Finding(_finding(main) + _other_validation(main, others))
+        yield Finding(verdict(main, others))
         if len(main.selectors) == 0:
             continue
         yield _gains(main)
         if len(main.selectors) > 1:
-            yield _accuracy(main)
+            yield from _accuracy(main)
         if others:
             yield _overview([main, *others])
         yield from _critical_differences(main)
@@ -48,63 +51,10 @@ def parts(results: Results) -> Iterator[Part]:
     yield Table(
         "Learners",
         "Means over families, or over datasets if there are under three families. Gains are over "
-        f"{BASELINE}, with 95% intervals; p is corrected for all methods of a target and validation. "
-        "Regret is 0 for picking the best algorithm, and 1 for the worst.",
+        f"{BASELINE}, with 95% intervals; p is corrected for all methods of a target and "
+        "validation. Regret is 0 for picking the best algorithm, and 1 for the worst.",
         pd.concat(map(_table, trials)),
     )
-
-
-def _finding(trial: Trial) -> str:
-    text = f"{trial.name[0].upper()}{trial.name[1:]}, {trial.leaving}. "
-    tau, regret = (trial.baseline_mean(measure) for measure in ("tau", "regret"))
-    if pd.isna(tau):
-        return text + "The algorithms tie on every dataset, so there is no order to predict."
-    baseline = f"{BASELINE}, the average ranking, which ignores the dataset"
-    if len(trial.selectors) == 0:
-        return text + f"Only baselines ran. Kendall's tau is {fixed(tau)} for {baseline}."
-    gains, tried = trial.gains("tau"), len(trial.selectors)
-    best = trial.selectors[0]
-    gain = gains.loc[best]
-    ahead, behind = (
-        int(((gains["p"] < LEVEL) & (sign * gains["mean"] > 0)).sum()) for sign in (1, -1)
-    )
-    if ahead:
-        text += f"Selection beats the baseline, significantly so for {ahead} of {count(tried, 'method')}. "
-    elif gain["mean"] > 0:
-        text += "Selection is ahead of the baseline, but not significantly. "
-    else:
-        text += "Selection does not beat the baseline. "
-    text += (
-        f"{f'The best of {tried} methods, ' * (tried > 1)}{method_name(best)}{',' * (tried > 1)} "
-        f"predicts the order of algorithms with a Kendall's tau of {fixed(trial.means('tau')[best])}, "
-        f"against {fixed(tau)} for {baseline}"
-    )
-    if pd.notna(gain["low"]):
-        text += (
-            f" (a gain of {fixed(gain['low'], sign='+')} to {fixed(gain['high'], sign='+')} with 95% "
-            f"confidence over {trial.units}; {'corrected ' * (tried > 1)}{p_value(gain['p'])})"
-        )
-    text += (
-        f". The regret of its first pick is {fixed(trial.means('regret')[best])} against "
-        f"{fixed(regret)}, where 0 is the best algorithm and 1 the worst."
-    )
-    if behind:
-        text += f" {count(behind, 'method')} did significantly worse than {BASELINE}."
-    if len(trial.units) < FEWEST_UNITS:
-        text += f" With {trial.units}, no gain could be significant."
-    return text
-
-
-def _other_validation(main: Trial, others: Sequence[Trial]) -> str:
-    for other in others:
-        if other.name == main.name and len(main.selectors) and main.units.noun == "family":
-            tau = other.means("tau").get(main.selectors[0])
-            if tau is not None and pd.notna(tau):
-                return (
-                    f" With the dataset's own family left in training, its tau is {fixed(tau)} "
-                    f"against {fixed(other.baseline_mean('tau'))}."
-                )
-    return ""
 
 
 def _gains(trial: Trial) -> Figure:
@@ -114,41 +64,43 @@ def _gains(trial: Trial) -> Figure:
         Dots(label, trial.gains(measure).loc[shown].set_axis(shown.map(method_name)), reference=0)
         for measure, label in labels.items()
     ]
-    chosen = f" These are the best {len(shown)} of {len(trial.selectors)} methods, so luck flatters them."
+    tried = len(trial.selectors)
+    chosen = f" These are the best {len(shown)} of {tried} methods, so luck flatters them."
     return Figure(
         f"Gain over the average ranking: {trial.name}",
         f"Right of the line is better than {BASELINE}, {trial.leaving}. Dots are means over "
         f"{trial.units}, and lines are uncorrected 95% intervals."
-        + chosen
-        * (len(shown) < len(trial.selectors)),
+        + (chosen if len(shown) < tried else ""),
         dot_plot(list(shown.map(method_name)), panels),
     )
 
 
-def _accuracy(trial: Trial) -> Figure:
-    def table(values: "pd.Series[float]") -> pd.DataFrame:
-        wide = values.unstack("features").reindex(
-            index=trial.order("learner"), columns=trial.order("features")
+def _accuracy(trial: Trial) -> Iterator[Figure]:
+    learners, sets = trial.order("learner")[:MOST_ROWS], trial.order("features")
+    sets = [name for place, name in enumerate(sets) if place < _MOST_COLUMNS or not name]
+    grids = {}
+    for measure, (title, meaning) in _MEANINGS.items():
+        means = trial.means(measure).unstack("features").reindex(index=learners, columns=sets)
+        means = means.rename(columns={"": "no features"})
+        grids[meaning] = Grid(means - trial.baseline_mean(measure), means.map(fixed), title=title)
+    together = len(sets) <= _MOST_SETS + 1
+    for meanings in [list(grids)] if together else [[meaning] for meaning in grids]:
+        subject = "Accuracy" if together else grids[meanings[0]].title
+        yield Figure(
+            f"{subject} by learner and feature set: {trial.name}",
+            f"Blue is better than {BASELINE} and red is worse, {trial.leaving}, in the mean over "
+            f"{trial.units}. {' '.join(meanings)}",
+            heat_map(
+                [grids[meaning] for meaning in meanings],
+                Scale.diverging(f"difference from {BASELINE}", _GAINS),
+            ),
         )
-        return wide.rename(columns={"": _NO_FEATURES})
-
-    grids = []
-    for measure, title in (("tau", "Kendall's tau"), ("hit", "hit rate")):
-        means = table(trial.means(measure))
-        grids.append(Grid(means - trial.baseline_mean(measure), means.map(fixed), title=title))
-    return Figure(
-        f"Accuracy by learner and feature set: {trial.name}",
-        f"Blue is better than {BASELINE} and red is worse, {trial.leaving}, in the mean over "
-        f"{trial.units}. {_MEANINGS['tau']} {_MEANINGS['hit']}",
-        heat_map(grids, Scale.diverging(f"difference from {BASELINE}", _GAINS)),
-    )
 
 
 def _overview(trials: Sequence[Trial]) -> Figure:
     main, grids = trials[0], []
-    rows = [
-        name for name in main.order("learner") if name in main.selectors.get_level_values("learner")
-    ]
+    selecting = main.selectors.get_level_values("learner")
+    rows = [name for name in main.order("learner") if name in selecting][:MOST_ROWS]
     for leaving in dict.fromkeys(trial.leaving for trial in trials):
         columns = {
             trial.name.partition(", ")[2]: trial.gains("tau")["mean"]
@@ -157,12 +109,12 @@ def _overview(trials: Sequence[Trial]) -> Figure:
             for trial in trials
             if trial.leaving == leaving
         }
-        gains = pd.DataFrame(columns).reindex(rows).iloc[:, :18]
+        gains = pd.DataFrame(columns).reindex(rows).iloc[:, :_MOST_COLUMNS]
         grids.append(Grid(gains, gains.map(lambda gain: fixed(gain, sign="+")), title=leaving))
     return Figure(
         f"Gain by target and validation: {main.task}",
         f"Each learner's gain in tau over {BASELINE}, averaged over feature sets. A gain that "
-        "appears only when leaving out a dataset comes from recognising its family.",
+        "appears only when leaving out a dataset may come from recognising its family.",
         heat_map(grids, Scale.diverging(f"gain in tau over {BASELINE}", _GAINS)),
     )
 
@@ -170,7 +122,7 @@ def _overview(trials: Sequence[Trial]) -> Figure:
 def _critical_differences(trial: Trial) -> Iterator[Figure]:
     tau = trial.values("tau")
     # Averaging, unlike the thesis's choice of each one's best, does not favour the luckiest.
-    learners = tau.T.groupby(level="learner").mean().T
+    learners = tau.T.groupby(level="learner").mean().T[trial.order("learner")]
     sets = tau.T.groupby(level="features").mean().T.drop(columns="", errors="ignore")
     for noun, others, merits in (
         ("learners", "feature sets", learners),
@@ -185,16 +137,15 @@ def _critical_differences(trial: Trial) -> Iterator[Figure]:
 
 
 def _thresholds(trial: Trial, summary: pd.DataFrame) -> Figure:
-    methods = trial.selectors[~trial.selectors.get_level_values("learner").duplicated()][
-        :MOST_LINES
-    ]
+    repeated = trial.selectors.get_level_values("learner").duplicated()
+    methods = trial.selectors[~repeated][:MOST_LINES]
     rows = summary[summary["measure"].isin(["lift", "ndcg"])]
     labels = {**trial.labels, "over": "families" if trial.units.noun == "family" else "datasets"}
     rows = trial.once_each(rows[(rows[list(labels)] == pd.Series(labels)).all(axis=1)], "threshold")
     panels = []
-    for measure, x_label, y_label, title in (
-        ("lift", "algorithms tried, t", "share of the possible gain (%)", "Lift"),
-        ("ndcg", "first N places", "NDCG", "Top-N accuracy"),
+    for measure, x_label, y_label, title, floor in (
+        ("lift", "algorithms tried, t", "share of the possible gain (%)", "Lift", -110),
+        ("ndcg", "first N places", "NDCG", "Top-N accuracy", 0),
     ):
         wide = rows[rows["measure"] == measure].pivot(
             index="threshold", columns=METHOD, values=["mean", "difference"]
@@ -202,13 +153,13 @@ def _thresholds(trial: Trial, summary: pd.DataFrame) -> Figure:
         means = pd.DataFrame(wide["mean"]).reindex(columns=methods)
         baseline = (wide["mean"] - wide["difference"]).mean(axis=1)
         lines = means.set_axis(methods.map(method_name), axis=1).assign(**{BASELINE: baseline})
-        panels.append(Curves(x_label, y_label, lines[means.notna().any(axis=1)], title))
+        panels.append(Curves(x_label, y_label, lines[means.notna().any(axis=1)], title, floor))
     return Figure(
         f"Lift and top-N accuracy: {trial.name}",
         f"The best learners, each with its best features, {trial.leaving}. Left: try the first t "
         f"predicted algorithms and keep the best. 0% does as well as {BASELINE}, and 100% always "
-        f"finds the best; it swings widely once {BASELINE} has little left to gain. Right: how "
-        "well the first N places are predicted, where 1 is perfectly.",
+        f"finds the best; it swings widely, even off the chart, once {BASELINE} has little left "
+        "to gain. Right: how well the first N places are predicted, where 1 is perfectly.",
         curve_plot(panels, BASELINE),
     )
 
@@ -229,7 +180,8 @@ def _violins(trial: Trial) -> Figure:
     return Figure(
         f"Accuracy on each dataset: {trial.name}",
         f"Each violin spreads over the methods' values of tau on one dataset, {trial.leaving}, "
-        f"and the tick is their median. The hardest to predict are at the bottom: {listing(rows[:-4:-1])}.",
+        "and the tick is their median. The hardest to predict are at the bottom: "
+        f"{listing(rows[:-4:-1])}.",
         violin_plot(rows, panels, "Kendall's tau"),
     )
 

@@ -54,10 +54,10 @@ def _curves(rows: pd.DataFrame) -> Iterator[Part]:
         best, plain = variants.iloc[0], baseline.iloc[0]
         yield Finding(
             f"On {dataset}, similarity alone reaches {measure} {number(plain['value'])} at "
-            f"k = {plain['k']}. Of {count(len(variants), 'other way')} to choose and weight neighbours, "
-            f"{(variants['merit'] > plain['merit']).sum()} do better; the best is {best['line']}, "
-            f"with {number(best['value'])} at k = {best['k']}. It was picked on the test rows, "
-            "which flatters it."
+            f"k = {plain['k']}. That is bettered by {(variants['merit'] > plain['merit']).sum()} "
+            f"of {count(len(variants), 'other way')} to choose and weight neighbours. The best is "
+            f"{best['line']}, with {number(best['value'])} at k = {best['k']}. It was picked on "
+            "the test rows, which flatters it."
         )
     shown = [*variants.drop_duplicates("gamma")["line"][:MOST_LINES], *baseline["line"]]
     lines = rows.pivot_table("value", "k", "line")[shown]

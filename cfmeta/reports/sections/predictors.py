@@ -44,9 +44,10 @@ def _finding(rows: pd.DataFrame) -> str:
         return f"On {dataset}, no correlation with {measure} is defined."
     best = own.iloc[int(own["value"].abs().to_numpy().argmax())]
     text = (
-        f"On {dataset} ({setting(task, design)}), the strongest of {count(len(own), 'correlation')} "
-        f"with a user's {measure} is that of {best['predictor']} for {best['algorithm']}: "
-        f"r = {fixed(best['value'])} (95% interval {fixed(best['low'])} to {fixed(best['high'])})."
+        f"On {dataset} ({setting(task, design)}), the strongest of "
+        f"{count(len(own), 'correlation')} with a user's {measure} is that of {best['predictor']} "
+        f"for {best['algorithm']}: r = {fixed(best['value'])} "
+        f"(95% interval {fixed(best['low'])} to {fixed(best['high'])})."
     )
     alike = rows[rows["algorithm"] == best["algorithm"]].set_index(
         ["design", "predictor", "coefficient"]

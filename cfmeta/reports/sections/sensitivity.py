@@ -45,8 +45,8 @@ def sensitivity(trial: Trial) -> Iterator[Figure]:
     ]
     yield Figure(
         f"Sensitivity: {trial.name}",
-        f"Mean tau over {trial.units} against each parameter that the config varies, {trial.leaving}, "
-        "averaged over any others. A flat line means that the parameter hardly matters. The peak "
-        "was found with the held-out datasets, so it overstates what tuning would give.",
+        f"Mean tau over {trial.units} against each parameter that the config varies, "
+        f"{trial.leaving}, averaged over any others. A flat line means that the parameter hardly "
+        "matters. A peak overstates what tuning would give, since held-out datasets reveal it.",
         curve_plot(panels[:_MOST_PANELS], BASELINE),
     )

@@ -8,7 +8,7 @@ import pandas as pd
 
 from cfmeta.reports.charts.rows import Dots, dot_plot
 from cfmeta.reports.formats import number
-from cfmeta.reports.parts import Figure, Results
+from cfmeta.reports.parts import MOST_ROWS, Figure, Results
 from cfmeta.reports.sections.contests import Contest
 from cfmeta.reports.significance import LEVEL, holm, over_folds, pair_differences
 from cfmeta.reports.wording import count, listing, p_value, setting
@@ -26,7 +26,7 @@ class Folds:
     def estimates(self) -> pd.DataFrame:
         return over_folds(self.values, self.test_share)
 
-    def leads(self, most: int | None = None) -> pd.DataFrame:
+    def leads(self, most: int = MOST_ROWS) -> pd.DataFrame:
         """How far the first of each pair leads the second, among the best `most` algorithms."""
         sign = 1 if self.contest.higher_is_better else -1
         tests = over_folds(sign * pair_differences(self.values.iloc[:, :most]), self.test_share)
@@ -57,7 +57,8 @@ class Folds:
         folds = count(len(self.values), "fold")
         if (p < LEVEL).all():
             return f"{text} Over {folds} it beats every other (corrected {p_value(p.max())})."
-        return f"{text} Over {folds} it is not significantly ahead of {listing(p.index[~(p < LEVEL)])}."
+        unclear = listing(p.index[~(p < LEVEL)])
+        return f"{text} Over {folds} it is not significantly ahead of {unclear}."
 
 
 def folds_of(contest: Contest, results: Results) -> list[Folds]:
@@ -96,5 +97,5 @@ def intervals(folds: Sequence[Folds]) -> Figure:
             if tested
             else "There are no intervals, since there is only one set of test rows."
         ),
-        dot_plot([name for name in first.order if first.values[name].notna().any()], panels),
+        dot_plot([name for name in first.shown if first.values[name].notna().any()], panels),
     )
