@@ -24,6 +24,9 @@ baselevel:
         grid: {regularisation: [10, 30, 100, 300, 1000, 3000]}
       - name: SLIM
         grid: {regularisation: [15, 100, 600], sparsity: [0.5, 2]}
+      - name: SLIM-nearest
+        base: SLIM
+        grid: {regularisation: [15, 100], neighbours: [100, 250]}
       - name: PureSVD
         grid: {factors: [4, 16, 64]}
       - name: ALS

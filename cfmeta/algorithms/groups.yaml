@@ -26,8 +26,8 @@ portfolio:
     - {name: EASE-30, base: EASE, parameters: {regularisation: 30}}
     - {name: EASE-100, base: EASE, parameters: {regularisation: 100}}
     - {name: EASE-300, base: EASE, parameters: {regularisation: 300}}
-    - {name: SLIM-15, base: SLIM, parameters: {regularisation: 15, sparsity: 0.5}}
-    - {name: SLIM-100-sparse, base: SLIM, parameters: {regularisation: 100, sparsity: 2}}
+    - {name: SLIM-15, base: SLIM, parameters: {regularisation: 15, neighbours: 100}}
+    - {name: SLIM-100, base: SLIM, parameters: {regularisation: 100, neighbours: 100}}
     - {name: ALS-16, base: ALS, parameters: {factors: 16, alpha: 5, regularisation: 30}}
     - {name: ALS-64, base: ALS, parameters: {factors: 64, alpha: 5, regularisation: 30}}
     - {name: ALS-64-confident, base: ALS, parameters: {factors: 64, alpha: 20, regularisation: 30}}

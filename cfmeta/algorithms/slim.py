@@ -34,6 +34,8 @@ class SLIM(Algorithm):
     """λ, the ridge penalty."""
     sparsity: float = Field(0.5, ge=0, le=1e9)
     """μ, the lasso penalty. Items that share at most this many users get no weight."""
+    neighbours: int | None = Field(None, ge=1, le=60_000)
+    """Only this many of an item's most similar items may get weights, which bounds the time."""
     tolerance: float = Field(0.03, ge=1e-7, le=0.1)
     """Descent stops once weights move by less than this share of the largest."""
     max_items: int = Field(10_000, ge=1, le=60_000)
@@ -44,8 +46,9 @@ class SLIM(Algorithm):
         overlaps, curvatures = Addends.of(gram.overlaps), gram.diagonal + self.regularisation
         sparsity, tolerance = np.float32(self.sparsity), np.float32(self.tolerance)
         scratch = np.zeros_like(curvatures), np.zeros(len(curvatures), np.uint32)
+        limit = self.neighbours or 0
         columns = [
-            _regress(overlaps, curvatures, np.uint32(target), sparsity, tolerance, *scratch)
+            _regress(overlaps, curvatures, np.uint32(target), limit, sparsity, tolerance, *scratch)
             for target in range(len(gram.members))
         ]
         lengths = np.zeros(train.n_items + 1, np.int64)
@@ -65,6 +68,7 @@ def _regress(
     overlaps: Addends,
     curvatures: Floats32,
     target: np.uint32,
+    limit: int,
     sparsity: np.float32,
     tolerance: np.float32,
     pulls: Floats32,
@@ -73,6 +77,7 @@ def _regress(
     """One item's weights: solve on a small active set, then admit the items that want in.
 
     Overlaps and weights are never negative, so only the target's own neighbours can want in.
+    With a `limit` above 0, only that many are admitted, once.
     `pulls` is scratch space for their negative gradients. `places` numbers the active items
     from 1, and is zero before and after.
     """
@@ -84,6 +89,8 @@ def _regress(
     active, weights = np.empty(room, np.uint32), np.empty(room, np.float32)
     at_once = room <= _ADMIT_ALL or overlaps.slots[target] == SPARSE
     keys, quota = np.empty(room, np.int64), room if at_once else _FIRST_ADMITTED
+    if limit:
+        at_once, quota = True, limit
     size, largest, settled = np.int64(0), np.float32(0), True
     for _ in range(_MAX_SWEEPS):
         for entry in range(room):
@@ -99,7 +106,7 @@ def _regress(
         if settled and count <= 4 * tolerance * size:
             break
         # While many are waiting, a rough solution is enough to tell which.
-        settled = bool(count <= quota)
+        settled = bool(at_once or count <= quota)
         for place in range(keep_largest(gains, wanting, count, quota, keys)):
             active[size], weights[size] = wanting[place], 0
             size += 1
