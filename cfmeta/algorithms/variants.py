@@ -14,6 +14,7 @@ from pydantic import Field, PositiveInt, model_validator
 
 from cfmeta.algorithms.base import Algorithm, TaskName
 from cfmeta.algorithms.lookup import build_algorithm, find_algorithm
+from cfmeta.grids import grid_points, variant_name
 from cfmeta.seeds import derive_seed
 from cfmeta.settings import Settings
 
@@ -95,24 +96,16 @@ class AlgorithmEntry(Settings):
         return self
 
     def variants(self, seed: int) -> list[Variant]:
-        keys = sorted(self.grid)
-        points = [
-            dict(zip(keys, values, strict=True))
-            for values in itertools.product(*(self.grid[key] for key in keys))
-        ]
+        points = grid_points(self.grid)
         built = [build_algorithm(self.base, self.parameters | point) for point in points]
         if self.tune:
             search = random.Random(derive_seed(seed, "tune", self.base))
             tried = sorted(search.sample(range(len(built)), min(self.tune, len(built))))
             return [Variant(self.name, self.base, tuple(built[index] for index in tried))]
         return [
-            Variant(self.name + _suffix(point), self.base, (algorithm,))
+            Variant(variant_name(self.name, point), self.base, (algorithm,))
             for point, algorithm in zip(points, built, strict=True)
         ]
-
-
-def _suffix(point: dict[str, Any]) -> str:
-    return f"({', '.join(f'{key}={value}' for key, value in point.items())})" if point else ""
 
 
 def group_names(group: str, task: TaskName) -> list[str]:

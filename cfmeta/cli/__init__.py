@@ -11,6 +11,7 @@ import click
 from cfmeta.errors import InputError, Locked
 
 _COMMANDS = {
+    "recommend": ("recommend:command", "Rank algorithms for one dataset."),
     "predict": ("predict:command", "Train on a file; write top-N lists or ratings."),
     "inspect": ("inspect:command", "Show how a file is read."),
     "init": ("init:command", "Write a starter config."),

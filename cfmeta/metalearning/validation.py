@@ -10,6 +10,7 @@ import numpy as np
 
 from cfmeta.arrays import Array, Floats, Mask
 from cfmeta.errors import InputError
+from cfmeta.grids import grid_points
 from cfmeta.metalearning.measures import CRITERIA
 from cfmeta.metalearning.models.base import Grid, Learner
 from cfmeta.metalearning.preprocessing import Preprocessor

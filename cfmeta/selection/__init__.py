@@ -1,1 +1,6 @@
 """Choosing an algorithm for one dataset."""
+
+from pathlib import Path
+
+SHIPPED = Path(__file__).with_name("shipped")
+"""The folder of the knowledge base that comes with cfmeta."""

@@ -7,6 +7,7 @@ import pandas as pd
 
 from cfmeta.errors import InputError
 from cfmeta.evaluation.measures import find_measure
+from cfmeta.selection.knowledge import SIZES, same_size, shipped_tables
 from cfmeta.stages.baselevel import BASELEVEL, RUNS
 from cfmeta.stages.imported_tables import read_landmarkers, read_metafeatures, read_performance
 from cfmeta.stages.metafeatures import LANDMARKERS, METAFEATURES
@@ -37,6 +38,10 @@ def gather(study: "Study") -> Gathered:
         landmarkers.append(study.read(LANDMARKERS))
     imports = study.config.imports
     scores += [read_performance(e.performance).assign(own=False) for e in imports if e.performance]
+    if study.config.knowledge:
+        shipped_scores, shipped_features = _shipped(study, scores)
+        scores.append(shipped_scores.assign(failed=False, own=False))
+        features.append(shipped_features)
     joined = _join(scores, _SCORE_KEY, "score")
     # How much an algorithm can score says nothing of how good its scores are.
     joined = joined[joined["measure"] != "coverage"]
@@ -55,6 +60,19 @@ def gather(study: "Study") -> Gathered:
         _records(_join(landmarkers, _SCORE_KEY, "landmarker")),
         _join(features, _FEATURE_KEY, "metafeature"),
     )
+
+
+def _shipped(study: "Study", scores: list[pd.DataFrame]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The shipped scores and metafeatures, without the datasets that the study has itself."""
+    datasets, performance, features = shipped_tables()
+    sizes = datasets[list(SIZES)].to_numpy()
+    taken = {name for frame in scores for name in frame["dataset"]}
+    for own in study.datasets:
+        twins = same_size(sizes, [getattr(own.summary, size) for size in SIZES])
+        taken |= {own.name, *datasets["dataset"][twins]}
+    return performance[~performance["dataset"].isin(taken)], features[
+        ~features["dataset"].isin(taken)
+    ]
 
 
 def mean_over_folds(baselevel: pd.DataFrame, runs: pd.DataFrame) -> pd.DataFrame:

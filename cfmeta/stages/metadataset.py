@@ -13,6 +13,7 @@ from cfmeta.metalearning.problems import Problem, Record, group_by
 from cfmeta.metalearning.targets import PARETO
 from cfmeta.registry import unknown_name
 from cfmeta.runner.task import Task
+from cfmeta.selection import SHIPPED
 from cfmeta.settings import Settings
 from cfmeta.stages.base import Finished, Stage
 from cfmeta.stages.baselevel import BaselevelStage
@@ -78,10 +79,12 @@ class MetadatasetStage(Stage[MetadatasetSection]):
             ]
             for entry in study.config.imports
         ]
-        return [METADATASET_VERSION, self.section(study).model_dump(), imports]
+        shipped = [_digest(path) for path in sorted(SHIPPED.iterdir()) if study.config.knowledge]
+        return [METADATASET_VERSION, self.section(study).model_dump(), imports, *shipped]
 
     def plan(self, study: "Study") -> list[Task]:
-        if not study.config.datasets and not any(e.performance for e in study.config.imports):
+        config = study.config
+        if not (config.datasets or config.knowledge or any(e.performance for e in config.imports)):
             raise Skipped("there are no scores; add `datasets`, or `performance` to an import")
         return []
 

@@ -12,14 +12,14 @@ import numpy as np
 
 from cfmeta.arrays import Floats
 from cfmeta.errors import InputError
+from cfmeta.grids import grid_points, variant_name
 from cfmeta.metafeatures.sets import COMPREHENSIVE
 from cfmeta.metalearning.problems import Cell, Problem, Record, dense, group_by
-from cfmeta.metalearning.validation import grid_points
 from cfmeta.registry import unknown_name
 from cfmeta.runner.task import Input, content_key
 from cfmeta.stages.metadataset import LANDMARKER_RANKS, MEAN_SCORES, METADATASET, METATARGETS
 from cfmeta.stages.metafeatures import GRAPH_LABELS, MetafeaturesStage
-from cfmeta.stages.metalearn_section import CF2VEC, FeaturesEntry, variant_name
+from cfmeta.stages.metalearn_section import CF2VEC, FeaturesEntry
 from cfmeta.stages.tables import Table, read_table
 
 if TYPE_CHECKING:

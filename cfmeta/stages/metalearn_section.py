@@ -9,17 +9,14 @@ from pydantic import Field, NonNegativeInt, PositiveInt, field_validator, model_
 
 from cfmeta.algorithms.base import TaskName
 from cfmeta.algorithms.variants import MAX_GRID_SIZE
+from cfmeta.grids import grid_points, variant_name
 from cfmeta.metalearning.learners import LEARNERS, build_learner
-from cfmeta.metalearning.validation import Validation, grid_points
+from cfmeta.metalearning.validation import Validation
 from cfmeta.settings import Settings
 from cfmeta.stages.metafeatures import OneOrMore
 
 ValidationName = Literal["leave-one-family-out", "leave-one-dataset-out"]
 CF2VEC = "cf2vec"
-
-
-def variant_name(name: str, point: dict[str, Any]) -> str:
-    return f"{name}({', '.join(f'{k}={v}' for k, v in point.items())})" if point else name
 
 
 @dataclass(frozen=True)

@@ -178,6 +178,13 @@ def test_slim_matches_scikit_learn(shape, ridge, lasso):
         np.testing.assert_allclose(np.nan_to_num(scores[:, item]), expected, atol=1e-4)
 
 
+def test_slim_with_one_neighbour_is_a_shrunk_simple_regression():
+    train = Interactions.from_codes([0, 0, 0, 1, 1, 2, 2, 3], [0, 1, 2, 0, 1, 0, 1, 1])
+    scores = scores_of(SLIM(regularisation=2, sparsity=0.5, neighbours=1), train)
+    # Item 0 keeps item 1, which has 4 users and shares 3; user 0's item 2 adds nothing.
+    np.testing.assert_allclose(scores[[0, 3], 0], (3 - 0.5) / (4 + 2), rtol=1e-6)
+
+
 RANKERS = [ItemKNN, UserKNN, RP3beta, EASE, SLIM]
 
 

@@ -1,0 +1,82 @@
+"""What `recommend` returns."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from cfmeta.algorithms.variants import Variant
+from cfmeta.selection.knowledge import MEASURES
+from cfmeta.selection.race import Race
+
+Evidence = Literal["predicted", "probed", "measured"]
+
+# The standard deviations on each side of a 90% interval.
+_HALF_WIDTH = 1.645
+_TIE = 0.05
+
+
+@dataclass(frozen=True)
+class Candidate:
+    algorithm: str
+    base: str
+    parameters: dict[str, Any]
+    evidence: Evidence
+    """From other datasets alone; from a sample of this one too; or from all of it too."""
+    estimate: float
+    low: float
+    high: float
+    """`low` to `high` is a 90% interval for the score of a full evaluation."""
+    training_seconds: float
+    failure: str = ""
+    """Why it could not be run on this data, if it could not."""
+
+
+@dataclass(frozen=True)
+class Recommendation:
+    task: str
+    measure: str
+    seconds: float
+    budget: float
+    single_best: str
+    """What the knowledge would pick without seeing the data."""
+    ranking: list[Candidate]
+    """Every candidate, best first."""
+    tied: list[str]
+    """Those that have over a 5% chance of being better than the first."""
+    similar: list[dict[str, str]]
+    """The most similar known datasets, each with its best algorithm."""
+    warnings: list[str]
+    notes: list[str]
+    interrupted: bool
+
+
+def rank_candidates(race: Race, algorithms: list[Variant], measure: str) -> list[Candidate]:
+    merits, training = race.belief.merits, race.costs.training
+    margins = _HALF_WIDTH * np.sqrt(np.maximum(race.belief.merit_covariance.diagonal(), 0))
+    scores = race.scale.score(merits + np.outer([-1, 0, 1], margins))
+    if measure in MEASURES["ranking"]:
+        scores = scores.clip(0, 1)
+    low, estimate, high = np.sort(scores, axis=0)
+    measured = race.scored[[sample.level == 0 for sample in race.samples]].any(axis=0)
+    probed = race.scored.any(axis=0)
+    return [
+        Candidate(
+            algorithms[a].name,
+            algorithms[a].base,
+            algorithms[a].candidates[0].model_dump(mode="json"),
+            "measured" if measured[a] else "probed" if probed[a] else "predicted",
+            estimate[a].item(),
+            low[a].item(),
+            high[a].item(),
+            training[a].item(),
+            race.failures.get(a, ""),
+        )
+        for a in race.order
+    ]
+
+
+def tied_with_leader(race: Race) -> list[int]:
+    leader, *rivals = race.order
+    chances = race.belief.chances_against(leader)
+    return [a for a in rivals if chances[a] > _TIE and a not in race.failures]

@@ -1,0 +1,151 @@
+"""What to believe about a dataset before any probe, and what its probes would mean."""
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import block_diag
+
+from cfmeta.arrays import Array, Floats
+from cfmeta.evaluation.measures import find_measure
+from cfmeta.selection import features as describing
+from cfmeta.selection.belief import Belief
+from cfmeta.selection.features import Features
+from cfmeta.selection.knowledge import Knowledge
+from cfmeta.selection.probes import FOLDS, SAMPLES, Sample
+from cfmeta.selection.regression import Prediction, covariance, family_weights, regress
+
+# Below this, scores are compared by difference rather than by ratio.
+_SMALL_SCORE = 0.002
+# The rough size of the differences between good algorithms, as a share of the score.
+_TYPICAL_GAP = {"ranking": 0.1, "rating": 0.01}
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Between scores and merits: logarithms, more or less, for which higher is always better."""
+
+    sign: int
+    unit: float
+
+    @classmethod
+    def of(cls, features: Features, measure: str) -> "Scale":
+        sign = 1 if find_measure(measure).higher_is_better else -1
+        return cls(sign, describing.unit(features, measure))
+
+    def merit(self, score: Array | float) -> Floats:
+        return np.asarray(self.sign * np.arcsinh(np.divide(score, self.unit * _SMALL_SCORE)))
+
+    def score(self, merit: Array | float) -> Floats:
+        return np.asarray(np.sinh(np.multiply(self.sign, merit)) * self.unit * _SMALL_SCORE)
+
+
+class Prior:
+    """Learnt from the knowledge, for one new dataset."""
+
+    def __init__(self, knowledge: Knowledge, features: Features) -> None:
+        self._knowledge = knowledge
+        self._gap = _TYPICAL_GAP[knowledge.task]
+        # With a single family, its datasets are the only independent evidence there is.
+        many = len(set(knowledge.families)) > 2
+        self._groups = knowledge.families if many else knowledge.datasets
+        places = describing.matrix([*knowledge.features, features], knowledge.task)
+        weights = family_weights(self._groups)
+        places -= weights @ places[:-1]
+        places /= np.maximum(np.sqrt(weights @ places[:-1] ** 2), 0.05)
+        self._known, self._query = places[:-1], places[-1]
+        self._coordinate_names = list(describing.coordinates(features, knowledge.task))
+        scales = [Scale.of(each, knowledge.measure) for each in knowledge.features]
+        self._folds, self._probes = (
+            np.array([scale.merit(rows) for scale, rows in zip(scales, trials.values, strict=True)])
+            for trials in (knowledge.truth, knowledge.probes)
+        )
+        self._truth = _fill(mean_of_folds(self._folds))
+
+    def single_best(self) -> int:
+        """The algorithm with the least mean relative regret, over families."""
+        regrets = 1 - np.exp(self._truth - self._truth.max(axis=1, keepdims=True))
+        return int(np.argmin(family_weights(self._groups) @ regrets))
+
+    def nearest(self, count: int) -> list[tuple[str, str]]:
+        """The most similar known datasets, each with its best algorithm."""
+        order = np.argsort(((self._known - self._query) ** 2).sum(axis=1))[:count]
+        names = [variant.name for variant in self._knowledge.algorithms]
+        return [(self._knowledge.datasets[d], names[self._truth[d].argmax()]) for d in order]
+
+    def oddities(self) -> list[str]:
+        """The respects in which the dataset lies well outside all that is known."""
+        outside = np.maximum(
+            self._known.min(axis=0) - self._query, self._query - self._known.max(axis=0)
+        )
+        return [name for name, by in zip(self._coordinate_names, outside, strict=True) if by > 0.5]
+
+    def belief(self, samples: list[Sample], doubt: float = 0.0) -> Belief:
+        """`doubt` widens the prior, for a measure or a split that the knowledge does not have."""
+        merits, spread = self._predict(self._truth, np.ones(len(self._truth), np.bool_))
+        count = len(merits)
+        spread = (1 + doubt) * spread + doubt**2 * (20 + np.eye(count)) * self._gap**2
+        levels = [self._drift(level) for level in range(1, max(s.level for s in samples) + 1)]
+        # Independent parts: the truth, each level's drift from the one before, each fold's noise.
+        parts = block_diag(spread, *(part for _, part in levels), *[self._noise()] * FOLDS)
+        loadings = np.zeros((1 + len(samples), 1 + len(levels) + FOLDS))
+        loadings[:, 0] = 1
+        for row, sample in enumerate(samples, start=1):
+            loadings[row, 1 : 1 + sample.level] = 1
+            loadings[row, 1 + len(levels) + sample.fold] = sample.level == 0
+        means = np.vstack((merits, *(mean for mean, _ in levels), np.zeros((FOLDS, count))))
+        mixing = np.kron(loadings, np.eye(count))
+        return Belief(loadings @ means, mixing @ parts @ mixing.T)
+
+    def _regress(self, targets: Floats, rows: Array) -> Prediction:
+        return regress(self._known[rows], targets[rows], self._groups[rows], self._query)
+
+    def _predict(self, targets: Floats, rows: Array) -> tuple[Floats, Floats]:
+        """The level and the differences between algorithms need different smoothing."""
+        level = np.median(targets, axis=1, keepdims=True)
+        common, own = self._regress(level, rows), self._regress(targets - level, rows)
+        residuals = common.residuals + own.residuals
+        return common.mean + own.mean, covariance(residuals, self._groups[rows], self._gap)
+
+    def _drift(self, level: int) -> tuple[Floats, Floats]:
+        """How merits change from one level of sampling to the next."""
+        here, before = (SAMPLES.index(Sample(n, 0)) for n in (level, level - 1))
+        drifts = self._probes[:, here] - (self._truth if level == 1 else self._probes[:, before])
+        rows = ~np.isnan(drifts).any(axis=1)
+        if len(set(self._groups[rows])) >= 3:
+            return self._predict(drifts, rows)
+        count = drifts.shape[1]
+        return np.zeros(count), self._gap**2 * (4 + np.eye(count))
+
+    def _noise(self) -> Floats:
+        """The covariance of one fold's error: a shape that all datasets share, times a size."""
+        count = self._truth.shape[1]
+        runs = np.concatenate((self._folds[:, :FOLDS], self._probes[:, :FOLDS]), axis=1)
+        whole = ~np.isnan(runs).any(axis=2)
+        rows = whole.sum(axis=1) > 1
+        if rows.sum() < 3:
+            return np.asarray((self._gap / 3) ** 2 * (1 + np.eye(count)))
+        shapes = np.zeros((len(runs), count, count))
+        for dataset in np.flatnonzero(rows):
+            shapes[dataset] = np.cov(runs[dataset, whole[dataset]], rowvar=False) + 1e-12
+        # The size is that of the errors in differences, since those decide the pick.
+        centring = np.eye(count) - 1 / count
+        sizes = (
+            np.median(np.diagonal(centring @ shapes @ centring, axis1=1, axis2=2), axis=1) + 1e-12
+        )
+        weights = family_weights(self._groups[rows])
+        shape = np.tensordot(weights, shapes[rows] / sizes[rows, None, None], 1)
+        size = self._regress(np.log(sizes)[:, None], rows)
+        expected = np.exp(size.mean[0]) * (weights @ np.exp(size.residuals[:, 0]))
+        return np.asarray(expected * (shape + 0.05 * np.eye(count)))
+
+
+def mean_of_folds(folds: Floats) -> Floats:
+    """Datasets × algorithms; NaN where no fold has a value."""
+    with warnings.catch_warnings(category=RuntimeWarning, action="ignore"):
+        return np.asarray(np.nanmean(folds, axis=1))
+
+
+def _fill(merits: Floats) -> Floats:
+    """An algorithm without a result on a dataset counts as the worst there."""
+    return np.where(np.isnan(merits), np.nanmin(merits, axis=1, keepdims=True), merits)

@@ -1,0 +1,126 @@
+"""A probe: one algorithm on one split, of all the data or of a sample of its users."""
+
+import functools
+import time
+import weakref
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cfmeta.algorithms.base import TaskName
+from cfmeta.algorithms.variants import Variant, candidates_from
+from cfmeta.datasets.dataset import Dataset
+from cfmeta.evaluation.protocol import EVALUATION_VERSION, Protocol, RankingOptions, Split
+from cfmeta.evaluation.splits import Fold, make_fold
+from cfmeta.runner.task import Input, Task
+from cfmeta.seeds import derive_seed
+
+PROBE_VERSION = f"1 on {EVALUATION_VERSION}"
+
+FOLDS = 5
+MOST_TEST_USERS = 30_000
+# A sample of users keeps most items, and so by itself does not make EASE or SLIM cheap.
+_MOST_ITEMS = {1: 3_000, 2: 1_500, 3: 1_000}
+_LEAST_ROWS = 5_000
+_LEAST_USERS = 50
+
+
+class Sample(NamedTuple):
+    """Which rows a probe trains and tests on."""
+
+    level: int
+    """Each level keeps a quarter of the users of the one before; 0 is all the data."""
+    fold: int
+
+    @property
+    def share(self) -> float:
+        return 0.25**self.level
+
+    @property
+    def most_items(self) -> float:
+        return _MOST_ITEMS.get(self.level, np.inf)
+
+
+SAMPLES = (*(Sample(0, fold) for fold in range(FOLDS)), *(Sample(n, 0) for n in _MOST_ITEMS))
+
+
+def possible_samples(users: float, rows: float, folds: int = FOLDS) -> list[Sample]:
+    """The samples that are large enough to say something."""
+    return [
+        sample
+        for sample in SAMPLES
+        if sample.fold < folds
+        and (sample.level == 0 or min(rows / _LEAST_ROWS, users / _LEAST_USERS) * sample.share >= 1)
+    ]
+
+
+def probe_protocol(task: TaskName, measures: tuple[str, ...], split: Split, seed: int) -> Protocol:
+    ranking = RankingOptions(max_test_users=MOST_TEST_USERS)
+    return Protocol(task=task, split=split, measures=measures, ranking=ranking, seed=seed)
+
+
+def probe_task(
+    labels: dict[str, Any],
+    dataset: Input,
+    variant: Variant,
+    protocol: Protocol,
+    sample: Sample,
+    **scheduling: Any,
+) -> Task:
+    settings = {"algorithm": variant.definition, "protocol": protocol.model_dump(mode="json")}
+    parameters = settings | sample._asdict()
+    function = f"{__name__}:run_probe"
+    return Task(labels, function, PROBE_VERSION, parameters, {"dataset": dataset}, **scheduling)
+
+
+def run_probe(
+    dataset: Dataset, algorithm: dict[str, Any], protocol: dict[str, Any], level: int, fold: int
+) -> dict[str, Any]:
+    """The task. `spent` is the CPU time that it really took, splitting included."""
+    from cfmeta.evaluation.trial import evaluate_with
+    from cfmeta.jit import working_clock
+
+    [candidate] = candidates_from(algorithm)
+    start, start_with_compiling = working_clock(), time.process_time()
+    judge = _judge(weakref.ref(dataset), Protocol.model_validate(protocol), Sample(level, fold))
+    evaluation = evaluate_with(judge, candidate, fold)
+    spent = working_clock() - start
+    return {
+        "values": {measure: value for (_, measure), value in evaluation.values.items()},
+        "fit_seconds": evaluation.fit_seconds,
+        "score_seconds": evaluation.score_seconds,
+        "spent": spent,
+        "compiling": time.process_time() - start_with_compiling - spent,
+    }
+
+
+@functools.lru_cache(maxsize=2)
+def _judge(dataset: "weakref.ref[Any]", protocol: Protocol, sample: Sample) -> Any:
+    from cfmeta.evaluation.judge import Judge
+
+    data = dataset()
+    assert data is not None
+    if sample.level:
+        data = _sample_users(data, sample.share, protocol.seed)
+    fold = make_fold(data, protocol.split, sample.fold, protocol.seed)
+    if protocol.task == "ranking" and sample.most_items < fold.train.n_items:
+        fold = _keep_popular_items(fold, int(sample.most_items))
+    return Judge(fold, protocol, derive_seed(protocol.seed, "designs", sample.fold))
+
+
+def _sample_users(dataset: Dataset, share: float, seed: int) -> Dataset:
+    """Whole profiles. With one seed, a smaller sample lies within a larger one."""
+    events = dataset.events
+    lots = np.random.default_rng(derive_seed(seed, "users")).permutation(events.n_users)
+    kept = lots < share * events.n_users
+    return replace(dataset, events=events.take(np.flatnonzero(kept[events.users])))
+
+
+def _keep_popular_items(fold: Fold, count: int) -> Fold:
+    """Popularity is that of the training rows. The other items stop being candidates."""
+    popular = np.sort(np.argsort(-fold.train.item_counts, kind="stable")[:count])
+    codes = np.full(fold.train.n_items, -1, np.int32)
+    codes[popular] = np.arange(count)
+    kept = (rows.take(codes[rows.items] >= 0) for rows in (fold.train, fold.test))
+    return Fold(*(replace(rows, items=codes[rows.items], n_items=count) for rows in kept))

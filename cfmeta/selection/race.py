@@ -1,0 +1,131 @@
+"""Spending a budget on the probes that are most likely to change the pick."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from cfmeta.arrays import Mask
+from cfmeta.selection.belief import Belief
+from cfmeta.selection.costs import Costs
+from cfmeta.selection.features import Features, value
+from cfmeta.selection.knowledge import Knowledge
+from cfmeta.selection.prior import Prior, Scale
+from cfmeta.selection.probes import FOLDS, Sample, possible_samples
+
+# A probe that overruns the budget is stopped and wasted, so leave it some room.
+_ROOM = 1.25
+# The race is over once no rival has this chance of being better.
+_CLEAR = 0.01
+_LEAST_GAIN = 1e-6
+_DEFAULT_SHARE = 0.08
+_QUICK_SECONDS = 10.0
+_MOST_DEFAULT_SECONDS = 120.0
+
+
+class Result(NamedTuple):
+    score: float | None
+    """None if the probe failed or was stopped."""
+    seconds: float
+    failure: str = ""
+    """Why the algorithm cannot be used on this data; empty if it only ran out of time."""
+
+
+class Prober(Protocol):
+    spent: float
+    """The seconds of the budget that are gone."""
+
+    def __call__(self, algorithm: int, sample: Sample, limit: float) -> Result: ...
+
+
+@dataclass(eq=False)
+class Race:
+    belief: Belief
+    costs: Costs
+    scale: Scale
+    samples: list[Sample]
+    rows: float
+    scored: Mask = field(init=False)
+    """Samples × algorithms."""
+    failures: dict[int, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.scored = np.zeros_like(self.costs.probes, np.bool_)
+        self._tried = self.scored.copy()
+
+    @classmethod
+    def start(
+        cls,
+        prior: Prior,
+        knowledge: Knowledge,
+        features: Features,
+        measure: str,
+        folds: int = FOLDS,
+        doubt: float = 0.0,
+    ) -> "Race":
+        users, rows = (value(features, f"dataset.{size}") for size in ("users", "interactions"))
+        samples = possible_samples(users, rows, folds)
+        costs = Costs.predict(knowledge, features, samples)
+        return cls(prior.belief(samples, doubt), costs, Scale.of(features, measure), samples, rows)
+
+    def allowance(self, budget: float | None) -> float:
+        """By default a small share of a full study from 100,000 rows up, and more below that."""
+        if budget is not None:
+            return budget
+        share_of_study = _DEFAULT_SHARE * self.costs.full_study
+        for_small_data = min(share_of_study * (100_000 / self.rows) ** 2, _QUICK_SECONDS)
+        return min(max(share_of_study, for_small_data), _MOST_DEFAULT_SECONDS)
+
+    def run(self, probe: Prober, budget: float | None) -> Iterator[float]:
+        """Probe until the winner is clear or the budget is gone, yielding the share spent."""
+        while self._step(probe, allowed := self.allowance(budget)):
+            yield min(probe.spent / allowed, 1.0)
+
+    @property
+    def order(self) -> list[int]:
+        """The algorithms, best first. Those that failed on this data come last."""
+        return sorted(
+            range(len(self.belief.merits)),
+            key=lambda a: (a in self.failures, -self.belief.merits[a]),
+        )
+
+    def _step(self, probe: Prober, budget: float) -> bool:
+        """Run the most useful probe that fits, if there is one."""
+        choice = self._choose(budget - probe.spent)
+        if choice is None:
+            return False
+        sample, algorithm = choice
+        self._tried[sample, algorithm] = True
+        result = probe(algorithm, self.samples[sample], budget - probe.spent)
+        if result.score is not None:
+            self.belief.observe(1 + sample, algorithm, float(self.scale.merit(result.score)))
+            self.scored[sample, algorithm] = True
+            self.costs.observe(sample, algorithm, result.seconds)
+        elif result.failure and self.samples[sample].level == 0:
+            self.failures[algorithm] = result.failure
+            self._tried[:, algorithm] = True
+        return True
+
+    def _choose(self, seconds_left: float) -> tuple[int, int] | None:
+        leader, *others = self.order
+        rivals = np.array([a for a in others if a not in self.failures], np.int64)
+        costs = self.costs.probes
+        is_open = ~self._tried & (costs * _ROOM < seconds_left)
+        best, choice = 0.0, None
+        if self.belief.chances_against(leader)[rivals].max(initial=0.0) > _CLEAR:
+            for sample in np.flatnonzero(is_open.any(axis=1)):
+                for with_leader in (False, True)[: 1 + int(is_open[sample, leader])]:
+                    gains = self.belief.gains(1 + sample, leader, rivals, with_leader=with_leader)
+                    price = costs[sample] + with_leader * costs[sample, leader]
+                    worthwhile = (
+                        is_open[sample] & (price * _ROOM < seconds_left) & (gains > _LEAST_GAIN)
+                    )
+                    rates = np.where(worthwhile, gains / price, 0.0)
+                    if rates.max() > best:
+                        best, choice = rates.max(), (int(sample), int(rates.argmax()))
+        # Whatever is left buys a score on all the data for the pick, or else for a stand-in.
+        if choice is None and not self.scored[0, leader]:
+            stand_ins = [] if self.scored[0].any() else others
+            choice = next(((0, a) for a in (leader, *stand_ins) if is_open[0, a]), None)
+        return choice

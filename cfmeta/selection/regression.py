@@ -1,0 +1,68 @@
+"""Kernel regression across datasets, which knows that a family's datasets are alike."""
+
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+
+from cfmeta.arrays import Array, Floats
+
+_WIDTHS = (1.0, 3.0, 9.0)
+_NOISES = (0.1, 0.3, 1.0, 3.0, 30.0)
+_FAMILY_SHARE = 0.5
+_CONSTANT = 100.0
+_TREND = 0.3
+
+
+def family_weights(families: Array) -> Floats:
+    """Weights that sum to 1 and give each family an equal say."""
+    _, codes, sizes = np.unique(families, return_inverse=True, return_counts=True)
+    return np.asarray(1 / (sizes[codes] * len(sizes)))
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    mean: Floats
+    residuals: Floats
+    """Each known dataset's error when its whole family was left out."""
+
+
+def regress(known: Floats, targets: Floats, families: Array, query: Floats) -> Prediction:
+    """Predict a row of `targets` at `query`, with the smoothing that best predicts unseen families.
+
+    `known` and `query` are standardised coordinates.
+    """
+    weights = family_weights(families)
+    centre = weights @ targets
+    deviations = targets - centre
+    if len(set(families)) < 2:
+        return Prediction(centre, deviations)
+    variances = weights @ deviations**2 + 1e-12
+    points = np.vstack((known, query))
+    distances = ((points[:, None] - points) ** 2).mean(axis=2)
+    trend = _CONSTANT + _TREND * points @ points.T / points.shape[1]
+    same_family = families[:, None] == families
+    noise_shape = _FAMILY_SHARE * same_family + (1 - _FAMILY_SHARE) * np.eye(len(families))
+    best_error, best = np.inf, Prediction(centre, deviations)
+    for width, noise in product(_WIDTHS, _NOISES):
+        kernel = trend + np.exp(-distances / width)
+        precision = np.linalg.inv(kernel[:-1, :-1] + noise * noise_shape)
+        dual = precision @ deviations
+        # The closed form of leaving each family out in turn.
+        residuals = np.linalg.solve(precision * same_family, dual)
+        if (error := float((weights @ residuals**2 / variances).mean())) < best_error:
+            best_error, best = error, Prediction(centre + kernel[-1, :-1] @ dual, residuals)
+    return best
+
+
+def covariance(residuals: Floats, families: Array, floor: float) -> Floats:
+    """Of the columns, shrunk towards "one shared error, plus one of each column's own"."""
+    weights = family_weights(families)
+    shared = np.median(residuals, axis=1, keepdims=True)
+    own = weights @ (residuals - shared) ** 2
+    simple = weights @ shared**2 + np.diag(own)
+    count = len(set(families))
+    trust = count / (count + residuals.shape[1] / 8)
+    # With few families, the errors seen understate those to come.
+    vague = floor**2 * (1 + np.eye(len(own))) / count**2
+    return np.asarray(trust * (residuals.T * weights) @ residuals + (1 - trust) * simple + vague)
