@@ -1,7 +1,6 @@
 """Predicting each group of datasets from the others, with everything fitted inside the fold."""
 
 import functools
-import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -153,9 +152,3 @@ def group_mean(values: Floats, groups: Array) -> float:
     known = np.isfinite(values)
     _, group, sizes = np.unique(groups[known], return_inverse=True, return_counts=True)
     return float((values[known] / sizes[group]).sum() / len(sizes)) if known.any() else np.nan
-
-
-def grid_points(grid: Grid) -> list[Parameters]:
-    """Every combination, with the keys in alphabetical order."""
-    keys = sorted(grid)
-    return [dict(zip(keys, p, strict=True)) for p in itertools.product(*(grid[k] for k in keys))]
