@@ -3,7 +3,7 @@ BIN := .venv/bin
 # A folder of Parquet datasets with a manifest.csv; see docs/benchmarks.md.
 CORPUS ?=
 
-.PHONY: install demo test lint bench
+.PHONY: install demo test lint bench knowledge reproduce-thesis reproduce-published reproduce-users
 
 install: .venv/installed
 
@@ -31,3 +31,40 @@ lint: install
 
 bench: .venv/installed-bench
 	$(BIN)/python -m benchmarks --corpus "$(CORPUS)" $(SUITES)
+
+knowledge: install
+	$(BIN)/python -m cfmeta.cli.knowledge "$(CORPUS)"
+
+# The reproductions of docs/reproductions.md. FLAGS go to each `cfmeta run`, as in FLAGS="--jobs 4".
+# Paths given to --set are relative to the config, and $(abspath) would split them at spaces.
+corpus = $(if $(filter /%,$(firstword $(CORPUS))),,$(CURDIR)/)$(CORPUS)
+manifest = --set datasets.0.manifest="$(corpus)/manifest.csv"
+study = $(BIN)/cfmeta run -c configs/$(1).yaml --results results/$(1) $(FLAGS)
+
+rating_datasets = --set 'datasets=[{select: {feedback: explicit}}]' $(manifest)
+
+reproduce-thesis: install
+	$(call study,reproduce-thesis) $(if $(CORPUS),$(rating_datasets))
+
+# CORPUS holds the author's two tables here, unless they lie beside it in published/cunha.
+beside = $(shell test -f "$(corpus)/manifest.csv" && echo /../published/cunha)
+metadata = $(if $(CORPUS),$(corpus)$(beside),$(CURDIR)/data/cunha-metadata)
+imports = $(foreach table,performance metafeatures,--set imports.0.$(table)="\"$(metadata)/$(table).csv\"")
+
+reproduce-published: install
+	$(if $(CORPUS),,$(BIN)/cfmeta datasets download cunha-metadata --folder data)
+	$(call study,reproduce-published) $(imports)
+	$(call study,appendix-d) $(imports)
+	$(call study,sensitivity-landmarkers) $(imports)
+
+reproduce-users: install
+ifeq ($(CORPUS),)
+	$(call study,users-ratings) --set 'datasets=[catalogue: movielens-1m]'
+	$(call study,users-social) --set 'datasets=[catalogue: filmtrust, catalogue: lastfm-2k]'
+	@echo "The studies of logs and of learnt ensembles need CORPUS=DIR: the catalogue lacks their data."
+else
+	$(call study,users-ratings) $(manifest)
+	$(call study,users-social) $(manifest)
+	$(call study,users-logs) $(manifest)
+	$(call study,users-learnt-ensembles) $(manifest)
+endif

@@ -1,0 +1,144 @@
+"""What the sections say of results whose answer is known."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.decomposition import PCA
+
+from cfmeta.reports.charts.canvas import chart_style
+from cfmeta.reports.charts.ranks import indistinguishable
+from cfmeta.reports.page import SECTIONS
+from cfmeta.reports.parts import Figure, Finding, Results, Table
+from cfmeta.reports.sections.maps import leading_rankings, principal_plane
+from tests.reports import studies
+
+
+def read(results, section="Algorithms"):
+    """A section's findings as one text, its tables by title, and its figures' titles."""
+    with chart_style():
+        parts = list(SECTIONS[section](results))
+    return (
+        " ".join(part.text for part in parts if isinstance(part, Finding)),
+        {part.title: part.rows for part in parts if isinstance(part, Table)},
+        [part.title for part in parts if isinstance(part, Figure)],
+    )
+
+
+def errors(by_dataset):
+    """Rows of `baselevel` from each dataset's and algorithm's RMSE in each fold."""
+    rows = [
+        (dataset, algorithm, fold, value)
+        for dataset, by_algorithm in by_dataset.items()
+        for algorithm, values in by_algorithm.items()
+        for fold, value in enumerate(values)
+    ]
+    frame = pd.DataFrame(rows, columns=["dataset", "algorithm", "fold", "value"])
+    return frame.assign(task="rating", design="", measure="RMSE")
+
+
+CLOSE = {"d": {"A": [1.00, 1.02, 0.98], "B": [1.02, 1.00, 1.01], "C": [1.50, 1.53, 1.49]}}
+
+
+def test_one_dataset_is_judged_over_its_folds():
+    text, tables, _ = read(studies.baselevel(errors(CLOSE)))
+    assert "On d, A is the best of 3 algorithms with 1.000, then B with 1.010." in text
+    assert text.endswith("not significantly ahead of B.")
+    leads = tables["Paired tests over folds"].set_index(["first", "second"])["lead"]
+    assert leads["A", "C"] == pytest.approx(0.50667, abs=1e-5)
+
+
+def test_repeats_on_the_same_test_rows_claim_nothing():
+    text, tables, _ = read(studies.baselevel(errors(CLOSE), folds_differ=False))
+    assert "no test can say" in text
+    assert tables["Paired tests over folds"].empty
+
+
+def test_one_algorithm_and_ties():
+    assert "only A has a score" in read(studies.baselevel(errors({"d": {"A": [1, 2]}})))[0]
+    assert "A and B tie" in read(studies.baselevel(errors({"d": {"A": [1], "B": [1]}})))[0]
+
+
+def test_a_large_family_does_not_outvote_the_others():
+    scores = {f"shop{k}": {"A": [1.0], "B": [1.1]} for k in range(8)}
+    scores |= {name: {"A": [1.2], "B": [1.0]} for name in ("x", "y")}
+    families = {f"shop{k}": "shops" for k in range(8)}
+    text, tables, _ = read(studies.baselevel(errors(scores), families))
+    assert "the best is A on 8 and B on 2. B comes closest overall: 3.3% from the best" in text
+    assert "too few" in text
+    assert tables["Algorithms"]["mean gap %"].tolist() == pytest.approx([10 / 3, 40 / 3])
+
+
+def test_a_failure_costs_the_worst_score_and_is_named():
+    scores = {name: {"A": [1.0], "B": [1.1], "C": [1.9]} for name in "xyz"}
+    results = studies.baselevel(errors(scores), failures=[("z", "A", "timeout")])
+    gaps = read(results)[1]["Algorithms"].set_index("algorithm")["mean gap %"]
+    assert gaps["A"] == pytest.approx(100 * 0.8 / 1.1 / 3)
+    assert "1 of 9 tasks failed: A ran out of time on z." in read(results, "Failures")[0]
+
+
+def test_everything_failed():
+    results = studies.baselevel(errors(CLOSE), failures=[("d", a, "crashed") for a in "ABC"])
+    assert read(results) == ("No algorithm has a score, so there is nothing to compare.", {}, [])
+    assert "9 of 9 tasks failed: A, B and C crashed on d." in read(results, "Failures")[0]
+
+
+def test_a_design_that_changes_the_winner():
+    scores = errors({"d": {"MP": [0.3], "pLSA": [0.2]}}).assign(task="ranking", measure="AUC")
+    both = pd.concat([scores.assign(design="AR"), scores.assign(design="P1R", value=[0.1, 0.2])])
+    assert "winner by AUC: MP under AR; pLSA under P1R." in read(studies.baselevel(both))[0]
+
+
+@pytest.mark.parametrize(
+    ("datasets", "noise", "verdict"),
+    [
+        (14, 0, "beats the baseline significantly with 1 of 1 method: L on RM."),
+        (14, 50, "does not beat the baseline. It is significantly worse with 1 method."),
+        (5, 0, "does not beat the baseline significantly. With 5 datasets, no gain could be"),
+    ],
+)
+def test_the_verdict_on_selection(datasets, noise, verdict):
+    scores = studies.random_scores(studies.names("d", datasets), studies.names("a", 8))
+    results = studies.with_metalevel(studies.baselevel(scores), {"RM": 2}, {"L": noise})
+    assert verdict in read(results, "Algorithm selection")[0]
+
+
+def test_importance_finds_the_feature_that_decides():
+    scores = {f"d{k:02}": {"A": [1 + k % 2], "B": [1.5], "C": [2 - k % 2]} for k in range(20)}
+    results = studies.with_metalevel(studies.baselevel(errors(scores)), {"RM": 4}, {"L": 1})
+    features = results["metadataset"]
+    decisive = features["feature"] == "=1+1"
+    features.loc[decisive, "value"] = features.loc[decisive, "dataset"].str[1:].astype(int) % 2
+    rows = read(results, "Metafeatures")[1]["Importance of every feature kept: rating, RMSE"]
+    rows = rows.set_index("feature")
+    assert rows["tau alone"].idxmax() == rows["depth"].idxmin() == "=1+1"
+    assert rows["fall when shuffled"].idxmax() == "=1+1"
+
+
+def test_the_user_level():
+    results = Results(studies.user_level(["d"], ["MP", "pLSA"], ["entropy", "trust"]))
+    learnt = "predictors beat the best static mix by Precision@10 in 1 of 1 comparison (1 signif"
+    assert learnt in read(results, "Ensembles")[0]
+    assert "RMSE 0.9020 at k = 500. That is bettered by 0 of 2" in read(results, "Neighbours")[0]
+    rows = results["predictors"].query("design == 'AR' and coefficient == 'pearson'")
+    best = rows.loc[rows["value"].abs().idxmax()]
+    expected = f"{best['predictor']} for {best['algorithm']}: r = {best['value']:.2f}"
+    assert expected in read(results, "User predictors")[0]
+
+
+def test_bars_join_only_those_within_the_critical_difference():
+    assert indistinguishable(np.array([1, 1.5, 1.9, 2.7, 5]), 1) == [(0, 2), (2, 3)]
+
+
+def test_the_plane_is_that_of_pca():
+    values = np.random.default_rng(0).lognormal(size=(12, 5))
+    logs = np.log1p(values)
+    pca = PCA(2)
+    expected = pca.fit_transform((logs - logs.mean(axis=0)) / logs.std(axis=0))
+    plane, share = principal_plane(pd.DataFrame(values))
+    assert np.abs(plane.to_numpy()) == pytest.approx(np.abs(expected), abs=1e-8)
+    assert share == pytest.approx(pca.explained_variance_ratio_.sum())
+
+
+def test_rankings_keep_their_ties_and_leave_out_the_missing():
+    ranks = np.array([[1, 1, 2], [1, 1, 2], [2, np.nan, 1], [2, np.nan, 1]])
+    assert leading_rankings(ranks, ["a", "b", "c"])[0] == ["a = b > c"] * 2 + ["c > a"] * 2
