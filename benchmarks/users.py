@@ -36,6 +36,9 @@ RANKING = Protocol(
     measures=("Precision@10",),
     ranking=RankingOptions(positives="all", candidates="test", relevant_from=5),
 )
+SAMPLED = RANKING.model_copy(
+    update={"ranking": RANKING.ranking.model_copy(update={"max_test_users": 1500})}
+)
 RATING = Protocol(task="rating", split=RANKING.split)
 SIZES = (5, 10, 20, 30, 40, 50, 75, 100, 200, 500)
 
@@ -44,17 +47,17 @@ def run(corpus: Path) -> Iterator[Comparison]:
     dataset = read_dataset(corpus / f"{NAME}.parquet")
     events = dataset.events
     few = replace(dataset, events=events.take((events.users < 300) & (events.items < 300)))
-    for work in (_ensemble, partial(_sweep, RATING, SIZES), partial(_sweep, RANKING, SIZES)):
-        work(few, _fold(few))  # Loads the kernels.
+    _ensemble(few, _fold(few))  # These load the kernels.
+    for protocol in (RATING, RANKING):
+        _sweep(protocol, SIZES, _fold(few))
     fold = _fold(dataset)
     yield _all_predictors(fold)
     yield _within("one ensemble comparison", lambda: _ensemble(dataset, fold), 30)
-    for protocol in (RATING, RANKING):
-        one, _ = best_of(partial(_sweep, protocol, (50,), dataset, fold), 1)
+    for protocol in (RATING, SAMPLED):
+        one, _ = best_of(partial(_sweep, protocol, (50,), fold), 1)
         work = f"ten neighbourhood sizes, {protocol.measures[0]}"
-        yield _within(
-            work, partial(_sweep, protocol, SIZES, dataset, fold), 2 * one, "twice k = 50"
-        )
+        work += " of 1,500 users" * (protocol is SAMPLED)
+        yield _within(work, partial(_sweep, protocol, SIZES, fold), 2 * one, "twice k = 50")
     yield _resnick(corpus)
 
 
@@ -81,7 +84,7 @@ def _ensemble(dataset: Dataset, fold: Fold) -> Any:
     return compare_ensembles(dataset, Judge(fold, RANKING), members, EnsembleOptions())
 
 
-def _sweep(protocol: Protocol, sizes: tuple[int, ...], _: Dataset, fold: Fold) -> Any:
+def _sweep(protocol: Protocol, sizes: tuple[int, ...], fold: Fold) -> Any:
     near = Neighbourhood(Evidence(fold.train), NeighbourOptions(k=sizes))
     return Sweep(near).measure(Judge(fold, protocol))
 

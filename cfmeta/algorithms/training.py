@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cfmeta.algorithms.base import Algorithm, Model, SocialAlgorithm
+from cfmeta.algorithms.base import Algorithm, Model, SocialAlgorithm, check_codes, check_pairs
 from cfmeta.algorithms.shared import charged_clock
 from cfmeta.arrays import Codes, Floats32
 from cfmeta.datasets.interactions import COLD, Interactions
@@ -21,6 +21,7 @@ class Trained:
     fit_seconds: float
 
     def score_pairs(self, users: Codes, items: Codes) -> Floats32:
+        check_pairs(users, items, self.train.n_users, self.train.n_items)
         compact = self.train.compact
         users, items = compact.user_codes[users], compact.item_codes[items]
         cold = (users == COLD) | (items == COLD)
@@ -35,6 +36,7 @@ class Trained:
 
     def score_users(self, users: Codes) -> Floats32:
         """The users' scores for every item of the dataset."""
+        check_codes(users, self.train.n_users)
         compact = self.train.compact
         users = compact.user_codes[users]
         known = users != COLD
@@ -53,7 +55,7 @@ class Trained:
 def training_links(train: Interactions, links: Codes | None) -> Codes:
     """The links between users who have rows, under the codes of `train.compact`."""
     ends = np.empty((0, 2), np.int32) if links is None else train.compact.user_codes[links]
-    return ends[(ends != COLD).all(axis=1)]
+    return np.asarray(ends[(ends != COLD).all(axis=1)])
 
 
 def train_model(

@@ -56,7 +56,8 @@ class NeighboursStage(UserLevelStage[NeighboursSection]):
                 rows = (protocol.task == "ranking") * users * items * len(section.k)
                 cost = seconds * len(own), size + min(4 * rows, CACHE_BYTES)
                 name = None if gamma == RESNICK else gamma
-                parameters = {"gamma": name, "methods": list(map(list, own)), "options": options}
+                parameters: dict[str, Any] = {"gamma": name, "options": options}
+                parameters["methods"] = [list(method) for method in own]
                 tasks += self.tasks(dataset, protocol, gamma, "sweep", parameters, cost)
             if section.gammas:
                 parameters = {"gammas": list(section.gammas), "options": options}

@@ -28,7 +28,8 @@ def sparse_clarity(owners: Array, weights: Array, background: Array) -> Floats:
     """As `clarity`, from each owner's outcomes of positive weight and their background."""
     model = weights / np.bincount(owners, weights)[owners]
     # Each outcome that is not listed adds its background times the same constant.
-    return np.bincount(owners, _terms(model, background) - _UNSEEN * background) + _UNSEEN
+    listed = np.bincount(owners, _terms(model, background) - _UNSEEN * background)
+    return np.asarray(listed + _UNSEEN)
 
 
 def item_shares(evidence: Evidence) -> Floats:

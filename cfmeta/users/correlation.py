@@ -59,7 +59,7 @@ def pearson(x: Floats, y: Floats) -> float:
 
 
 def _standard(values: Floats) -> Floats:
-    return (values - values.mean()) / values.std()
+    return np.asarray((values - values.mean()) / values.std())
 
 
 def _linear(name: str, x: Floats, y: Floats, controls: int) -> Correlation:

@@ -35,6 +35,8 @@ from cfmeta.users.utilities import Utilities, weight_grid
 ORACLE = "oracle"
 _ALONE = "alone:"
 _LEAST_VALIDATION_USERS = 200
+# Weights need no more than an estimate of the clarities that sum over all items.
+_CLARITY_ITEMS = 600
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,7 +129,7 @@ class _Side:
 
     def predictors(self) -> dict[str, Floats]:
         names = [name for name in self.options.predictors if name in PREDICTORS]
-        values, self.skipped = evidence_of(self.dataset, self.judge).predict(names)
+        values, self.skipped = evidence_of(self.dataset, self.judge, _CLARITY_ITEMS).predict(names)
         return values
 
     def validation(self) -> "_Side":
@@ -182,8 +184,9 @@ def compare_ensembles(
     del validation
     mixer, comparisons = test.mixer(judge), {}
     for design in judge.designs:
-        if design not in utilities:
-            skipped[design] = f"the validation rows give no {measure} for each user under {design}"
+        tested = all((design, measure) in results for results in test.alone.values())
+        if design not in utilities or not tested:
+            skipped[design] = f"{design} gives no {measure} for users on validation or test rows"
             continue
         inputs = [{n: side[n] for n in now if n in before} for side in (before, now)]
         if past and all((design, measure) in each for side in past for each in side.values()):
@@ -221,12 +224,12 @@ def _methods(
     if not judge.measures[measure].higher_is_better:
         true = true.max(axis=1, keepdims=True) - true
     rule = choose_rule(utilities, before, test.options.weightings)
-    inputs = (features(side.values(), n_users) for side in (before, now))
+    then, today = (features(side.values(), n_users) for side in (before, now))
     weightings = {
         "equal": np.full(count, 1 / count),
         "best_static": utilities.best_static(),
         "dynamic": rule.weights(now),
-        "learnt": learn_weights(utilities, *inputs, judge.protocol.seed),
+        "learnt": learn_weights(utilities, then, today, judge.protocol.seed),
         ORACLE: shares(np.nan_to_num(true)),
     }
     for name, weights in weightings.items():

@@ -34,6 +34,8 @@ class Evidence:
     links: Codes | None = None
     seed: int = 0
     time_problem: str | None = None
+    most_items: int | None = None
+    """Estimate the kernel-based clarities from a sample of at most this many items."""
     _results: dict[Callable[..., Any], Any] = field(default_factory=dict, init=False)
 
     @property
@@ -117,15 +119,18 @@ class Evidence:
 _of_folds: weakref.WeakKeyDictionary[Fold, Evidence] = weakref.WeakKeyDictionary()
 
 
-def evidence_of(dataset: Dataset, judge: Judge) -> Evidence:
+def evidence_of(dataset: Dataset, judge: Judge, most_items: int | None = None) -> Evidence:
     """The training side of a judge's fold of the dataset, kept for as long as the fold lives."""
     fold, seed = judge.fold, judge.protocol.seed
-    if fold not in _of_folds or _of_folds[fold].seed != seed:
+    key = seed, most_items
+    if fold not in _of_folds or (_of_folds[fold].seed, _of_folds[fold].most_items) != key:
         # A cut by time may leave a pair on both sides, so only the fold knows its events.
         events = dataset.events if fold.history is None else fold.history
         if dataset.time_problem:
             events = replace(events, times=None)
-        _of_folds[fold] = Evidence(fold.train, events, fold.links, seed, dataset.time_problem)
+        _of_folds[fold] = Evidence(
+            fold.train, events, fold.links, seed, dataset.time_problem, most_items
+        )
     return _of_folds[fold]
 
 

@@ -50,7 +50,7 @@ def ir_user_item(evidence: Evidence) -> Floats:
     sums, bits = _Sums(evidence), []
     for part in sums.parts:
         # One wide product for all ratings reads the item kernel once.
-        both = np.tensordot(sums.item_kernel, sums.by_users(part), axes=(0, 1))
+        both = np.tensordot(sums.item_kernel, sums.by_users(part, sums.raters), axes=(0, 1))
         bits.append(sums.given_item(np.ascontiguousarray(both.swapaxes(0, 1))))
     return np.concatenate(bits)
 
@@ -74,6 +74,7 @@ class _Sums:
     def __init__(self, evidence: Evidence) -> None:
         rows, classes = evidence.rows, evidence.rating_classes
         size = max(_ITEM_KERNEL_CELLS // rows.n_items, _LEAST_VOCABULARY)
+        size = min(size, evidence.most_items or size)
         random = np.random.default_rng(derive_seed(evidence.seed, "vocabulary"))
         self.vocabulary = np.sort(random.permutation(rows.n_items)[:size])
         self.item_kernel = _kernel(_unit_vectors(rows.transposed), self.vocabulary)
@@ -85,12 +86,12 @@ class _Sums:
             rows.take(classes == rating).matrix(ones[classes == rating])
             for rating in range(len(self.item_counts))
         ]
-        self._raters = [matrix.T.tocsr() for matrix in self._rated]
+        self.raters = [matrix.T.tocsr() for matrix in self._rated]
 
-    def by_users(self, part: slice) -> Floats32:
-        """For every item, the kernel between the user and those who gave it the rating."""
+    def by_users(self, part: slice, raters: list[csr_array]) -> Floats32:
+        """For each item of `raters`, the kernel of the user and those who gave it the rating."""
         kernel = _kernel(self._unit, np.arange(part.start, part.stop))
-        return np.stack([raters @ kernel for raters in self._raters])
+        return np.stack([matrix @ kernel for matrix in raters])
 
     def by_items(self, part: slice) -> Floats32:
         """The kernel between a vocabulary item and those that the user gave the rating."""
@@ -117,9 +118,9 @@ def _one_sided(evidence: Evidence) -> dict[str, Floats]:
     given_user = _shares(class_counts(evidence.rows.users, classes), 1)
     ratings = _shares(np.bincount(classes), 0)
     items = _shares(sums.item_counts.sum(axis=0), 0)
-    results = []
+    raters, results = [matrix[sums.vocabulary] for matrix in sums.raters], []
     for part in sums.parts:
-        by_users, by_items = sums.by_users(part)[:, sums.vocabulary], sums.by_items(part)
+        by_users, by_items = sums.by_users(part, raters), sums.by_items(part)
         totals = by_items.sum(axis=1, dtype=np.float64)
         scales = given_user[part].T / np.where(totals > 0, totals, 1)
         item_model = np.einsum("riu,ru->iu", by_items, scales)

@@ -114,7 +114,7 @@ class _Ranker(Model):
 
     def score_users(self, users: Codes) -> Floats32:
         scores, slots = self.cache(users)
-        return scores[slots, self.level]
+        return np.asarray(scores[slots, self.level])
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,7 +17,7 @@ _LEAST_SOURCES = 200
 
 def degree(evidence: Evidence) -> Floats:
     """The number of friends. Needs links."""
-    return np.diff(evidence.graph.indptr).astype(np.float64)
+    return np.asarray(np.diff(evidence.graph.indptr), np.float64)
 
 
 def neighbour_degree(evidence: Evidence) -> Floats:

@@ -9,7 +9,7 @@ from scipy.stats import entropy
 from cfmeta.datasets.interactions import Events, Interactions
 from cfmeta.evaluation.protocol import Protocol, Split
 from cfmeta.evaluation.trial import judge_for
-from cfmeta.users import kernel_clarity, social
+from cfmeta.users import social
 from cfmeta.users.evidence import Evidence, evidence_of
 from cfmeta.users.registry import PREDICTORS
 from tests.users.data import dense, links, ratings, timed_dataset
@@ -138,9 +138,8 @@ def test_sampled_items_and_sources_estimate_the_exact_values(monkeypatch):
     rows = ratings(users=300, items=300, density=0.15)
     names, pairs = ["IRItem", "RatItem", "betweenness"], links(rows.n_users, density=0.01)
     exact, _ = Evidence(rows, links=pairs).predict(names)
-    monkeypatch.setattr(kernel_clarity, "_ITEM_KERNEL_CELLS", 1)
     monkeypatch.setattr(social, "_MOST_LINK_VISITS", 1)
-    sampled, _ = Evidence(rows, links=pairs).predict(names)
+    sampled, _ = Evidence(rows, links=pairs, most_items=128).predict(names)
     for name in names:
         assert 0.95 < np.corrcoef(exact[name], sampled[name])[0, 1] < 1 - 1e-12
         assert sampled[name].mean() == pytest.approx(exact[name].mean(), rel=0.1)
