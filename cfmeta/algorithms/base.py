@@ -14,6 +14,19 @@ from cfmeta.settings import Settings
 TaskName = Literal["rating", "ranking"]
 
 
+def check_codes(codes: Codes, count: int) -> None:
+    """Call before a kernel indexes by a caller's codes, since kernels check no bounds."""
+    if len(codes) and not 0 <= codes.min() <= codes.max() < count:
+        raise IndexError(f"codes from {codes.min()} to {codes.max()} are not all in range({count})")
+
+
+def check_pairs(users: Codes, items: Codes, n_users: int, n_items: int) -> None:
+    if len(users) != len(items):
+        raise ValueError(f"{len(users)} users and {len(items)} items do not make pairs")
+    check_codes(users, n_users)
+    check_codes(items, n_items)
+
+
 class Model(ABC):
     """A fitted algorithm. Higher scores are better, and NaN means "cannot score".
 
@@ -62,6 +75,8 @@ class Cost:
 
     seconds: float
     bytes: float = 0.0
+    seconds_per_score: float = 1e-9
+    """What each item costs when a user's whole catalogue is ranked."""
 
 
 class Algorithm(Settings, ABC):
