@@ -53,7 +53,7 @@ def compare(path: Path, dataset: str) -> Iterator[Comparison]:
             [Timing("pandas read_csv + factorize", peer_seconds)],
             target,
             note=f"Peak memory {peak:.0f} MiB against {peer_peak:.0f} MiB."
-            " cfmeta also checks and sorts the rows.",
+            " cfmeta also checks the rows and counts repeated pairs.",
         )
 
 

@@ -32,9 +32,9 @@ def command(
 
     Give a column by its name, or by its position counted from 1.
     """
-    from cfmeta.datasets.reading import read_with_report
+    from cfmeta.datasets.reading import inspect
 
-    report = read_with_report(file, options, test=test, social=social).report()
+    report = inspect(file, options, test=test, social=social)
     if as_json:
         click.echo(json.dumps(report, indent=2))
         return

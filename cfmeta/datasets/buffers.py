@@ -19,11 +19,24 @@ def to_numpy(column: pa.Array | pa.ChunkedArray, dtype: type | None = None) -> A
     )
 
 
+def view(column: pa.ChunkedArray) -> Array:
+    """Numbers that hold no nulls, uncopied if they lie in one piece. Not to be written to."""
+    return np.from_dlpack(column.chunk(0)) if column.num_chunks == 1 else to_numpy(column)
+
+
 def look_up(table: Array, codes: Codes) -> Array:
     """`table[codes]`, which NumPy is several times slower at when the codes are int32."""
     found = np.empty(len(codes), table.dtype)
     for block in blocks(len(codes)):
         np.take(table, codes[block], out=found[block], mode="clip")
+    return found
+
+
+def occurring(codes: Codes, size: int) -> Mask:
+    """Which of the codes below `size` occur."""
+    found = np.zeros(size, np.bool_)
+    for block in blocks(len(codes)):
+        found[codes[block].astype(np.intp)] = True
     return found
 
 

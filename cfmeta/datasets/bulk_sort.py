@@ -1,4 +1,4 @@
-"""A compiled sort for more rows than the processor's caches hold."""
+"""Compiled sorting and counting, for more rows than the processor's caches hold."""
 
 import numpy as np
 
@@ -28,6 +28,14 @@ def sort_pairs(events: Events) -> None:
     _fill_buckets(columns, shift, item_bits, starts, keys, payload)
     orders = np.empty((2, np.diff(starts, prepend=0).max()), np.uint32)
     _sort_buckets(columns, shift, item_bits, starts, keys, payload, orders)
+
+
+def count_pairs(events: Events) -> int:
+    """How many distinct pairs the rows hold, in any order."""
+    users, items = (side.view() for side in (events.users, events.items))
+    users.flags.writeable = items.flags.writeable = False  # One signature, whoever owns them.
+    ends, last_user = np.zeros(events.n_users, np.int64), np.full(events.n_items, -1, np.int32)
+    return _count_pairs(users, items, ends, np.empty(len(events), np.uint32), last_user)
 
 
 @kernel(inline=True)
@@ -93,3 +101,23 @@ def _sort_buckets(
             if len(times):
                 times[place] = payload[source, 1]
         start = end
+
+
+@kernel
+def _count_pairs(
+    users: Codes, items: Codes, ends: Indices, by_user: Codes, last_user: Codes
+) -> int:
+    for user in users:
+        ends[np.uint32(user)] += 1
+    _accumulate(ends)
+    for row in range(len(users)):
+        user = np.uint32(users[row])
+        by_user[np.uint64(ends[user])] = items[row]
+        ends[user] += 1
+    pairs = start = 0
+    for user in range(len(ends)):
+        for item in by_user[start : ends[user]]:
+            pairs += last_user[item] != user
+            last_user[item] = user
+        start = ends[user]
+    return pairs

@@ -10,6 +10,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import IO
 
@@ -99,7 +100,7 @@ def decode(content: Content, encoding: str | None) -> tuple[Content, str]:
         usual = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"] if b"\0" in data else ["cp1252"]
         # Ids look like noise, which the library would otherwise hold against every encoding.
         match = charset_normalizer.from_bytes(data, cp_isolation=usual, threshold=10).best()
-        if match is None or "\0" in str(match):
+        if match is None or "\0" in str(match) or (usual == ["cp1252"] and _is_other_script(data)):
             raise InputError("not a table in UTF-8, UTF-16 or Windows-1252; set --encoding")
         encoding = codecs.lookup(match.encoding).name
     try:
@@ -107,6 +108,12 @@ def decode(content: Content, encoding: str | None) -> tuple[Content, str]:
     except UnicodeError as error:
         line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise InputError(f"line {line}: not {encoding} text; set --encoding") from None
+
+
+def _is_other_script(data: bytes) -> bool:
+    """Western words have an accent here and there; other scripts have whole words past ASCII."""
+    runs = [len(run[0]) for run in islice(re.finditer(rb"[\x80-\xff]+", data), 10_000)]
+    return 2 * sum(length for length in runs if length > 3) > sum(runs)
 
 
 def _is_utf8(content: Content) -> bool:

@@ -2,17 +2,32 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from cfmeta.arrays import Array, Codes, Mask
-from cfmeta.datasets.buffers import blocks, look_up, matches, to_arrow, to_floats, to_mask, to_numpy
+from cfmeta.datasets.buffers import (
+    look_up,
+    matches,
+    occurring,
+    to_arrow,
+    to_floats,
+    to_mask,
+    to_numpy,
+    view,
+)
 from cfmeta.datasets.table import Column
 from cfmeta.errors import InputError
 
 NULL_LIKE = r"na|n/a|#n/a|<na>|nan|nat|null|\(null\)|none|nil|undefined|\\n|\?|-"
+
+_DAMAGED_IDS = {
+    r"\d([.,]\d{1,16})?e\+\d\d": "the id {} has lost digits; export the column as text",
+    r"(?s).*[\r\n].*": "the id {} has an unclosed quote",
+}
 
 
 @dataclass(frozen=True)
@@ -41,8 +56,7 @@ class Coded:
     @classmethod
     def _of_dictionary(cls, cells: pa.ChunkedArray) -> "Coded":
         codes = pa.chunked_array([chunk.indices for chunk in cells.chunks]).cast(pa.int32())
-        joined: Array = np.from_dlpack(codes.chunk(0)) if codes.num_chunks == 1 else to_numpy(codes)
-        return cls(_as_labels(cells.chunks[-1].dictionary), joined)
+        return cls(_as_labels(cells.chunks[-1].dictionary), view(codes))
 
     @property
     def texts(self) -> pa.Array:
@@ -57,9 +71,9 @@ class Coded:
     def among(self, texts: Sequence[str]) -> Mask:
         found = np.zeros(len(self.labels), np.bool_)
         for text in texts:
-            pattern = "".join(f"\\x{{{ord(letter):x}}}" for letter in text)
+            pattern = "".join(f"\\x{{{ord(letter):x}}}" for letter in normalize("NFC", text))
             if not pa.types.is_integer(self.labels.type) or text.lstrip("-").isdecimal():
-                found |= matches(self.texts, pattern)
+                found |= matches(_composed(self.texts), pattern)
         return self.spread(found)
 
     def spread(self, labels: Mask) -> Mask:
@@ -73,9 +87,9 @@ class Coded:
 def checked_ids(column: Column, ids: Coded, rows: Mask) -> Coded:
     """The ids of some rows, as they were before a program took them for numbers."""
     if not pa.types.is_integer(ids.labels.type):
-        damaged = ids.matching(r"\d([.,]\d{1,16})?e\+\d\d") & rows
-        column.refuse(damaged, "the id {} has lost digits; export the column as text")
-        column.refuse(ids.matching(r"(?s).*[\r\n].*") & rows, "the id {} has an unclosed quote")
+        for pattern, problem in _DAMAGED_IDS.items():
+            if (damaged := matches(ids.labels, pattern)).any():
+                column.refuse(ids.spread(damaged) & rows, problem)
     ids = ids if rows.all() else ids.take(rows)
     if pa.types.is_integer(ids.labels.type):
         return ids
@@ -87,29 +101,45 @@ def checked_ids(column: Column, ids: Coded, rows: Mask) -> Coded:
     return ids
 
 
-def sorted_codes(columns: Sequence[Coded]) -> tuple[pa.Array, list[Codes]]:
-    """The distinct ids in use, integers first and by value, and each column's codes among them."""
-    is_used = [np.zeros(len(column.labels), np.bool_) for column in columns]
-    for column, used in zip(columns, is_used, strict=True):
-        for block in blocks(len(column.codes)):
-            used[column.codes[block].astype(np.intp)] = True
+def shared_codes(columns: Sequence[Coded], *, sort: bool = True) -> tuple[pa.Array, list[Codes]]:
+    """The distinct ids in use, and each column's codes among them.
+
+    Args:
+        sort: Order the ids, integers first and by value, and return new arrays.
+    """
+    is_used = [occurring(column.codes, len(column.labels)) for column in columns]
     are_integers = all(column.labels.type == pa.int64() for column in columns)
     parts = [
         (column.labels if are_integers else column.texts).filter(to_arrow(used))
         for column, used in zip(columns, is_used, strict=True)
     ]
-    encoded = pa.concat_arrays(parts).dictionary_encode()
-    distinct = encoded.dictionary
-    order = np.argsort(to_numpy(distinct)) if are_integers else _text_order(distinct)
+    spellings = pa.concat_arrays(parts)
+    encoded = (spellings if are_integers else _composed(spellings)).dictionary_encode()
+    distinct, found = encoded.dictionary, to_numpy(encoded.indices)
+    order = np.arange(len(distinct))
+    if sort:
+        order = np.argsort(to_numpy(distinct)) if are_integers else _text_order(distinct)
     ranks = np.empty(len(order), np.int32)
     ranks[order] = np.arange(len(order))
-    recoded = np.split(ranks[to_numpy(encoded.indices)], np.cumsum([len(part) for part in parts]))
+    recoded = np.split(ranks[found], np.cumsum([len(part) for part in parts]))
     codes = []
     for column, used, new in zip(columns, is_used, recoded, strict=False):
         by_label = np.zeros(len(used), np.int32)
         by_label[used] = new
-        codes.append(look_up(by_label, column.codes))
-    return distinct.take(to_arrow(order)).cast(pa.string()), codes
+        is_same = not sort and (by_label == np.arange(len(used))).all()
+        codes.append(column.codes if is_same else look_up(by_label, column.codes))
+    first_spelling = np.flatnonzero(np.diff(np.maximum.accumulate(found), prepend=-1))
+    return spellings.take(to_arrow(first_spelling[order])).cast(pa.string()), codes
+
+
+def find_ids(texts: pa.Array, ids: pa.Array) -> pa.Array:
+    """The position of each text among some ids, or null."""
+    return pc.index_in(_composed(texts), value_set=_composed(ids))
+
+
+def _composed(texts: pa.Array) -> pa.Array:
+    """The form in which ids are compared, since macOS writes ë as two characters."""
+    return texts if to_mask(pc.string_is_ascii(texts)).all() else pc.utf8_normalize(texts, "NFC")
 
 
 def _text_order(texts: pa.Array) -> Array:
@@ -141,10 +171,7 @@ def _as_labels(distinct: pa.Array) -> pa.Array:
         if np.isnan(numbers).any():
             distinct = pc.if_else(to_arrow(np.isnan(numbers)), "", distinct)
     texts = pc.utf8_trim_whitespace(distinct.cast(pa.string()))
-    if texts.null_count:
-        texts = texts.fill_null("")
-    # macOS writes ë as two characters.
-    return texts if to_mask(pc.string_is_ascii(texts)).all() else pc.utf8_normalize(texts, "NFC")
+    return texts.fill_null("") if texts.null_count else texts
 
 
 def _hex(cell: object) -> str:

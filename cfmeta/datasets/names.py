@@ -4,11 +4,11 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-_ID = "(id|ids|idx|index|key|no|nr|num|number|code|uuid|hash)"
+_ID = "(id|ids|idx|index|key|no|nr|num|number|nummer|code|uuid|hash)"
 _USER = (
     "(user|usr|customer|cust|client|reviewer|voter|rater|visitor|member|reader|listener|player"
     "|student|person|buyer|shopper|household|participant|respondent|viewer|subscriber|account"
-    "|benutzer|nutzer|kunde|usuario|utilizador|utilisateur|utente|cliente)"
+    "|benutzer|nutzer|kunden?|usuario|utilizador|utilisateur|utente|cliente)"
 )
 _ITEM = (
     "(item|movie|film|product|prod|book|artist|song|track|album|game|business|venue|article|anime"
@@ -17,13 +17,24 @@ _ITEM = (
 )
 _VAGUE_ITEM = "(comment|content|place|location|page|question|problem|post|object|node|app)"
 _RATING = "(ratings?|rate|score|stars?|overall|grade|bewertung|nota|note|valoracion|voto)"
-_COUNT = "(count|counts|cnt|plays|listens|clicks|views|visits|weight|quantity|qty|freq|frequency)"
-_EVENT = "(event|rating|review|order|purchase|invoice|transaction|visit|click|view|play|listen)"
+_COUNT = (
+    "(count|counts|cnt|plays|listens|clicks|views|visits|weight|quantity|qty|freq|frequency|units"
+    "|menge|anzahl|cantidad|quantidade|quantite)"
+)
+_EVENT = (
+    "(event|rating|review|order|purchase|invoice|transaction|visit|click|view|play|listen|bestell)"
+)
 _TIME = "(timestamp|datetime|date|time|ts|datum|zeit|fecha)"
 
 # A role goes to the best tier that has a column: an id beats a name, a user beats a session.
 _TIERS = {
-    "user": [f"{_USER}{_ID}|id{_USER}|uid", f"{_USER}s?|u", f"{_USER}name", f"session{_ID}?"],
+    "user": [
+        f"{_USER}{_ID}|id{_USER}|uid",
+        f"{_USER}s?|u",
+        f"{_USER}name",
+        f"{_USER}?email(address)?",
+        f"session{_ID}?",
+    ],
     "item": [
         f"{_ITEM}{_ID}|id{_ITEM}|iid|asin|isbn|sku",
         f"{_ITEM}s?|i|parentasin",
@@ -48,10 +59,18 @@ _TIERS = {
     "target": ["(target|dst|to|friend|trustee|followe[de]).*"],
     "trust": ["trust(value|rating|score)?|weight|value|sign|rating"],
     "index": [r"(unnamed0|index|idx|indexlevel0|row|rowid|rownames|rownumber|id|no|nr)?"],
+    # What is neither an id of users or items nor a rating, wherever it stands.
+    "other": [
+        f"(order|invoice|transaction|basket|cart|receipt|bestell(ung)?){_ID}?|.*(price|cost|preis)"
+        "|(sub|line|order)?total|revenue|sales|discount|tax|profit|betrag|precio|prix|status|size"
+        "|duration|age|gender|sex|year|month|day|hour|week|fold|split|rank|position|addtocartorder"
+        "|reordered"
+    ],
     "label": [
         f".*{_ID}(?<!paid)|tags?|category|genre|type|kind|event|action|behaviou?r|class|group"
-        "|age|gender|sex|year|month|day|hour|week|fold|split|rank|position|price|session|order"
+        "|session|aisle|dept|department|store|brand|region|country"
     ],
+    "amount": [".*amount"],
 }
 
 

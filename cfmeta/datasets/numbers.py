@@ -22,8 +22,22 @@ def is_numeric(kind: pa.DataType) -> bool:
     return any(check(kind) for check in checks)
 
 
-def read_numbers(column: Column, decimal: str | None, coded: Coded | None = None) -> Floats:
-    """Each cell's value: NaN where it is empty, and infinity where it is not a number."""
+def to_number(text: str) -> float:
+    """An option's value, or NaN."""
+    try:
+        return float(text)
+    except ValueError:
+        return np.nan
+
+
+def read_numbers(
+    column: Column, decimal: str | None, coded: Coded | None = None, *, compact: bool = False
+) -> Floats:
+    """Each cell's value: NaN where it is empty, and infinity where it is not a number.
+
+    Args:
+        compact: Allow float32, where that is exact.
+    """
     if is_numeric(column.cells.type):
         numbers = to_floats(column.cells)
         # The float32 nearest to 4.1 stands for 4.1, as it does in a text file.
@@ -45,6 +59,8 @@ def read_numbers(column: Column, decimal: str | None, coded: Coded | None = None
     values = np.where(matches(texts, f"{NULL_LIKE}|"), np.nan, np.inf)
     values[is_number] = to_floats(digits)
     values[matches(texts, "true")], values[matches(texts, "false")] = 1, 0
+    if compact and np.array_equal(values, values.clip(-1e9, 1e9).astype(np.float32)):
+        values = values.astype(np.float32)
     return look_up(values, coded.codes)
 
 

@@ -5,12 +5,13 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
-import pyarrow as pa
 
-from cfmeta.arrays import Floats, Mask
+from cfmeta.arrays import Array, Mask
+from cfmeta.datasets.buffers import matches
+from cfmeta.datasets.guesses import ENOUGH_ROWS, guess_role
 from cfmeta.datasets.ids import NULL_LIKE, Coded, checked_ids
 from cfmeta.datasets.names import named
-from cfmeta.datasets.numbers import read_numbers
+from cfmeta.datasets.numbers import read_numbers, to_number
 from cfmeta.datasets.options import CONDITION, ReadOptions
 from cfmeta.datasets.roles import Roles, find_column, find_roles
 from cfmeta.datasets.table import Column, Table
@@ -18,17 +19,19 @@ from cfmeta.datasets.times import look_like_dates, read_times
 from cfmeta.errors import InputError
 
 _COMPARISONS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
-_MAX_UNNAMED_RATING = 10
+_TOTAL = r"((grand|sub)[ -]?)?totals?:?|sum:?|summe:?|gesamt(summe|ergebnis)?:?"
 
 
 @dataclass
 class Observations:
     users: Coded
     items: Coded
-    values: Floats | None = None
+    values: Array | None = None
+    """Like the times, in any type that holds them exactly: fresh memory is a large file's cost."""
     kind: Literal["rating", "count"] | None = None
-    times: Floats | None = None
+    times: Array | None = None
     time_problem: str | None = None
+    is_rating_guessed: bool = False
     columns: dict[str, str] = field(default_factory=dict)
     """The column behind each role."""
     positions: dict[str, int] = field(default_factory=dict)
@@ -68,7 +71,7 @@ class Selection:
                 raise InputError(f"no rows are left after dropping those {reason}")
 
     def drop_empty(self, column: Column, rows: Mask, what: str, options: ReadOptions) -> None:
-        if not options.drop_incomplete:
+        if not options.drop_incomplete and rows.any():
             column.refuse(
                 rows & self.rows, f"no {what} ({{}}); set --drop-incomplete to drop such rows"
             )
@@ -93,27 +96,33 @@ def read_long(table: Table, options: ReadOptions, *, ids_only: bool = False) -> 
         is_header = [
             ids[role].among([sides[role].name, "\ufeff" + sides[role].name]) for role in ids
         ]
-        kept.drop(is_header[0] & is_header[1], "that repeat the header")
+        if is_header[0].any():
+            kept.drop(is_header[0] & is_header[1], "that repeat the header")
+    _drop_totals(sides, ids, kept, options)
     for position, (name, sign, wanted) in zip(tested, conditions, strict=True):
         meets = _meets(columns[position], sign, wanted, kept.rows, options)
         kept.drop(~meets, f"that fail {name}{sign}{wanted}")
     for role, column in sides.items():
         kept.drop_empty(column, ids[role].matching(""), role, options)
-        is_null = ids[role].matching(NULL_LIKE) & kept.rows
-        if getattr(options, role) is None and 2 * np.count_nonzero(is_null) > np.count_nonzero(
-            kept.rows
-        ):
-            column.refuse(is_null, f"most rows have {{}}; set --{role} or --where")
+        if getattr(options, role) is None and (is_null := ids[role].matching(NULL_LIKE)).any():
+            is_null &= kept.rows
+            if 2 * np.count_nonzero(is_null) > np.count_nonzero(kept.rows):
+                column.refuse(is_null, f"most rows have {{}}; set --{role} or --where")
 
     names_only_user = named("user", table.names) and not named("item", table.names)
     is_row_each = len(ids["user"].labels) == len(kept.rows)
     if roles.unnamed and names_only_user and is_row_each and not options.item:
         raise InputError("each user has one row; set --layout wide, or --item")
+    is_by_position = not (options.user or named("user", table.names))
+    if roles.unnamed and is_by_position and is_row_each and len(kept.rows) >= ENOUGH_ROWS:
+        problem = "{} may number the rows, as no value repeats; set --user and --item"
+        sides["user"].refuse(kept.rows, problem)
     for position in roles.unnamed:
         if position not in tested:
-            _guess_role(columns[position].keep(kept.rows), position, roles, options)
+            pairs = (ids["user"].codes[kept.rows], ids["item"].codes[kept.rows])
+            guess_role(columns[position].keep(kept.rows), position, pairs, roles, options)
     found = Observations(ids["user"], ids["item"], details=table.details)
-    found.time_problem = roles.time_problem
+    found.time_problem, found.is_rating_guessed = roles.time_problem, roles.is_rating_guessed
     for kind in ("rating", "count"):
         if kind in positions:
             is_count = kind == "count" and options.feedback != "explicit"
@@ -135,17 +144,40 @@ def read_long(table: Table, options: ReadOptions, *, ids_only: bool = False) -> 
     return found
 
 
-def read_values(column: Column, kind: str, kept: Selection, options: ReadOptions) -> Floats:
+def read_values(column: Column, kind: str, kept: Selection, options: ReadOptions) -> Array:
     """The ratings or counts of the rows that stay, after dropping those that have none."""
-    values = read_numbers(column, options.decimal)
+    values = read_numbers(column, options.decimal, compact=True)
     if options.missing:
         kept.drop(_equals(column, options.missing, options), "marked as missing")
-    kept.drop_empty(column, np.isnan(values), kind, options)
-    column.refuse(np.isinf(values) & kept.rows, f"{{}} is not a {kind}; set --missing or --{kind}")
+    if not np.isfinite([values.min(), values.max()]).all():
+        kept.drop_empty(column, np.isnan(values), kind, options)
+        problem = f"{{}} is not a {kind}; set --missing or --{kind}"
+        column.refuse(np.isinf(values) & kept.rows, problem)
     if kind == "count":
         column.refuse((values < 0) & kept.rows, "the count {} is negative; set --where or --rating")
         kept.drop(values == 0, "with a count of 0")
     return values if kept.rows.all() else values[kept.rows]
+
+
+def _drop_totals(
+    sides: dict[str, Column], ids: dict[str, Coded], kept: Selection, options: ReadOptions
+) -> None:
+    """A spreadsheet's last row of sums is no interaction."""
+    last = len(kept.rows) - 1 - int(kept.rows[-1000:][::-1].argmax())
+    cells = {role: side.texts.slice(side.codes[last], 1) for role, side in ids.items()}
+    for role, other in (("user", "item"), ("item", "user")):
+        if not matches(cells[role], _TOTAL)[0]:
+            continue
+        is_last = np.arange(len(kept.rows)) == last
+        is_new = {
+            name: np.count_nonzero(side.codes == side.codes[last]) == 1
+            for name, side in ids.items()
+        }
+        if is_new[role] and matches(cells[other], f"{NULL_LIKE}|")[0]:
+            kept.drop(is_last, "of totals")
+        elif all(is_new.values()) and not (getattr(options, role) or options.where):
+            problem = f"{{}} looks like a row of totals; remove it, or set --{role} to keep it"
+            sides[role].refuse(is_last, problem)
 
 
 def _empty_rows(candidates: Mask, columns: list[Column]) -> Mask:
@@ -161,7 +193,7 @@ def _empty_rows(candidates: Mask, columns: list[Column]) -> Mask:
 def _meets(column: Column, sign: str, wanted: str, rows: Mask, options: ReadOptions) -> Mask:
     if sign not in _COMPARISONS:
         return _equals(column, tuple(wanted.split("|")), options) ^ (sign == "!=")
-    bound = _number(wanted)
+    bound = to_number(wanted)
     if np.isnan(bound):
         raise InputError(f"--where can compare only with a number, not {wanted!r}")
     numbers = read_numbers(column, options.decimal)
@@ -174,69 +206,6 @@ def _equals(column: Column, wanted: tuple[str, ...], options: ReadOptions) -> Ma
     """Equal as text in any case, or as numbers, so that 99 finds 99.0."""
     coded = Coded.of(column)
     equal = coded.among([text.strip() for text in wanted])
-    if numbers := [number for number in map(_number, wanted) if np.isfinite(number)]:
+    if numbers := [number for number in map(to_number, wanted) if np.isfinite(number)]:
         equal |= np.isin(read_numbers(column, options.decimal, coded), numbers)
     return equal
-
-
-def _number(text: str) -> float:
-    try:
-        return float(text)
-    except ValueError:
-        return np.nan
-
-
-def _guess_role(column: Column, position: int, roles: Roles, options: ReadOptions) -> None:
-    """Give a column without a telling name the role that its values allow, or ask."""
-    positions = roles.positions
-    wants_time = not (options.time or "time" in positions or roles.time_problem)
-    has_value = bool({"rating", "count"} & positions.keys())
-    wants_value = not (has_value or options.rating or options.count)
-    wants_value &= options.feedback not in ("implicit", "log")
-    if not (wants_time or wants_value) or pa.types.is_nested(column.cells.type):
-        return
-    coded = Coded.of(column)
-    numbers = read_numbers(column, options.decimal or ".", coded)
-    is_date = coded.matching(r".*\d[-/.:] ?\d+[-/.:] ?\d.*|.*[a-z]{3}.*\b(19|20)\d\d\b.*")
-    is_text = 2 * coded.matching(r"[-+−]?[\d.,]*\d(e[-+]?\d+)?").sum() < len(numbers) and (
-        2 * np.isfinite(numbers).sum() < len(numbers)
-    )
-    is_nameless = column.name == f"column {position + 1}"
-    if 2 * is_date.sum() > len(numbers) or (not is_text and _are_times(column, options)):
-        if wants_time:
-            positions["time"] = position
-    elif is_text:
-        if wants_value and position == 2:
-            unclear = coded.matching(".+" if is_nameless else r"\d.{0,9}")
-            column.refuse(unclear, "{} is not a rating; set --rating none to ignore the column")
-    elif wants_value:
-        if options.feedback is None:
-            _require_rating_scale(column, position, coded, options)
-        positions["count" if options.feedback == "counts" else "rating"] = position
-    elif is_nameless and position == 3:
-        positions["time"] = position
-
-
-def _are_times(column: Column, options: ReadOptions) -> bool:
-    try:
-        return look_like_dates(read_times(column, options))
-    except InputError:
-        return False
-
-
-def _require_rating_scale(
-    column: Column, position: int, coded: Coded, options: ReadOptions
-) -> None:
-    numbers = read_numbers(column, options.decimal, coded)
-    is_rated = np.isfinite(numbers) & ~np.isin(numbers, [*map(_number, options.missing)])
-    unlikely = is_rated & (np.abs(numbers) > _MAX_UNNAMED_RATING)
-    levels, sizes = np.unique(numbers[is_rated], return_counts=True)
-    # Counts start at 1 and thin out; ratings almost never do.
-    if len(levels) > 2 and levels[0] == 1 and 2 * sizes[0] > sizes.sum() > 0:
-        unlikely |= is_rated & (numbers > 1) & (sizes[1] >= sizes[2:].max())
-    number = position + 1
-    column.refuse(
-        unlikely,
-        f"{{}} may be a rating, a count or an id; set --rating {number}, --count {number},"
-        f" --time {number} or --rating none",
-    )

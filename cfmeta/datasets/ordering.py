@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from cfmeta.arrays import Codes, Floats, Indices, Mask
+from cfmeta.datasets.buffers import blocks
 from cfmeta.datasets.interactions import Events
 
 BULK_ROWS = 4_000_000
@@ -26,12 +27,22 @@ def repeats(events: Events) -> Mask:
     return same
 
 
+def count_repeats(events: Events) -> int:
+    """How many rows repeat a pair, whether or not they are sorted."""
+    if _is_sorted(events):
+        return int(np.count_nonzero(repeats(events)))
+    if len(events) >= BULK_ROWS:
+        from cfmeta.datasets.bulk_sort import count_pairs
+
+        return len(events) - count_pairs(events)
+    keys = pair_keys(events.users, events.items, events.n_items)
+    keys.sort()
+    return int(np.count_nonzero(keys[1:] == keys[:-1]))
+
+
 def sort_events(events: Events) -> Events:
     """Sort by user, item and time, keeping the order of ties. It may overwrite the arrays."""
-    users, items = events.users, events.items
-    if (users[1:] < users[:-1]).any() or (
-        (users[1:] == users[:-1]) & (items[1:] < items[:-1])
-    ).any():
+    if not _is_sorted(events):
         events = _sort_pairs(events)
     times = events.times
     if times is None:
@@ -70,6 +81,15 @@ def core(users: Codes, items: Codes, min_user: int, min_item: int) -> tuple[Mask
         if stays.all():
             return good_users, good_items
         rows, columns = rows[stays], columns[stays]
+
+
+def _is_sorted(events: Events) -> bool:
+    for block in blocks(len(events)):
+        rows = slice(block.start, block.stop + 1)
+        keys = pair_keys(events.users[rows], events.items[rows], events.n_items)
+        if (keys[1:] < keys[:-1]).any():
+            return False
+    return True
 
 
 def _sort_pairs(events: Events) -> Events:

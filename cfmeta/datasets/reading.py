@@ -1,22 +1,23 @@
 """Reading a user's file into a dataset."""
 
+import logging
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from cfmeta.arrays import Mask
 from cfmeta.datasets.buffers import to_arrow, to_mask
 from cfmeta.datasets.dataset import Dataset
-from cfmeta.datasets.ids import Coded, sorted_codes
+from cfmeta.datasets.ids import Coded, find_ids, shared_codes
 from cfmeta.datasets.interactions import Events, Feedback
 from cfmeta.datasets.layouts import read_by_user
 from cfmeta.datasets.names import named
 from cfmeta.datasets.observations import Observations, read_long
 from cfmeta.datasets.options import ReadOptions
-from cfmeta.datasets.ordering import core, repeats, settle_repeats, sort_events
+from cfmeta.datasets.ordering import core, count_repeats, repeats, settle_repeats, sort_events
 from cfmeta.datasets.report import Reading
 from cfmeta.datasets.roles import has_column
 from cfmeta.datasets.social import read_links
@@ -25,6 +26,8 @@ from cfmeta.datasets.table import Table
 from cfmeta.errors import InputError
 
 MIN_USERS = 3
+
+_log = logging.getLogger(__name__)
 
 _DEFAULTS = ReadOptions()
 _OUTSIDE_CORE = "outside the k-core"
@@ -57,32 +60,68 @@ def read_with_report(
     social: Path | None = None,
 ) -> Reading:
     """`read_dataset`, with an account of how the file was read."""
+    return _read(source, options, test, social, report_only=False)
+
+
+def inspect(
+    source: Source,
+    options: ReadOptions = _DEFAULTS,
+    *,
+    test: Path | None = None,
+    social: Path | None = None,
+) -> dict[str, Any]:
+    """The report of `read_with_report`, without the cost of a dataset."""
+    return _read(source, options, test, social, report_only=True).report()
+
+
+def _read(
+    source: Source,
+    options: ReadOptions,
+    test: Path | None,
+    social: Path | None,
+    *,
+    report_only: bool,
+) -> Reading:
     with blaming(source):
         train = _observe(source, options)
-        rows, total = len(train), None if train.values is None else float(train.values.sum())
+        total = None if train.values is None else float(train.values.sum(dtype=np.float64))
         feedback = _feedback(train, options)
+    if train.is_rating_guessed and feedback == "explicit":
+        _log.warning(
+            "%s: %r is taken for ratings by its place and values alone; set --rating to confirm,"
+            " or --count or --rating none if that is wrong",
+            source_name(source),
+            train.columns["rating"],
+        )
     files = [(source, train)]
     if test is not None:
         with blaming(test):
             files.append((test, _observe_test(test, train, feedback, options)))
     with blaming(source):
         parts = _within_core([part for _, part in files], options)
-    user_ids, users = sorted_codes([part.users for part in parts])
-    item_ids, items = sorted_codes([part.items for part in parts])
+    # Counts need no order, unless a rule for repeats or a refusal depends on it.
+    sort = not report_only or bool(options.duplicates) or any(part.time_problem for part in parts)
+    user_ids, users = shared_codes([part.users for part in parts], sort=sort)
+    item_ids, items = shared_codes([part.items for part in parts], sort=sort)
 
     events: list[Events] = []
     time_problem = None
     for (file, _), part, user, item in zip(files, parts, users, items, strict=True):
         values = part.values if feedback != "implicit" else None
-        values = np.ones(len(part)) if values is None else values
-        unsorted = Events(user, item, values, len(user_ids), len(item_ids), feedback, part.times)
-        ordered = sort_events(unsorted)
+        values = np.broadcast_to(1.0, len(part)) if values is None else values
+        rows = Events(user, item, values, len(user_ids), len(item_ids), feedback, part.times)
+        if sort:
+            times = None if part.times is None else np.require(part.times, np.float64, "W")
+            rows = sort_events(
+                replace(rows, values=np.require(values, np.float64, "W"), times=times)
+            )
         with blaming(file):
             if not events:
-                _require_size(ordered)
-                feedback = _refined(ordered, train, options)
-            ordered = replace(ordered, feedback=feedback)
-            events.append(_settled(ordered, part, options, user_ids, item_ids))
+                _require_size(rows)
+                repeated = count_repeats(rows)
+                feedback = _refined(rows, repeated, train, options)
+            rows = replace(rows, feedback=feedback)
+            events.append(_settled(rows, part, options, user_ids, item_ids))
         if part.time_problem and not time_problem:
             time_problem = f"{source_name(file)}: {part.time_problem}"
 
@@ -94,13 +133,14 @@ def read_with_report(
     test_events = None if test is None else events[1]
     return Reading(
         Dataset(events[0], user_ids, item_ids, test_events, links, time_problem),
-        rows,
+        len(train),
         total,
         train.columns,
         train.unused,
         train.details,
         parts[0].dropped,
-        merged=len(parts[0]) - len(events[0]),
+        merged=repeated,
+        interactions=len(parts[0]) - repeated,
         test_dropped={} if test is None else parts[1].dropped,
         links_dropped=links_dropped,
     )
@@ -135,7 +175,11 @@ def _pairs(table: Table, options: ReadOptions) -> Observations:
     ):
         sides = {}
     return read_long(
-        table, ReadOptions(feedback="implicit").model_copy(update=sides), ids_only=True
+        table,
+        ReadOptions(feedback="implicit", drop_incomplete=options.drop_incomplete).model_copy(
+            update=sides
+        ),
+        ids_only=True,
     )
 
 
@@ -173,11 +217,11 @@ def _feedback(train: Observations, options: ReadOptions) -> Feedback:
     return "implicit" if train.values.min() == train.values.max() else "explicit"
 
 
-def _refined(events: Events, train: Observations, options: ReadOptions) -> Feedback:
-    """What only the sorted rows can tell: whether unrated pairs repeat, or counts vary."""
+def _refined(events: Events, repeated: int, train: Observations, options: ReadOptions) -> Feedback:
+    """What only the coded rows can tell: whether unrated pairs repeat, or counts vary."""
     if options.feedback or train.kind == "rating":
         return events.feedback
-    if repeats(events).any():
+    if repeated:
         return "log"
     return "implicit" if (events.values == 1).all() else "counts"
 
@@ -186,14 +230,14 @@ def _within_core(parts: list[Observations], options: ReadOptions) -> list[Observ
     """The training rows alone decide who goes; the test rows of those who go follow them."""
     if options.min_user == options.min_item == 1:
         return parts
-    user_ids, (users,) = sorted_codes([parts[0].users])
-    item_ids, (items,) = sorted_codes([parts[0].items])
+    user_ids, (users,) = shared_codes([parts[0].users])
+    item_ids, (items,) = shared_codes([parts[0].items])
     good_users, good_items = core(users, items, options.min_user, options.min_item)
     if not good_users.any():
         raise InputError("no rows are left in the k-core; lower --min-user or --min-item")
 
     def is_gone(side: Coded, ids: pa.Array, good: Mask) -> Mask:
-        return side.spread(to_mask(pc.is_in(side.texts, value_set=ids.filter(to_arrow(~good)))))
+        return side.spread(to_mask(find_ids(side.texts, ids.filter(to_arrow(~good))).is_valid()))
 
     return [
         part.without(
@@ -205,9 +249,11 @@ def _within_core(parts: list[Observations], options: ReadOptions) -> list[Observ
 
 
 def _require_size(events: Events) -> None:
-    n_users = 1 + np.count_nonzero(events.users[1:] != events.users[:-1])
-    if n_users < MIN_USERS:
-        raise InputError(f"only {n_users} user(s); at least {MIN_USERS} are needed")
+    # The first rows nearly always settle it.
+    if len(set(events.users[:10_000].tolist())) < MIN_USERS:
+        n_users = np.count_nonzero(events.user_counts)
+        if n_users < MIN_USERS:
+            raise InputError(f"only {n_users} user(s); at least {MIN_USERS} are needed")
     if events.items.min() == events.items.max():
         raise InputError("only one item; at least two are needed")
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from cfmeta.datasets.dataset import Dataset
-from cfmeta.datasets.ordering import pair_keys, repeats
+from cfmeta.datasets.ordering import pair_keys
 
 
 @dataclass
@@ -23,19 +23,20 @@ class Reading:
     unused: list[str]
     details: dict[str, str]
     dropped: dict[str, int]
-    merged: int = 0
-    """Repeated rows that the `duplicates` option has already removed."""
+    merged: int
+    """Rows that repeat a pair."""
+    interactions: int
     test_dropped: dict[str, int] = field(default_factory=dict)
     links_dropped: dict[str, int] = field(default_factory=dict)
 
     def report(self) -> dict[str, Any]:
         """Plain values, fit for JSON."""
         dataset, events = self.dataset, self.dataset.events
-        repeated = int(np.count_nonzero(repeats(events)))
-        users = 1 + int(np.count_nonzero(events.users[1:] != events.users[:-1]))
-        items = (
-            events.n_items if dataset.test is None else int(np.count_nonzero(events.item_counts))
-        )
+        users, items = events.n_users, events.n_items
+        if dataset.test is not None:
+            users, items = (
+                int(np.count_nonzero(counts)) for counts in (events.user_counts, events.item_counts)
+            )
         has_values = self.rating_sum is not None and events.feedback != "implicit"
         report = {
             "file": self.details,
@@ -44,18 +45,18 @@ class Reading:
             "feedback": events.feedback,
             "rows": self.rows,
             "dropped": self.dropped,
-            "merged": self.merged + repeated,
-            "interactions": len(events) - repeated,
+            "merged": self.merged,
+            "interactions": self.interactions,
             "users": users,
             "items": items,
-            "density": (len(events) - repeated) / (users * items),
+            "density": self.interactions / (users * items),
             "rating_sum": self.rating_sum,
             "scale": [float(events.values.min()), float(events.values.max())]
             if has_values
             else None,
             "times": None
             if events.times is None
-            else _span(events.times.min(), events.times.max()),
+            else _span(float(events.times.min()), float(events.times.max())),
             "time_problem": dataset.time_problem,
         }
         if (test := dataset.test) is not None:

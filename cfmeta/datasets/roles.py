@@ -10,6 +10,8 @@ from cfmeta.registry import unknown_name
 
 MAX_UNNAMED_WIDTH = 4
 
+_NOT_IDS = ("other", "rating", "count", "time")
+
 
 @dataclass
 class Roles:
@@ -18,6 +20,7 @@ class Roles:
     unnamed: list[int] = field(default_factory=list)
     """The third and fourth columns, if only their values can tell what they are."""
     time_problem: str | None = None
+    is_rating_guessed: bool = False
 
 
 def find_column(table: Table, name: str) -> int:
@@ -86,7 +89,7 @@ def find_roles(table: Table, options: ReadOptions) -> Roles:
         if role not in positions:
             positions[role] = _by_position(table, roles, order, slot, role)
     if len(order) <= MAX_UNNAMED_WIDTH:
-        known = [at for role in ("label", "rating", "count", "time") for at in _all(role, table)]
+        known = _all(table, "label", *_NOT_IDS)
         roles.unnamed = [at for at in order[2:] if at not in (*positions.values(), *known)]
     return roles
 
@@ -107,15 +110,17 @@ def _free_name(table: Table, roles: Roles, position: int) -> str:
     return "" if position in roles.positions.values() else table.names[position]
 
 
-def _all(role: str, table: Table) -> list[int]:
-    return [position for position, name in enumerate(table.names) if named(role, [name])]
+def _all(table: Table, *roles: str) -> list[int]:
+    return [at for at, name in enumerate(table.names) if any(named(role, [name]) for role in roles)]
 
 
 def _by_position(table: Table, roles: Roles, order: list[int], slot: int, role: str) -> int:
     free = [position for position in order[:2] if position not in roles.positions.values()]
     starts_with_id = plain(table.names[order[0]]) == "id" and not named("item", table.names[1:2])
     if free and len(order) <= MAX_UNNAMED_WIDTH and not (starts_with_id and len(order) > 2):
-        return order[slot] if len(order) > slot and order[slot] in free else free[0]
+        position = order[slot] if len(order) > slot and order[slot] in free else free[0]
+        if position not in _all(table, "amount", *_NOT_IDS):
+            return position
     if not table.has_header:
         raise InputError(
             f"{table.place(0)}: {len(order)} columns and no header;"

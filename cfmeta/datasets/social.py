@@ -4,11 +4,10 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from cfmeta.arrays import Codes
 from cfmeta.datasets.buffers import to_floats
-from cfmeta.datasets.ids import Coded, checked_ids
+from cfmeta.datasets.ids import Coded, checked_ids, find_ids
 from cfmeta.datasets.names import named
 from cfmeta.datasets.numbers import read_numbers
 from cfmeta.datasets.observations import Selection
@@ -37,7 +36,7 @@ def read_links(
     codes = np.full((2, len(kept.rows)), np.nan)
     for side, (position, end) in enumerate(zip(ends, ids, strict=True)):
         end = checked_ids(columns[position], end, kept.rows)
-        codes[side, kept.rows] = to_floats(pc.index_in(end.texts, value_set=user_ids))[end.codes]
+        codes[side, kept.rows] = to_floats(find_ids(end.texts, user_ids))[end.codes]
     kept.drop(np.isnan(codes).any(axis=0), "with an unknown user")
     kept.drop(codes[0] == codes[1], "from a user to themself")
     sources, targets = codes[:, kept.rows].astype(np.int32)

@@ -1,7 +1,5 @@
 """Opening a file or a data frame, whatever its format."""
 
-import csv
-import io
 import json
 import re
 from collections.abc import Iterator, Sequence
@@ -14,9 +12,9 @@ import pyarrow as pa
 
 from cfmeta.datasets.content import Content, decode, unpack
 from cfmeta.datasets.options import ReadOptions
-from cfmeta.datasets.table import Grid, Table
+from cfmeta.datasets.table import Grid, Table, cell_text
+from cfmeta.datasets.workbooks import sheet_as_csv
 from cfmeta.errors import InputError
-from cfmeta.registry import unknown_name
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,9 +22,6 @@ if TYPE_CHECKING:
     from cfmeta.datasets.delimited import Delimited
 
 Source: TypeAlias = "str | Path | pd.DataFrame | pa.Table"
-
-MAX_CELLS = 200_000_000
-"""The most cells that a sheet may span."""
 
 _JSON_START = re.compile(rb"""(\xef\xbb\xbf)?\s*((#|//|```).*\n\s*)*(\[\s*)?\{\s*["']""")
 
@@ -56,7 +51,7 @@ def open_grid(source: Source, options: ReadOptions) -> Grid:
         return opened.grid()
     columns = [column.to_pylist() for column in opened.load(range(len(opened.names)))]
     rows = chain([opened.names], zip(*columns, strict=True))
-    records = ((line, [_cell_text(cell) for cell in row]) for line, row in enumerate(rows))
+    records = ((line, [cell_text(cell) for cell in row]) for line, row in enumerate(rows))
     return Grid(records, opened.details)
 
 
@@ -72,7 +67,7 @@ def _open(source: Source, options: ReadOptions) -> "Table | Delimited":
     from cfmeta.datasets.delimited import Delimited
 
     if content.is_workbook():
-        content, sheet = _sheet_as_csv(content, options.sheet)
+        content, sheet = sheet_as_csv(content, options.sheet)
         return Delimited(content, ",", options, {"format": "workbook", "sheet": sheet})
     content, encoding = decode(content, options.encoding)
     if _JSON_START.match(content.read(4096)):
@@ -114,34 +109,6 @@ def _parquet(content: Content) -> Table:
     return Table(names, load, details={"format": "Parquet"})
 
 
-def _sheet_as_csv(content: Content, name: str | None) -> tuple[Content, str]:
-    """One line for each row of the sheet, so that line numbers are row numbers."""
-    import python_calamine
-
-    try:
-        book = python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(content.read()))
-        if name is not None and name not in book.sheet_names:
-            raise unknown_name("sheet", name, book.sheet_names)
-        names = [name] if name else book.sheet_names
-        sheets = [book.get_sheet_by_name(each, load_merged_cells=False) for each in names]
-    except python_calamine.CalamineError as error:
-        raise InputError(f"the workbook is damaged or locked ({error})") from None
-    tables = [sheet for sheet in sheets if sheet.width > 1 and sheet.height > 1]
-    if len(tables) > 1:
-        found = [sheet.name for sheet in tables]
-        raise InputError(f"the workbook has the sheets {found[:12]}; choose one with --sheet")
-    sheet = (tables or sheets)[0]
-    if sheet.end and (sheet.end[0] + 1) * (sheet.end[1] + 1) > MAX_CELLS:
-        raise InputError(f"the sheet spans more than {MAX_CELLS:,} cells; save it as CSV")
-    margin = sheet.start[1] if sheet.start else 0
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(
-        [re.sub("[\r\n]", " ", _cell_text(cell)) for cell in row[margin:]]
-        for row in sheet.to_python(skip_empty_area=False)
-    )
-    return Content(text.getvalue().encode()), sheet.name
-
-
 def _json(content: Content, options: ReadOptions, details: dict[str, str]) -> Table:
     """Parsed by Python, since Arrow refuses ids that mix numbers with text."""
     from cfmeta.datasets.delimited import read_lines
@@ -180,13 +147,6 @@ def _texts(cells: list[Any]) -> pa.ChunkedArray:
     if any(isinstance(cell, list | dict) for cell in cells):
         raise InputError("a cell holds a list or a mapping; save one interaction a row")
     try:
-        return pa.chunked_array([[_cell_text(cell) for cell in cells]], pa.string())
+        return pa.chunked_array([[cell_text(cell) for cell in cells]], pa.string())
     except UnicodeError:
         raise InputError("a cell holds half of a Unicode character") from None
-
-
-def _cell_text(cell: Any) -> str:
-    if isinstance(cell, float):
-        # Past 2⁵³ a float has lost digits, which its exponent will give away.
-        return str(int(cell)) if cell.is_integer() and abs(cell) < 2**53 else repr(cell)
-    return "" if cell is None else str(cell).strip()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -73,3 +74,10 @@ class Column:
             cell = self.cells.slice(row, 1).cast(pa.string())[0].as_py() or ""
             problem = problem.replace("{}", f"{cell!r:.60} in {self.name!r:.60}")
             raise InputError(f"{self.place(row)}: {problem}")
+
+
+def cell_text(cell: Any) -> str:
+    if isinstance(cell, float):
+        # Past 2⁵³ a float has lost digits, which its exponent will give away.
+        return str(int(cell)) if cell.is_integer() and abs(cell) < 2**53 else repr(cell)
+    return "" if cell is None else str(cell).strip()

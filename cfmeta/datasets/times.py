@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cfmeta.arrays import Floats
-from cfmeta.datasets.buffers import matches, to_arrow, to_floats, to_mask
+from cfmeta.arrays import Array, Floats
+from cfmeta.datasets.buffers import matches, to_arrow, to_floats, to_mask, view
 from cfmeta.datasets.ids import NULL_LIKE, Coded
 from cfmeta.datasets.numbers import is_numeric, read_numbers
 from cfmeta.datasets.options import ReadOptions
@@ -23,7 +23,7 @@ _SPREADSHEET_EPOCH = 25_569  # 1970, in the days that spreadsheets count.
 _ADVICE = "; mend it, or set --time"
 
 
-def read_times(column: Column, options: ReadOptions) -> Floats:
+def read_times(column: Column, options: ReadOptions) -> Array:
     """Raises `InputError` if any time is missing, unreadable or ambiguous."""
     cells = column.cells
     if pa.types.is_dictionary(cells.type):
@@ -33,13 +33,16 @@ def read_times(column: Column, options: ReadOptions) -> Floats:
         cells = cells.cast(pa.timestamp("s"))
     if pa.types.is_timestamp(cells.type):
         seconds = _seconds(cells)
+    elif cells.type == pa.uint32() and not cells.null_count:
+        seconds = _from_numbers(view(cells))
     elif is_numeric(cells.type):
         seconds = _from_numbers(to_floats(cells))
     else:
         seconds = _from_text(column, options)
     if "date" in column.name.lower() and 20_000 < seconds.min() <= seconds.max() < 80_000:
-        seconds = np.round((seconds - _SPREADSHEET_EPOCH) * 86_400)
-    column.refuse(~np.isfinite(seconds), "{} is not a time" + _ADVICE)
+        seconds = np.round((seconds - float(_SPREADSHEET_EPOCH)) * 86_400)
+    if not np.isfinite([seconds.min(), seconds.max()]).all():
+        column.refuse(~np.isfinite(seconds), "{} is not a time" + _ADVICE)
     return seconds
 
 

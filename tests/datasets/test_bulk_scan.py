@@ -5,6 +5,8 @@ import pytest
 
 from cfmeta.datasets import bulk_scan, delimited, ordering
 from cfmeta.datasets.content import Content
+from cfmeta.datasets.options import ReadOptions
+from cfmeta.datasets.reading import inspect
 from cfmeta.errors import InputError
 
 
@@ -70,3 +72,20 @@ def test_large_and_small_files_give_the_same_dataset(read, monkeypatch, width):
     assert (large.fingerprint, large.user_ids) == (small.fingerprint, small.user_ids)
     with pytest.raises(InputError, match=f"line {len(rows) + 1}: no user"):
         read(text + ",".join(["", "1", "2", "3"][:width]))
+
+
+@pytest.mark.parametrize("options", [{}, {"duplicates": "mean"}, {"min_item": 2}])
+@pytest.mark.parametrize("width", [2, 4])
+@pytest.mark.parametrize("is_bulk", [False, True])
+def test_inspect_reports_what_a_full_read_does(read, write, monkeypatch, is_bulk, width, options):
+    rows = generated(2)
+    rows += [[f" {user}", item, "1", "7"] for user, item, _, _ in rows[::9]]
+    lines = [",".join(row[:width]) + "\n" for row in [["user", "item", "rating", "time"], *rows]]
+    path, test = write("".join(lines)), write("".join(lines[:90]).replace("\n1", "\nx"), "test.csv")
+    expected = read(path, test=test, **options).report()
+    if "min_item" not in options:
+        assert expected["interactions"] == len({(user.strip(), item) for user, item, _, _ in rows})
+    if is_bulk:
+        monkeypatch.setattr(delimited, "BULK_BYTES", 0)
+        monkeypatch.setattr(ordering, "BULK_ROWS", 0)
+    assert inspect(path, ReadOptions(**options), test=test) == expected

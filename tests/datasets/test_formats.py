@@ -10,6 +10,7 @@ import tarfile
 import zipfile
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pyarrow as pa
 import pytest
@@ -79,7 +80,8 @@ SAVED = {
     "quotes after spaces": text(", ", cell=lambda cell: f'"{cell}"'),
     "matrix market": "%%MatrixMarket matrix\n10 3 4 1\n" + text(" ", header=False),
     "frame with a column of lists": FRAME.assign(tags=[["a"]] * 4),
-    "decomposed accents": CLEAN.replace("ë", "e\u0308"),
+    "accents in both forms": "e\u0308".join(CLEAN.rsplit("ë", 1)),
+    "totals": CLEAN + "Total,,6.6,\n",
     "empty rows": text(end="\n\n,,,\n  \n"),
     "title": "Ratings, as exported on 1 May\n\n" + CLEAN,
     "title without header": "My ratings\n" + text(header=False),
@@ -136,6 +138,33 @@ def test_a_truncated_archive_is_refused(read, name):
 def test_a_late_windows_letter_is_decoded(rows):
     filler = "".join(f"u{n},i{n % 9}\n" for n in range(40_000))
     assert ("é", "€", 1) in rows(f"{filler}é,€\n".encode("cp1252"))
+
+
+@pytest.mark.parametrize(
+    ("word", "encoding"),
+    [("Молоко", "cp1251"), ("Γάλα", "cp1253"), ("牛奶", "gbk"), ("우유", "euc_kr")],
+)
+def test_other_scripts_do_not_pass_for_windows_1252(rows, word, encoding):
+    data = f"user,item\na,{word}\nb,x\nc,x\n".encode(encoding)
+    with pytest.raises(InputError, match="--encoding"):
+        rows(data)
+    assert rows(data, encoding=encoding)[0] == ("a", word, 1)
+
+
+@pytest.mark.parametrize("word", ["Ação", "Größe", "Hääyö", "“créée”"])
+def test_western_words_rich_in_accents_are_windows_1252(rows, word):
+    assert rows(f"user,item\na,{word}\nb,x\nc,x\n".encode("cp1252"))[0] == ("a", word, 1)
+
+
+def test_a_far_off_cell_is_refused_unless_it_is_only_formatted(rows, tmp_path):
+    book, path = openpyxl.load_workbook(io.BytesIO(PACKED["xlsx"])), tmp_path / "book.xlsx"
+    book.active["XFD1048576"].number_format = "0.00"
+    book.save(path)
+    assert rows(path) == rows(CLEAN)
+    book.active["XFD1048576"] = "stray"
+    book.save(path)
+    with pytest.raises(InputError, match="column XFD and row 1048576"):
+        rows(path)
 
 
 def test_a_given_encoding_is_used_and_checked(rows):

@@ -1,3 +1,4 @@
+import logging
 import subprocess
 import sys
 import tracemalloc
@@ -20,6 +21,47 @@ def test_ids_are_returned_unchanged(read):
     dataset = read("".join(f"{name},{name},3\n" for name in ids)).dataset
     assert dataset.user_ids.to_pylist() == ["007", "7", "034545104X", "NA", "Zoë", "null"]
     assert dataset.item_ids == dataset.user_ids
+
+
+def test_two_spellings_of_an_accent_are_one_id_in_the_files_own_spelling(read):
+    composed, apart = "Zo\u00eb", "Zoe\u0308"
+    content = f"user,item\n{apart},x\nZof,x\nc,y\n"
+    dataset = read(content, test=f"{composed},y\n", social=f"{composed},c\nc,Zof\n").dataset
+    assert dataset.user_ids.to_pylist() == ["Zof", apart, "c"]
+    assert (dataset.test.users.tolist(), dataset.links.tolist()) == ([1], [[1, 2], [2, 0]])
+
+
+def third_column(value, users=70):
+    rng = np.random.default_rng(0)
+    return "".join(f"{n % users},{n % 37},{value(rng, n % 37)}\n" for n in range(400))
+
+
+@pytest.mark.parametrize(
+    ("content", "doubt"),
+    [
+        (third_column(lambda rng, item: rng.integers(1, 9)), "ends at 8"),
+        (third_column(lambda rng, item: min(rng.geometric(0.35), 10)), "like counts"),
+        (third_column(lambda rng, item: rng.choice([1, 1, 1, 2])), "like counts"),
+        (third_column(lambda rng, item: rng.choice([0, 0, 0, 1, 1, 2])), "like counts"),
+        (third_column(lambda rng, item: rng.integers(1, 6), users=4), "like tags"),
+        (third_column(lambda rng, item: item % 5 + 0.99), "each item always"),
+    ],
+    ids=range(6),
+)
+def test_counts_tags_and_prices_do_not_pass_for_ratings(read, content, doubt):
+    with pytest.raises(InputError, match=f"{doubt}.*--rating 3"):
+        read(content)
+    assert read(content, rating=3).dataset.feedback == "explicit"
+
+
+@pytest.mark.parametrize("scale", [range(1, 6), range(11), (0, 1), (-1, 0, 1), (0.5, 1, 4.5)])
+def test_ratings_known_only_by_their_place_are_announced(read, caplog, monkeypatch, scale):
+    monkeypatch.setattr(logging.getLogger("cfmeta"), "propagate", True)
+    content = third_column(lambda rng, item: rng.choice(scale))
+    read(content, rating=3)
+    assert not caplog.text
+    assert read(content).dataset.feedback == "explicit"
+    assert "'column 3' is taken for ratings" in caplog.text
 
 
 def test_long_numeric_ids_stay_distinct(read):
@@ -85,6 +127,10 @@ def test_a_rating_of_zero_stays_in_the_matrix(read):
         ("#a,x,1\nb,x,2\nc,y,3\n", {}, "explicit", [1, 2, 3]),
         ("user,item,tagID\na,x,1\nb,x,2\nc,y,3\n", {}, "implicit", [1, 1, 1]),
         ("a,x,978300760\nb,x,978300761\nc,y,978300762\n", {}, "implicit", [1, 1, 1]),
+        (BASE.replace("rating", "Unit Price"), {}, "implicit", [1, 1, 1]),
+        (BASE.replace("rating", "Menge"), {}, "counts", [1, 2, 3]),
+        ("order_id,email,sku\n1,a,x\n1,b,x\n2,c,y\n", {}, "implicit", [1, 1, 1]),
+        (BASE + "a,Total,4\n", {}, "explicit", [4, 1, 2, 3]),
         ("user,item,plays\na,x,1\nb,x,200\nc,y,3\nc,x,0\n", {}, "counts", [1, 200, 3]),
         ("a,x,1\nb,x,200\nc,y,3\n", {"count": 3}, "counts", [1, 200, 3]),
         ("a,x,1\nb,x,200\nc,y,3\n", {"rating": 3}, "explicit", [1, 200, 3]),
@@ -143,6 +189,11 @@ def test_where_filters_before_anything_is_checked(read):
         ('{"user": 1, "item": [2, 3]}\n', "a list"),
         ("a,x,4/5\nb,x,3/5\nc,y,1/5\n", "line 1: '4/5'.*--rating none"),
         ("a,Zoë\nb,x\n".encode() + b"c,\xe9\n", "line 3: not utf-8"),
+        (BASE + "Total,3,6\n", "line 5: 'Total'.*row of totals"),
+        (BASE.replace("rating", "amount"), "'amount' may be a rating, a count"),
+        ("order_id,product_id,quantity\n1,2,3\n", "names the user; set --user"),
+        ("customer_id,price,name\n1,2,x\n", "names the item; set --item"),
+        ("".join(f"{n},{n % 7},{n % 5 + 1}\n" for n in range(30)), "may number the rows"),
         ("just\none\ncolumn\n", "one field"),
         (bytes(range(256)), "--encoding"),
         (BASE + "d,x,\x1b[2J\n", r"'\\x1b\[2J'"),
@@ -255,6 +306,13 @@ def test_pairs_keep_their_order_and_repeats(write):
     for content in ("what,who\nx,007\ny,7\nx,007\n", "007,x,300\n7,y,\n007,x,1\n"):
         users, items = read_pairs(write(content), options)
         assert (users.to_pylist(), items.to_pylist()) == (["007", "7", "007"], ["x", "y", "x"])
+
+
+def test_incomplete_pairs_are_dropped_as_the_refusal_advises(write):
+    path = write("user,item\na,x\n,y\n")
+    with pytest.raises(InputError, match="--drop-incomplete"):
+        read_pairs(path)
+    assert read_pairs(path, ReadOptions(drop_incomplete=True))[0].to_pylist() == ["a"]
 
 
 def test_the_header_of_a_pairs_file_outranks_positions(write):
