@@ -58,7 +58,7 @@ def to_latex(rows: pd.DataFrame) -> bytes:
     sides = "".join("r" if pd.api.types.is_numeric_dtype(kind) else "l" for kind in rows.dtypes)
     header, *body = (
         " & ".join(" ".join(visible(cell_text(v)).split()).translate(_LATEX) for v in row) + r" \\"
-        for row in (rows.columns, *rows.itertuples(index=False, name=None))
+        for row in (tuple(rows.columns), *rows.itertuples(index=False, name=None))
     )
     lines = [rf"\begin{{tabular}}{{{sides}}}", r"\toprule", header, r"\midrule", *body]
     return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""]).encode()

@@ -102,6 +102,20 @@ def test_the_verdict_on_selection(datasets, noise, verdict):
     assert verdict in read(results, "Algorithm selection")[0]
 
 
+def test_baselines_alone():
+    scores = studies.random_scores(studies.names("d", 4), studies.names("a", 3))
+    results = studies.with_metalevel(studies.baselevel(scores), {"RM": 2}, {})
+    assert "Only baselines ran." in read(results, "Algorithm selection")[0]
+    assert read(results, "Metafeatures")[1]
+
+
+def test_datasets_with_one_algorithm_are_no_evidence():
+    scores = {name: {"A": [1.0], "B": [1.1]} for name in "xyz"} | {"w": {"B": [1.0]}}
+    text = read(studies.baselevel(errors(scores)))[0]
+    assert "Of 3 datasets, the best is A on 3." in text
+    assert "over 3 datasets" in text
+
+
 def test_importance_finds_the_feature_that_decides():
     scores = {f"d{k:02}": {"A": [1 + k % 2], "B": [1.5], "C": [2 - k % 2]} for k in range(20)}
     results = studies.with_metalevel(studies.baselevel(errors(scores)), {"RM": 4}, {"L": 1})

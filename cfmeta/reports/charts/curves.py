@@ -31,7 +31,7 @@ def curve_plot(panels: Sequence[Curves], baseline: str) -> Canvas:
     names = dict.fromkeys(name for panel in panels for name in panel.values if name != baseline)
     keys = {name: Key.numbered(str(name), number, "-") for number, name in enumerate(names)}
     if any(baseline in panel.values for panel in panels):
-        keys[baseline] = Key(baseline, GREY, "none", "--")
+        keys[baseline] = Key(baseline, GREY, "_", "--")
     width = max(3 if len(panels) > 1 else 5, widest((panel.title for panel in panels), bold=True))
     for number, panel in enumerate(panels):
         row, column = divmod(number, 2)
@@ -40,9 +40,7 @@ def curve_plot(panels: Sequence[Curves], baseline: str) -> Canvas:
         )
         for name, column_values in panel.values.sort_index().items():
             line = column_values.dropna()
-            look = keys[name].look | (
-                {"marker": "_"} if name == baseline and len(line) == 1 else {}
-            )
+            look = keys[name].look
             axes.plot(
                 line.index.to_numpy(float),
                 line.to_numpy(float),
@@ -50,7 +48,7 @@ def curve_plot(panels: Sequence[Curves], baseline: str) -> Canvas:
                 **look,
             )
         if axes.get_ylim()[0] < panel.floor:
-            top = panel.values.max(axis=None)
+            top = np.nanmax(panel.values.to_numpy(float))
             axes.set_ylim(panel.floor, top + (top - panel.floor) / 20)
         xs = panel.values.index.to_numpy(float)
         uneven = len(xs) > 2 and xs.min() > 0 and np.median(xs) < xs.max() / 3

@@ -126,7 +126,7 @@ def _cells(
         shift = 0.05 * any(mask.any() for mask in grid.marks.values())
         for (row, column), text in np.ndenumerate(texts):
             centre = x + (column + 0.5) * cell + shift
-            canvas.text(centre, (row + 0.5) * ROW, text, "center", colour=inks[row, column])
+            canvas.text(centre, (row + 0.5) * ROW, text, "center", colour=str(inks[row, column]))
 
 
 def _colours(name: str, start: float, end: float, count: int) -> list[str]:

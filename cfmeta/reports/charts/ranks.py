@@ -27,7 +27,7 @@ def critical_difference_plot(mean_ranks: "pd.Series[float]", difference: float) 
         [0, length], [-0.32] * 2, marker="|", markevery=[0, 1][: 1 + (length < _AXIS_WIDTH)], **thin
     )
     canvas.text(0, -0.46, f"critical difference: {difference:.2f} in mean rank")
-    groups = indistinguishable(ranks.to_numpy(), difference)
+    groups = indistinguishable(ranks.to_numpy(np.float64), difference)
     for number, (first, last) in enumerate(groups, start=1):
         xs = [places[first] - 0.02, places[last] + 0.02]
         canvas.line(xs, [number * _BAR_STEP] * 2, color=COLOURS[0], linewidth=2.5, zorder=3)
@@ -58,8 +58,8 @@ def order_plot(ranks: pd.DataFrame) -> Canvas:
     canvas = Canvas()
     places = ranks.rank(method="first")
     xs = (np.arange(ranks.shape[1]) * max(1.0, widest(ranks.columns, True) + 0.2)).tolist()
-    for x, name in zip(xs, ranks.columns, strict=True):
-        canvas.text(x, -ROW * 0.6, name, "center", bold=True)
+    for x, heading in zip(xs, ranks.columns, strict=True):
+        canvas.text(x, -ROW * 0.6, heading, "center", bold=True)
     for name, row in places.iterrows():
         ys = ((row.to_numpy() - 0.5) * ROW).tolist()
         leads = row.min() == 1

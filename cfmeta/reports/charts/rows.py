@@ -29,7 +29,9 @@ def dot_plot(rows: Sequence[str], panels: Sequence[Dots]) -> Canvas:
     places = np.arange(len(rows))
     labels = [(panel.title, panel.label) for panel in panels]
     for panel, axes in zip(panels, _panels(canvas, rows, labels), strict=True):
-        values = panel.values.reindex(index=rows, columns=["mean", "low", "high"]).astype(float)
+        values = panel.values.reindex(index=list(rows), columns=["mean", "low", "high"]).astype(
+            float
+        )
         if panel.reference is not None:
             axes.axvline(panel.reference, color=INK, linewidth=0.8)
         axes.hlines(places, values["low"], values["high"], color=COLOURS[0])

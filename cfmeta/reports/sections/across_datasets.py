@@ -24,6 +24,8 @@ def paired_tests(contest: Contest) -> pd.DataFrame:
 
 
 def finding(contest: Contest, tests: pd.DataFrame) -> str:
+    if (contest.ranks.fillna(1) == 1).all(axis=None):
+        return "The algorithms tie on every dataset."
     wins = contest.wins[contest.order].sum().sort_values(ascending=False, kind="stable")
     wins, leader, units = wins[wins > 0], contest.order[0], contest.units
     places = [f"{name} on {total}" for name, total in wins.items()]
@@ -32,7 +34,7 @@ def finding(contest: Contest, tests: pd.DataFrame) -> str:
     total = int(contest.contested.sum())
     text = f"Of {count(total, 'dataset')}, the best is {listing(places, _MOST_WINNERS)}"
     text += " (ties count for each)." if wins.sum() > total else "."
-    if np.isnan(gap := units.estimates(contest.gaps).loc[leader, "mean"]):
+    if np.isnan(gap := units.estimates(contest.gaps)["mean"][leader]):
         return text
     text += f" {leader} comes closest overall: {number(gap, 2)}% from the best, over {units}."
     if len(units) < FEWEST_UNITS:

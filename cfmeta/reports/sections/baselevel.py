@@ -62,7 +62,7 @@ def _compare(contests: list[Contest], results: Results, seconds: pd.DataFrame) -
         if main in tests:
             title = f"Critical differences between algorithms: {main.name}"
             yield from across_datasets.critical_difference(
-                title, "Algorithms", -main.ranks[main.order], main.units
+                title, "Algorithms", -main.ranks.loc[main.contested, main.order], main.units
             )
         if not seconds.empty:
             yield from _against_time(main, seconds)
@@ -105,7 +105,9 @@ def _heat_map(contest: Contest) -> Figure:
         for frame in (contest.gaps, contest.wins, contest.failed, contest.values)
     )
     marks = {"best": wins.to_numpy(bool), "failed": failed.to_numpy(bool)}
-    grid = Grid(gaps.mask(failed), values.map(lambda value: number(value, 3)), marks)
+    grid = Grid(
+        gaps.reindex(values.index).mask(failed), values.map(lambda value: number(value, 3)), marks
+    )
     return Figure(
         f"Which algorithm wins where: {contest.name}",
         "Rows are datasets, grouped by family, and columns are algorithms, with the best overall "

@@ -40,7 +40,7 @@ class Contest:
 
     @cached_property
     def units(self) -> Units:
-        return Units.of(self.families)
+        return Units.of(self.families[self.contested])
 
     @cached_property
     def target(self) -> Target:
@@ -55,12 +55,13 @@ class Contest:
     def gaps(self) -> pd.DataFrame:
         """The percentage by which each score misses its dataset's best. A failure is the worst.
 
-        NaN on a dataset with one algorithm, where there is nothing to miss.
+        Only for contested datasets, like `units`.
         """
-        return self._framed(100 * shortfall(self.target.scores)).where(self.contested, axis=0)
+        return self._framed(100 * shortfall(self.target.scores))[self.contested]
 
     @cached_property
     def contested(self) -> "pd.Series[bool]":
+        """Whether a dataset has two algorithms or more."""
         return self.ranks.notna().sum(axis=1) > 1
 
     @cached_property
@@ -78,7 +79,7 @@ class Contest:
                 "rank": self.ranks.mean(),
             }
         )
-        return list(keys.sort_values(list(keys), kind="stable").index)
+        return list(keys.sort_values(["rare", "gap", "rank"], kind="stable").index)
 
     @property
     def shown(self) -> list[str]:

@@ -71,7 +71,7 @@ def _over_folds(tests: pd.DataFrame) -> pd.DataFrame:
 def _against_static(means: pd.DataFrame, tests: pd.DataFrame, measure: str) -> Iterator[Part]:
     sign = 1 if find_measure(measure).higher_is_better else -1
     merits = means.assign(method=means["method"].str.split(":").str[0], value=sign * means["value"])
-    scores = sign * merits.pivot_table("value", _CASE, "method", "max").filter(_COLUMNS)
+    scores = sign * merits.pivot_table("value", _CASE, "method", "max").filter(list(_COLUMNS))
     if _STATIC not in scores:
         return
     static = scores[_STATIC]

@@ -32,11 +32,9 @@ def importance(name: str, problem: Problem, sets: Mapping[str, pd.DataFrame]) ->
     frames = {key: _measure(problem, units, features) for key, features in sets.items()}
     if not (frames := {key: rows for key, rows in frames.items() if len(rows)}):
         return
+    each = _SHOWN // max(2, len(frames))
     shown = pd.concat(
-        rows.head(_SHOWN // max(2, len(frames))).rename(
-            index=lambda feature, key=key: f"{key}: {feature}"
-        )
-        for key, rows in frames.items()
+        rows.head(each).add_prefix(f"{key}: ", axis=0) for key, rows in frames.items()
     )
     panels = [
         Dots(label, shown[column].to_frame("mean"), reference=0 if "shuffled" in column else None)

@@ -56,7 +56,7 @@ def failures(results: Results) -> Iterator[Part]:
     )
     for stage, rows in failed.groupby("stage", sort=False):
         causes = [
-            f"{listing(same['subject'].unique())} {_ENDINGS.get(str(status), status)}{_where(same)}"
+            f"{listing(same['subject'].unique())} {_ENDINGS.get(str(status), status)!s}{_where(same)}"
             for status, same in rows.groupby("status")
         ]
         total = count(int(((every["stage"] == stage) & (every["part"] == "")).sum()), "task")

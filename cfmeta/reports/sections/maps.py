@@ -41,7 +41,7 @@ def maps(name: str, problem: Problem, sets: Mapping[str, pd.DataFrame]) -> Itera
     best, (plane, _) = next(iter(planes.items()))
     ranks = pd.DataFrame(problem.target.ranks, plane.index, problem.algorithms)
     merit = pd.DataFrame({"losses": -(ranks == 1).sum(), "rank": ranks.mean()})
-    leaders = merit.sort_values(list(merit), kind="stable").index[:_MOST_ALGORITHMS]
+    leaders = merit.sort_values(["losses", "rank"], kind="stable").index[:_MOST_ALGORITHMS]
     measure, performance = next(iter(problem.target.measures.items()))
     scores = pd.DataFrame(performance.scores(), plane.index, problem.algorithms)
     good = Key.numbered("its best quarter of datasets", 0)

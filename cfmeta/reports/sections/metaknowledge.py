@@ -106,7 +106,7 @@ def _agreement(taus: pd.DataFrame) -> Iterator[Part]:
         "spreads over the datasets, and the tick is their median. Near 1, the measures agree and "
         "one target can stand for all.",
         violin_plot(
-            list(taus),
+            list(taus.columns),
             {"": {str(name): each.to_numpy() for name, each in taus.items()}},
             "Kendall's tau",
         ),

@@ -151,7 +151,7 @@ def _thresholds(trial: Trial, summary: pd.DataFrame) -> Figure:
             index="threshold", columns=METHOD, values=["mean", "difference"]
         )
         means = pd.DataFrame(wide["mean"]).reindex(columns=methods)
-        baseline = (wide["mean"] - wide["difference"]).mean(axis=1)
+        baseline = pd.DataFrame(wide["mean"] - wide["difference"]).mean(axis=1)
         lines = means.set_axis(methods.map(method_name), axis=1).assign(**{BASELINE: baseline})
         panels.append(Curves(x_label, y_label, lines[means.notna().any(axis=1)], title, floor))
     return Figure(
@@ -169,9 +169,7 @@ def _violins(trial: Trial) -> Figure:
     samples = {"all methods": tau}
     sizes = trial.selectors.get_level_values("features").value_counts().drop("", errors="ignore")
     if len(sets := [name for name in trial.order("features") if sizes.get(name, 0) > 2]) > 1:
-        samples |= {
-            f"with {name}": tau.xs(name, axis=1, level="features") for name in sets[:_MOST_SETS]
-        }
+        samples |= {f"with {name}": pd.DataFrame(tau[name]) for name in sets[:_MOST_SETS]}
     panels = {
         title: dict(zip(each.index, each.to_numpy(), strict=True))
         for title, each in samples.items()

@@ -60,7 +60,7 @@ class Trial:
         return rows.drop_duplicates([*METHOD, "measure", *key])
 
     def values(self, measure: str) -> pd.DataFrame:
-        return pd.DataFrame(self._wide[measure])
+        return pd.DataFrame(self._wide.xs(measure, axis=1, level="measure"))
 
     def baseline(self, measure: str) -> "pd.Series[float]":
         return self.rows[self.rows["measure"] == measure].groupby("dataset")["baseline"].first()

@@ -55,7 +55,7 @@ def _best(trial: Trial) -> Iterator[str]:
         yield (
             f"The gain's 95% interval over {trial.units} is {fixed(gain['low'], sign='+')} to "
             f"{fixed(gain['high'], sign='+')}, and {p_value(gain['p'])}"
-            + (f" after allowing for all {tried} methods." if tried > 1 else ".")
+            + (f" after allowing for the {tried} methods tried." if tried > 1 else ".")
         )
     regrets = trial.means("regret")
     rivals = [f"{fixed(trial.baseline_mean('regret'))} for {BASELINE}"] + [

@@ -64,18 +64,18 @@ class Folds:
 def folds_of(contest: Contest, results: Results) -> list[Folds]:
     """One for each dataset. Imported scores have only their mean, as a single fold."""
     rows = results["baselevel"]
-    by_dataset = {}
+    by_dataset: dict[str, pd.DataFrame] = {}
     if not rows.empty:
         rows = rows[(rows[list(contest.labels)] == pd.Series(contest.labels)).all(axis=1)]
         wide = rows.pivot(index=["dataset", "fold"], columns="algorithm", values="value")
-        by_dataset = dict(iter(wide.groupby(level="dataset")))
+        by_dataset = {str(name): same for name, same in wide.groupby(level="dataset")}
     share = results.test_shares.get((contest.task, contest.design))
     folds = []
     for dataset, means in contest.values.iterrows():
         names = (
             means.dropna().sort_values(ascending=not contest.higher_is_better, kind="stable").index
         )
-        values = by_dataset.get(dataset, means.to_frame().T)
+        values = by_dataset.get(str(dataset), means.to_frame().T)
         if len(names):
             folds.append(
                 Folds(contest, str(dataset), values.reindex(columns=names).fillna(means), share)
