@@ -6,6 +6,7 @@ matplotlib's layout engines draw everything twice, and still let labels collide.
 import contextlib
 import functools
 import io
+import logging
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -45,6 +46,8 @@ _UNDATED: dict[str, dict[str, None]] = {
 @contextlib.contextmanager
 def chart_style() -> Iterator[None]:
     """Charts are made and saved within this, whatever the user's own matplotlib settings."""
+    # It warns of each fallback font that has no bold face.
+    logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
     installed = set(fontManager.get_font_names())
     settings = {
         "font.family": ["DejaVu Sans", *filter(installed.__contains__, _CJK_FONTS), "sans-serif"],

@@ -6,6 +6,7 @@ from itertools import groupby
 import pandas as pd
 
 from cfmeta.metalearning.summary import METHOD
+from cfmeta.metalearning.validation import MIN_GROUPS
 from cfmeta.reports.charts.curves import MOST_LINES, Curves, curve_plot
 from cfmeta.reports.charts.heat_map import Grid, Scale, heat_map
 from cfmeta.reports.charts.rows import Dots, dot_plot, violin_plot
@@ -33,6 +34,9 @@ _MEANINGS = {
 def parts(results: Results) -> Iterator[Part]:
     trials = trials_of(results)
     if not trials:
+        targets = results["metatargets"]
+        if len(targets) and targets["family"].nunique() < MIN_GROUPS:
+            yield Finding(f"Testing selection needs datasets of at least {MIN_GROUPS} families.")
         return
     for _, same in groupby(trials, lambda trial: trial.task):
         main, *others = same
