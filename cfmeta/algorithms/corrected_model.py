@@ -3,7 +3,8 @@
 from abc import abstractmethod
 
 from cfmeta.algorithms.averages import ItemAverage, LearntBaseline, UserAverage, UserItemBaseline
-from cfmeta.algorithms.base import Model
+from cfmeta.algorithms.base import Cost, Model, check_codes
+from cfmeta.algorithms.overlaps import overlap_cost
 from cfmeta.algorithms.sparse_rows import SparseRows
 from cfmeta.arrays import Codes, Floats, Floats32
 from cfmeta.datasets.interactions import Interactions
@@ -16,6 +17,17 @@ def deviations(train: Interactions, average: Average) -> Floats:
     user_biases, item_biases = average.biases(train)
     centred: Floats = train.values - train.values.mean()
     return centred - user_biases[train.users] - item_biases[train.items]
+
+
+def comparison_cost(compared: int, others: int, rows: int, cache: float = 0.0) -> Cost:
+    """Of a model that compares `compared` items through `others` users, or the mirror image."""
+    offers = rows / max(others, 1)
+    similar_share = min(1.0, 4 * offers * rows / max(compared, 1) ** 2)
+    return Cost(
+        seconds=4 * overlap_cost(compared, others, rows, 0).seconds + 2e-5 * compared,
+        bytes=200 * rows + cache,
+        seconds_per_score=2e-9 + 4e-9 * offers * similar_share,
+    )
 
 
 class CorrectedModel(Model):
@@ -40,6 +52,7 @@ class CorrectedModel(Model):
         """The correction for each pair."""
 
     def score_users(self, users: Codes) -> Floats32:
+        check_codes(users, self.train.n_users)
         scores = self._centre.score_users(users)
         for row, user in enumerate(users.tolist()):
             scores[row] += self.correct_user(user)

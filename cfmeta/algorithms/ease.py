@@ -77,7 +77,7 @@ class _ItemForm(Model):
     note: str = ""
 
     def score_users(self, users: Codes) -> Floats32:
-        rows, panels = users.astype(np.uint32), self.inverse.panels
+        rows, panels = self.profiles.checked(users), self.inverse.panels
         products = np.empty((len(rows), panels.shape[1]), np.float32)
         scores = np.empty((len(rows), len(self.scales)), np.float32)
         _score_by_items(self.reordered, rows, panels, products, self.positions, self.scales, scores)
@@ -94,7 +94,7 @@ class _UserForm(Model):
     scales: Floats32
 
     def score_users(self, users: Codes) -> Floats32:
-        rows = users.astype(np.uint32)
+        rows = self.profiles.checked(users)
         scores = np.empty((len(rows), len(self.scales)), np.float32)
         panel = padded_zeros(self.inverse.panels.shape[1], PANEL)
         for first in range(0, len(rows), PANEL):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cfmeta.algorithms.base import Model
+from cfmeta.algorithms.base import Model, check_pairs
 from cfmeta.arrays import Array, Codes, Floats32
 from cfmeta.datasets.interactions import COLD
 from cfmeta.errors import Diverged
@@ -27,6 +27,8 @@ class FactorModel(Model):
             if not np.isfinite(vectors).all():
                 raise Diverged("the factors are not finite; try a lower learning rate")
             object.__setattr__(self, name, vectors)
+        if self.user_vectors.shape[1] != self.item_vectors.shape[1]:
+            raise ValueError("the users' and the items' vectors differ in length")
 
     @staticmethod
     def with_biases(
@@ -49,6 +51,7 @@ class FactorModel(Model):
         return self.user_vectors[users] @ self.item_vectors.T
 
     def score_pairs(self, users: Codes, items: Codes) -> Floats32:
+        check_pairs(users, items, len(self.user_vectors), len(self.item_vectors))
         return _dot_rows(self.user_vectors, self.item_vectors, users, items)
 
     def score_cold(self, users: Codes, items: Codes) -> Floats32:

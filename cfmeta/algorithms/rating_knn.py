@@ -9,8 +9,7 @@ from pydantic import Field
 from cfmeta.algorithms.averages import ItemAverage, LearntBaseline, UserAverage, UserItemBaseline
 from cfmeta.algorithms.base import Algorithm, Cost, Model, Size, TaskName
 from cfmeta.algorithms.co_ratings import CoRatings, RowCache, by_code, cache_bytes
-from cfmeta.algorithms.corrected_model import CorrectedModel, deviations
-from cfmeta.algorithms.overlaps import overlap_cost
+from cfmeta.algorithms.corrected_model import CorrectedModel, comparison_cost, deviations
 from cfmeta.algorithms.sparse_rows import SparseRows, Unsigned
 from cfmeta.algorithms.top_k import keep_largest
 from cfmeta.arrays import Codes, Floats32, Indices
@@ -40,8 +39,7 @@ class RatingItemKNN(_RatingKNN):
         return _ItemModel(self, train, by_items=True)
 
     def cost(self, size: Size) -> Cost:
-        seconds = 4 * overlap_cost(size.items, size.users, size.rows, 0).seconds
-        return Cost(seconds + 2e-5 * size.items, 200 * size.rows + cache_bytes(size.items))
+        return comparison_cost(size.items, size.users, size.rows, cache_bytes(size.items))
 
 
 class RatingUserKNN(_RatingKNN):
@@ -51,8 +49,7 @@ class RatingUserKNN(_RatingKNN):
         return _UserModel(self, train, by_items=False)
 
     def cost(self, size: Size) -> Cost:
-        seconds = 4 * overlap_cost(size.users, size.items, size.rows, 0).seconds
-        return Cost(seconds + 2e-5 * size.users, 200 * size.rows)
+        return comparison_cost(size.users, size.items, size.rows)
 
 
 class _KNNModel(CorrectedModel):

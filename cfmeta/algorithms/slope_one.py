@@ -8,8 +8,7 @@ from pydantic import Field
 from cfmeta.algorithms.averages import UserAverage
 from cfmeta.algorithms.base import Algorithm, Cost, Model, Size, TaskName
 from cfmeta.algorithms.co_ratings import CoRatings, RowCache, by_code, cache_bytes
-from cfmeta.algorithms.corrected_model import CorrectedModel
-from cfmeta.algorithms.overlaps import overlap_cost
+from cfmeta.algorithms.corrected_model import CorrectedModel, comparison_cost
 from cfmeta.algorithms.sparse_rows import SparseRows, Unsigned
 from cfmeta.arrays import Codes, Floats32
 from cfmeta.datasets.interactions import Interactions
@@ -30,8 +29,7 @@ class SlopeOne(Algorithm):
         return _SlopeOneModel(self, train)
 
     def cost(self, size: Size) -> Cost:
-        seconds = 4 * overlap_cost(size.items, size.users, size.rows, 0).seconds
-        return Cost(seconds + 2e-5 * size.items, 200 * size.rows + cache_bytes(size.items))
+        return comparison_cost(size.items, size.users, size.rows, cache_bytes(size.items))
 
 
 class _SlopeOneModel(CorrectedModel):

@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csc_array
 
-from cfmeta.algorithms.base import Model
+from cfmeta.algorithms.base import Model, check_codes
 from cfmeta.arrays import Array, Codes, Floats32
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.jit import kernel
+from cfmeta.simd import padded_zeros
 
 Unsigned = NDArray[np.uint32]
 """Indices that spare numba its test for negative ones."""
@@ -41,6 +42,11 @@ class SparseRows(NamedTuple):
         """The users × items matrix with 1 for every interaction."""
         return SparseRows.of(rows.user_starts, rows.items, np.ones(len(rows)), rows.n_items)
 
+    def checked(self, rows: Codes) -> Unsigned:
+        """A caller's row numbers, made safe for kernels."""
+        check_codes(rows, len(self.starts) - 1)
+        return rows.astype(np.uint32)
+
     def transposed(self) -> "SparseRows":
         height = len(self.starts) - 1
         parts = (self.values, self.codes.view(np.int32), self.starts.astype(np.int32))
@@ -58,7 +64,7 @@ class Addends(NamedTuple):
     @staticmethod
     def of(rows: SparseRows) -> "Addends":
         slots = dense_slots(np.diff(rows.starts), rows.width)
-        dense = np.zeros((slots.max() + 1, rows.width), np.float32)
+        dense = padded_zeros(slots.max() + 1, rows.width)
         _fill_dense(rows, slots, dense)
         return Addends(rows, slots, dense)
 
@@ -103,7 +109,7 @@ class ProductModel(Model):
 
     def score_users(self, users: Codes) -> Floats32:
         scores = np.empty((len(users), self.right.rows.width), np.float32)
-        _multiply(self.left, self.right, users.astype(np.uint32), scores)
+        _multiply(self.left, self.right, self.left.checked(users), scores)
         return scores
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from cfmeta.algorithms.base import check_codes
 from cfmeta.algorithms.training import Trained
 from cfmeta.arrays import Array, Codes, Floats32, Indices, Mask
 from cfmeta.datasets.interactions import COLD, Interactions
@@ -124,6 +125,7 @@ def top_items(
     if n < 1:
         raise InputError(f"a list needs at least one item, not {n}")
     users = np.asarray(users, np.int32)
+    check_codes(users, seen.n_users)
     counts = trained.train.item_counts if popularity is None else popularity
     order = Order.draw(counts, seen.n_users, seed)
     catalogue = Catalogue(Scorer(trained, seen), order, np.ones(seen.n_items, np.bool_), seen)

@@ -175,15 +175,13 @@ class OneRelevant(RankingDesign):
         super().__init__(name, source)
         negatives = source.options.negatives
         n_groups = source.options.popularity_groups if name == "P1R" else 1
+        if n_groups > 1 and n_groups * negatives >= np.count_nonzero(self.candidates):
+            raise _too_few_candidates(name, negatives, n_groups)
         self._group_by_popularity(n_groups)
         fillable = self._available(n_groups) >= negatives
         # What is left of such a design would speak for light users only.
         if 2 * fillable.sum() < len(fillable):
-            where = f" in each of {n_groups} popularity groups" if n_groups > 1 else ""
-            raise Skipped(
-                f"{name} needs {negatives} non-relevant candidates{where}, and most rankings "
-                "have fewer; lower 'negatives'"
-            )
+            raise _too_few_candidates(name, negatives, n_groups)
         if short := len(fillable) - int(fillable.sum()):
             self.note = (
                 f"{name} leaves out {short} of {len(fillable)} rankings, which have fewer than "
@@ -250,6 +248,14 @@ class OneRelevant(RankingDesign):
             parts.append(place_in_lists(scorer, self.source.order, users, lists, targets, depth))
         positions, best_first, unscored = map(np.concatenate, zip(*parts, strict=True))
         return positions, best_first, unscored
+
+
+def _too_few_candidates(design: str, negatives: int, n_groups: int) -> Skipped:
+    where = f" in each of {n_groups} popularity groups" if n_groups > 1 else ""
+    return Skipped(
+        f"{design} needs {negatives} non-relevant candidates{where}, and most rankings "
+        "have fewer; lower 'negatives'"
+    )
 
 
 DESIGNS: dict[str, type[RankingDesign]] = {

@@ -7,7 +7,7 @@ import numpy as np
 from cfmeta.algorithms.base import Algorithm
 from cfmeta.algorithms.training import Trained
 from cfmeta.datasets.interactions import Interactions
-from cfmeta.errors import Skipped
+from cfmeta.errors import InputError, Skipped
 from cfmeta.evaluation.designs import DESIGNS, RankingDesign, RankingFold
 from cfmeta.evaluation.measures import find_measure
 from cfmeta.evaluation.measures.base import Measured, Predictions
@@ -25,6 +25,8 @@ class Judge:
     """
 
     def __init__(self, fold: Fold, protocol: Protocol, seed: int = 0) -> None:
+        if len({(rows.n_users, rows.n_items) for rows in (fold.train, fold.test)}) > 1:
+            raise InputError("a fold's training and test rows need the same `shape`")
         self.fold, self.protocol = fold, protocol
         self.measures = {name: find_measure(name) for name in (*protocol.measures, "coverage")}
         self.designs: dict[str, RankingDesign] = {}
@@ -54,11 +56,12 @@ class Judge:
         notes = [design.note for design in self.designs.values()]
         if self.designs:
             notes.insert(0, describe_positives(self.fold.train, self.protocol.ranking.positives))
-        notes += [
-            f"{name} is measured under AR and UAR only"
+        if partial := [
+            name
             for name, measure in self.measures.items()
             if not all(design.has(measure) for design in self.designs.values())
-        ]
+        ]:
+            notes.append(f"only AR and UAR measure {', '.join(partial)}")
         if self.fold.dropped:
             notes.append(f"test pairs dropped because they are in training: {self.fold.dropped}")
         return [note for note in notes if note]

@@ -44,6 +44,8 @@ class Scorer:
     def __init__(self, source: Scores, rows: Interactions) -> None:
         self.trained = source if isinstance(source, Trained) else None
         if isinstance(source, Trained):
+            if (source.train.n_users, source.train.n_items) != (rows.n_users, rows.n_items):
+                raise InputError("the model was trained on rows of another `shape`")
             model, compact = source.model, source.train.compact
             self.user_codes, self.item_codes = compact.user_codes, compact.item_codes
         else:

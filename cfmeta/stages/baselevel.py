@@ -52,7 +52,6 @@ RUNS = Table(
     },
 )
 
-_SECONDS_PER_SCORE = 1e-9
 _BYTES_PER_ROW = 150
 
 
@@ -120,7 +119,7 @@ def plan_trials(study: "Study", dataset: StudyDataset) -> list[Task]:
     for protocol, variants in _protocols(study):
         settings, split = protocol.model_dump(mode="json"), protocol.split_name
         scored_users = min(size.users, protocol.ranking.max_test_users or size.users)
-        scores = scored_users * size.items if protocol.task == "ranking" else size.rows
+        scores = scored_users * size.items if protocol.task == "ranking" else 0
         for variant in variants:
             costs = [candidate.cost(size) for candidate in variant.candidates]
             is_social = isinstance(variant.candidates[0], SocialAlgorithm)
@@ -142,7 +141,7 @@ def plan_trials(study: "Study", dataset: StudyDataset) -> list[Task]:
                         "fold": fold,
                     },
                     inputs={"dataset": dataset.input_with_ids if is_social else dataset.input},
-                    seconds=sum(cost.seconds + _SECONDS_PER_SCORE * scores for cost in costs),
+                    seconds=sum(cost.seconds + cost.seconds_per_score * scores for cost in costs),
                     bytes=max(cost.bytes for cost in costs) + _BYTES_PER_ROW * size.rows,
                     group=f"{summary.fingerprint} {split} {fold}",
                 )

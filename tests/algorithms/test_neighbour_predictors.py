@@ -6,6 +6,7 @@ import pytest
 
 from cfmeta.algorithms import co_ratings
 from cfmeta.algorithms.averages import LearntBaseline, UserItemBaseline
+from cfmeta.algorithms.base import Size
 from cfmeta.algorithms.rating_knn import RatingItemKNN, RatingUserKNN
 from cfmeta.algorithms.slope_one import SlopeOne
 from cfmeta.datasets.interactions import COLD, Interactions
@@ -171,6 +172,12 @@ def test_cold_pairs_get_the_baseline(kind):
     scores = kind().fit(train, 0).score_cold(np.int32([3, COLD, COLD]), np.int32([COLD, 4, COLD]))
     expected = train.values.mean() + np.array([user_biases[3], item_biases[4], 0])
     np.testing.assert_allclose(scores, expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("kind", [RatingItemKNN, RatingUserKNN, SlopeOne])
+def test_ranking_is_guessed_to_be_slow_on_dense_data_only(kind):
+    dense, sparse = Size(6000, 4000, 10**6), Size(20_000, 12_000, 170_000)
+    assert kind().cost(dense).seconds_per_score > 100 * kind().cost(sparse).seconds_per_score
 
 
 def test_a_full_cache_changes_no_score(monkeypatch):

@@ -5,7 +5,7 @@ from cfmeta.algorithms.unpersonalised import MostPopular, Random
 from cfmeta.datasets.dataset import Dataset
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.datasets.reading import read_dataset
-from cfmeta.errors import Skipped
+from cfmeta.errors import InputError, Skipped
 from cfmeta.evaluation import designs, scorer
 from cfmeta.evaluation.judge import Judge
 from cfmeta.evaluation.protocol import Protocol, Split
@@ -179,3 +179,16 @@ def test_movielens_1m_reproduces_bellogins_table(shared):
     assert [popular[name] for name in names] == pytest.approx(
         [0.088, 0.064, 0.023, 0.016], abs=0.003
     )
+
+
+def test_more_groups_than_items_are_skipped_before_anything_is_allocated():
+    with pytest.raises(Skipped, match="popularity groups"):
+        judge_of("P1R", popularity_groups=10**12)
+
+
+def test_rows_and_models_of_another_shape_are_refused():
+    small, large = rows((2, 2), (0, 0), (1, 1)), rows((3, 9), (0, 1), (2, 8))
+    with pytest.raises(InputError, match="same `shape`"):
+        judge_of("AR", Fold(small, large))
+    with pytest.raises(InputError, match="another `shape`"):
+        judge_of("AR").measure(tabled(np.ones((2, 2)), small))
