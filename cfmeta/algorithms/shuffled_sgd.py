@@ -20,6 +20,8 @@ from cfmeta.jit import kernel
 from cfmeta.simd import WIDTH, load, padded_zeros, prefetch, row_totals, store
 
 _Unsigned = NDArray[np.uint32]
+# A batch is read all at once, so its last row must be asked for a whole batch before that.
+_LOOKAHEAD = 2 * WIDTH
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,13 +30,13 @@ class Batches:
 
     order: Indices
     pairs: _Unsigned
-    """The users and the items, each with `WIDTH` spare entries for reading ahead."""
+    """The users and the items, each with spare entries for reading ahead."""
     starts: _Unsigned
 
     @staticmethod
     def shuffled(random: np.random.Generator, train: Interactions) -> "Batches":
         order = permutation(random, len(train))
-        pairs = np.zeros((2, len(order) + WIDTH), np.uint32)
+        pairs = np.zeros((2, len(order) + _LOOKAHEAD), np.uint32)
         starts = np.empty(len(order) + 1, np.uint32)
         last_batches = np.zeros((2, max(train.n_users, train.n_items)), np.int32)
         count = _cut(train.users, train.items, order, last_batches, pairs, starts)
@@ -129,8 +131,8 @@ def _visit_batches(
             item_keep, item_rate = load(item_rule, KEEP, column), load(item_rule, RATE, column)
             for slot in range(size):
                 row = start + slot
-                prefetch(users, pairs[0, row + size], column)
-                prefetch(items, pairs[1, row + size], column)
+                prefetch(users, pairs[0, row + np.uint64(_LOOKAHEAD)], column)
+                prefetch(items, pairs[1, row + np.uint64(_LOOKAHEAD)], column)
                 user, item, step = pairs[0, row], pairs[1, row], gradients[0, slot]
                 left, right = load(users, user, column), load(items, item, column)
                 store(users, user, column, user_keep * left + step * (user_rate * right))

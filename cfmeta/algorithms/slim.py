@@ -18,7 +18,7 @@ from cfmeta.algorithms.top_k import keep_largest
 from cfmeta.arrays import Floats32
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.jit import kernel
-from cfmeta.simd import WIDTH, load, store
+from cfmeta.simd import WIDTH, load, padded_zeros, store
 
 # An item with at most this many neighbours, or with a sparse row, solves for them all at once.
 _ADMIT_ALL = 200
@@ -45,7 +45,7 @@ class SLIM(Algorithm):
         gram = item_gram(train, self.max_items)
         overlaps, curvatures = Addends.of(gram.overlaps), gram.diagonal + self.regularisation
         sparsity, tolerance = np.float32(self.sparsity), np.float32(self.tolerance)
-        scratch = np.zeros_like(curvatures), np.zeros(len(curvatures), np.uint32)
+        scratch = padded_zeros(1, len(curvatures)), np.zeros(len(curvatures), np.uint32)
         limit = self.neighbours or 0
         columns = [
             _regress(overlaps, curvatures, np.uint32(target), limit, sparsity, tolerance, *scratch)
@@ -71,17 +71,17 @@ def _regress(
     limit: int,
     sparsity: np.float32,
     tolerance: np.float32,
-    pulls: Floats32,
+    pull_row: Floats32,
     places: Unsigned,
 ) -> tuple[Unsigned, Floats32]:
     """One item's weights: solve on a small active set, then admit the items that want in.
 
     Overlaps and weights are never negative, so only the target's own neighbours can want in.
     With a `limit` above 0, only that many are admitted, once.
-    `pulls` is scratch space for their negative gradients. `places` numbers the active items
+    `pull_row` is scratch space for their negative gradients. `places` numbers the active items
     from 1, and is zero before and after.
     """
-    rows = overlaps.rows
+    rows, pulls = overlaps.rows, pull_row[0]
     first, stop = rows.starts[target], rows.starts[target + 1]
     neighbours, shared_users = rows.codes[first:stop], rows.values[first:stop]
     room = len(neighbours)
@@ -95,8 +95,7 @@ def _regress(
     for _ in range(_MAX_SWEEPS):
         for entry in range(room):
             pulls[neighbours[entry]] = shared_users[entry] - sparsity
-        for place in range(size):
-            add_row(overlaps, active[place], -weights[place], pulls)
+        _subtract_rows(overlaps, active[:size], weights, pull_row)
         count = np.int64(0)
         for code in neighbours:
             pull, curvature = pulls[code], curvatures[code]
@@ -132,6 +131,28 @@ def _regress(
 
 
 @kernel
+def _subtract_rows(overlaps: Addends, active: Unsigned, weights: Floats32, sums: Floats32) -> None:
+    """`sums[0] -= weights @ overlaps[active]`. Memory serves four rows at once twice as fast."""
+    slots, dense, place = overlaps.slots, overlaps.dense, 0
+    while place < len(active):
+        if place + 4 <= len(active):
+            a, b = slots[active[place]], slots[active[place + 1]]
+            c, d = slots[active[place + 2]], slots[active[place + 3]]
+            if min(a, b, c, d) != SPARSE:
+                of_a, of_b = -weights[place], -weights[place + 1]
+                of_c, of_d = -weights[place + 2], -weights[place + 3]
+                for column in range(0, dense.shape[1], WIDTH):
+                    lanes = of_a * load(dense, a, column) + load(sums, 0, column)
+                    lanes = of_b * load(dense, b, column) + lanes
+                    lanes = of_c * load(dense, c, column) + lanes
+                    store(sums, 0, column, of_d * load(dense, d, column) + lanes)
+                place += 4
+                continue
+        add_row(overlaps, active[place], -weights[place], sums[0])
+        place += 1
+
+
+@kernel
 def _gather(
     overlaps: Addends, curvatures: Floats32, active: Unsigned, places: Unsigned
 ) -> Floats32:
@@ -139,17 +160,26 @@ def _gather(
 
     A spare last row is left for the negative gradient.
     """
-    rows = overlaps.rows
+    rows, size, one = overlaps.rows, np.uint64(len(active)), np.uint64(1)
     block = np.zeros((len(active) + 1, (len(active) // WIDTH + 1) * WIDTH), np.float32)
+    # Dense rows miss the cache, so if all are dense, half is read and then mirrored.
+    mirrored = True
+    for code in active:
+        mirrored &= overlaps.slots[code] != SPARSE
     for place, code in enumerate(active):
         slot = overlaps.slots[code]
         if slot == SPARSE:
             for entry in range(rows.starts[code], rows.starts[code + 1]):
                 block[place, places[rows.codes[entry]]] = rows.values[entry]
         else:
-            for other in range(len(active)):
-                block[place, other + 1] = overlaps.dense[slot, active[other]]
+            source, cells = overlaps.dense[slot], block[place, 1:]
+            for other in range(np.uint64(place) if mirrored else size):
+                cells[other] = source[active[other]]
         block[place, place + 1] = curvatures[code]
+    if mirrored:
+        for row in range(size):
+            for other in range(row + one, size):
+                block[row, other + one] = block[other, row + one]
     return block
 
 
