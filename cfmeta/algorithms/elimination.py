@@ -10,6 +10,7 @@ import numpy as np
 
 from cfmeta.algorithms.sparse_rows import SparseRows, Unsigned
 from cfmeta.arrays import Array, Floats32, Indices
+from cfmeta.bits import count_bits
 from cfmeta.jit import kernel
 
 # A row is eliminated alone while it touches at most this share of the remaining rows.
@@ -49,16 +50,6 @@ def eliminate(overlaps: SparseRows, diagonal: Floats32, multiple: int) -> Elimin
     return result
 
 
-@kernel(inline=True)
-def _count_bits(word: np.uint64) -> int:
-    """LLVM turns this into the processor's own instruction."""
-    word -= word >> np.uint64(1) & np.uint64(0x5555555555555555)
-    pairs = np.uint64(0x3333333333333333)
-    word = (word & pairs) + (word >> np.uint64(2) & pairs)
-    word = word + (word >> np.uint64(4)) & np.uint64(0x0F0F0F0F0F0F0F0F)
-    return int(np.int64(word * np.uint64(0x0101010101010101) >> np.uint64(56)))
-
-
 @kernel
 def _order_by_degree(overlaps: SparseRows, links: Array, order: Unsigned, degrees: Indices) -> int:
     """Minimum-degree order on bit sets. Returns how many rows are worth eliminating."""
@@ -85,13 +76,13 @@ def _order_by_degree(overlaps: SparseRows, links: Array, order: Unsigned, degree
         for word in range(words):
             remaining = links[pivot, word]
             while remaining:
-                row = 64 * word + _count_bits(~remaining & remaining - one)
+                row = 64 * word + count_bits(~remaining & remaining - one)
                 remaining &= remaining - one
                 links[row, pivot >> 6] ^= own_bit
                 target, source, degree = links[row], links[pivot], 0
                 for column in range(words):
                     target[column] |= source[column]
-                    degree += _count_bits(target[column])
+                    degree += count_bits(target[column])
                 current[row] = degree
     return len(order)
 

@@ -8,6 +8,7 @@ from cfmeta.arrays import Codes, Indices
 from cfmeta.evaluation.order import Order, fill_keys, place_targets
 from cfmeta.evaluation.scorer import Scorer
 from cfmeta.jit import kernel
+from cfmeta.splitmix import STEP, mix
 
 
 def place_in_lists(
@@ -105,19 +106,11 @@ def draw_lists(
                     taken_until[barred_items[row]] = users_end
         first = np.uint64(group_starts[groups[item]])
         size = np.uint64(group_starts[groups[item] + 1]) - first
-        state = _mix(_mix(np.uint64(seed)) ^ np.uint64((np.int64(user) << 32) + item))
+        state = mix(mix(np.uint64(seed)) ^ np.uint64((np.int64(user) << 32) + item))
         lists[ranking, 0], filled = item, 1
         while filled < lists.shape[1]:
-            state += np.uint64(0x9E3779B97F4A7C15)
-            drawn = group_items[first + ((_mix(state) >> np.uint64(32)) * size >> np.uint64(32))]
+            state += STEP
+            drawn = group_items[first + ((mix(state) >> np.uint64(32)) * size >> np.uint64(32))]
             until = taken_until[np.uint32(drawn)]
             lists[ranking, filled], taken_until[np.uint32(drawn)] = drawn, max(until, ranking + 1)
             filled += until <= ranking
-
-
-@kernel(inline=True)
-def _mix(state: Any) -> Any:
-    """The output function of SplitMix64."""
-    state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return state ^ (state >> np.uint64(31))

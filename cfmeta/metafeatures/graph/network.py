@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 
 from cfmeta.arrays import Floats, Indices
 from cfmeta.metafeatures.profiles import RatingMatrix
+from cfmeta.splitmix import STEP, mix_array
 
 Hashes = NDArray[np.uint64]
 Unsigned = NDArray[np.uint32]
@@ -107,9 +108,5 @@ def _relabel(edges: csr_array, labels: Hashes) -> Hashes:
 
 
 def _scramble(values: Hashes) -> Hashes:
-    """The SplitMix64 bijection."""
-    values = values + np.uint64(0x9E3779B97F4A7C15)
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-        values ^= values >> np.uint64(shift)
-        values *= np.uint64(factor)
-    return values ^ (values >> np.uint64(31))
+    hashes: Hashes = mix_array(values + STEP)
+    return hashes

@@ -5,17 +5,15 @@ Searches in different components never meet, so every component reuses the same 
 """
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numba import types
 
 from cfmeta.arrays import Codes, Floats, Indices, Mask
+from cfmeta.bits import count_bits
 from cfmeta.jit import kernel
 from cfmeta.metafeatures.graph.network import Hashes, Network, Unsigned
 from cfmeta.metafeatures.graph.pair_sums import PairSums
 from cfmeta.metafeatures.profiles import ratio
-from cfmeta.simd import intrinsic
 
 MOST_SOURCES = 2048
 """Distances are exact in a component with no more users than this, and no more items."""
@@ -133,7 +131,7 @@ def _search(
             is_queued[node] = False
             new = -n_seen[node]
             for word in range(_WORDS):
-                new += _count_bits(seen[node, word])
+                new += count_bits(seen[node, word])
             if new:
                 n_seen[node] += new
                 active[n_active] = node
@@ -142,11 +140,3 @@ def _search(
                 moments[node, 1] += new * distance
                 moments[node, 2] += new * distance * distance
                 farthest[node] = max(farthest[node], distance)
-
-
-@intrinsic
-def _count_bits(_: Any, word: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.ctpop(arguments[0])
-
-    return types.int64(word), generate
