@@ -19,7 +19,8 @@ SampleKind = Literal["rows", "users"]
 def sample_dataset(dataset: Dataset, kind: SampleKind, share: float, seed: int) -> Dataset:
     """A share of the user-item pairs, or of the users, with all their events.
 
-    The sample holds only the users and items that have rows in it, and no test file.
+    The sample holds only the users and items that have rows in it, the links between those
+    users, and no test file.
     """
     events = dataset.events
     starts_unit = np.diff(events.users, prepend=-1) != 0
@@ -38,7 +39,10 @@ def sample_dataset(dataset: Dataset, kind: SampleKind, share: float, seed: int) 
         n_items=len(items),
     )
     ids = dataset.user_ids.take(users), dataset.item_ids.take(items)
-    return Dataset(renumbered, *ids, time_problem=dataset.time_problem)
+    links = dataset.links
+    if links is not None:
+        links = np.searchsorted(users, links[np.isin(links, users).all(axis=1)]).astype(np.int32)
+    return Dataset(renumbered, *ids, links=links, time_problem=dataset.time_problem)
 
 
 class Landmarker(NamedTuple):

@@ -34,7 +34,7 @@ def top_lists(
     rows = dataset.interactions
     if algorithm.task == "ranking" and (note := describe_positives(rows, positives)):
         log.info("%s", note)
-    trained = _train(algorithm, training_rows(algorithm, rows, positives), seed)
+    trained = _train(algorithm, training_rows(algorithm, rows, positives), seed, dataset.links)
     top = top_items(trained, rows, np.arange(rows.n_users, dtype=np.int32), n, seed)
     return pa.table(
         {
@@ -61,7 +61,7 @@ def rate_pairs(
     shape = (rows.n_users + 1, rows.n_items + 1)
     train = Interactions(rows.users, rows.items, rows.values, *shape, rows.feedback, rows.times)
     asked = Interactions.from_codes(user_codes, item_codes, shape=shape)
-    ratings = predict_ratings(_train(algorithm, train, seed), asked).clipped
+    ratings = predict_ratings(_train(algorithm, train, seed, dataset.links), asked).clipped
     asked_keys = np.ravel_multi_index((asked.users, asked.items), shape)
     places = np.searchsorted(asked_keys, np.ravel_multi_index((user_codes, item_codes), shape))
     known = (user_codes < rows.n_users) & (item_codes < rows.n_items)
@@ -71,8 +71,8 @@ def rate_pairs(
     return pa.table({"user": users, "item": items, "rating": rounded, "known": known})
 
 
-def _train(algorithm: Algorithm, rows: Interactions, seed: int) -> Trained:
-    trained = train_model(algorithm, rows, seed)
+def _train(algorithm: Algorithm, rows: Interactions, seed: int, links: Codes | None) -> Trained:
+    trained = train_model(algorithm, rows, seed, links)
     if trained.model.note:
         log.info("%s", trained.model.note)
     return trained

@@ -79,3 +79,13 @@ def test_samples_are_pinned():
     """If this changes, raise the version."""
     sample = sample_dataset(Dataset.from_interactions(random_ratings()), "users", 0.05, 0)
     assert (VERSION, sample.user_ids.to_pylist()) == (1, ["11", "22", "27"])
+
+
+def test_a_sample_keeps_the_links_between_its_users():
+    links = np.argwhere(np.random.default_rng(0).random((60, 60)) < 0.1).astype(np.int32)
+    dataset = replace(Dataset.from_interactions(random_ratings()), links=links)
+    sample = sample_dataset(dataset, "users", 0.5, 0)
+    users = [int(user) for user in sample.user_ids.to_pylist()]
+    expected = [[a, b] for a, b in links.tolist() if a in users and b in users]
+    assert expected
+    assert np.array(users)[sample.links].tolist() == expected
