@@ -115,3 +115,10 @@ def test_importing_surprise_leaves_the_home_folder_alone(tmp_path):
     command = [sys.executable, "-c", "import cfmeta.algorithms.adapters.surprise"]
     subprocess.run(command, env=environment | {"HOME": str(tmp_path)}, check=True)
     assert not (tmp_path / ".surprise_data").exists()
+
+
+def test_implicits_neighbours_do_not_score_an_item_without_votes():
+    train = Interactions.from_codes([0, 1, 1, 2], [0, 0, 1, 2])
+    scores = all_scores("implicit.CosineRecommender", train)[0]
+    assert scores[1] == pytest.approx(0.5**0.5)
+    assert np.isnan(scores[2])

@@ -21,6 +21,7 @@ from cfmeta.errors import Diverged
 
 
 class _Adapter(Algorithm):
+    version = 2
     library_type: ClassVar[Any]
     use_counts: bool = False
     """Pass counts as confidence. Ratings never are: the library reads negatives as dislikes."""
@@ -55,6 +56,8 @@ class _Neighbours(Model):
 
     def score_users(self, users: Codes) -> Floats32:
         scores: Floats32 = (self.profiles[users] @ self.similarity).toarray()
+        # The library leaves out an item that no neighbour votes for.
+        scores[scores == 0] = np.nan
         return scores
 
 
