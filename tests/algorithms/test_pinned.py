@@ -26,7 +26,7 @@ def pin(name):
     return {"version": BUILTIN[name].version, "scores": [float(f"{x:.6g}") for x in numbers]}
 
 
-@pytest.mark.parametrize("name", BUILTIN)
+@pytest.mark.parametrize("name", list(BUILTIN))
 def test_scores_change_only_with_the_version(name):
     pinned, now = json.loads(PINS.read_text())[name], pin(name)
     assert now["version"] == pinned["version"], "pin the new version's scores"
