@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow.parquet as pq
 from scipy.sparse import csr_matrix
 
 from benchmarks.harness import Comparison, Timing, best_of
+from benchmarks.rows import split_by_tenths
 from cfmeta.algorithms.als import WRMF
 from cfmeta.algorithms.training import Trained, train_model
 from cfmeta.datasets.interactions import COLD, Interactions
@@ -33,7 +33,7 @@ def run(corpus: Path) -> Iterator[Comparison]:
             trained = train_model(WRMF(factors=factors, epochs=3), fold.train)
             ours(fold, trained)()  # Loads the kernels.
             timings = [
-                Timing(contender.__name__, *best_of(contender(fold, trained), 5, budget=1.5))
+                Timing(contender.__name__, *best_of(contender(fold, trained), 5, budget=0.5))
                 for contender in (ours, implicit, irspack)
             ]
             work = f"Top-10 evaluation, {factors} factors"
@@ -41,13 +41,13 @@ def run(corpus: Path) -> Iterator[Comparison]:
 
 
 def warm_fold(path: Path) -> Fold:
-    table = pq.read_table(path)
-    users, items = (table[column].to_numpy() for column in ("user", "item"))
-    is_test = np.arange(len(users)) % 10 == 0
-    shape = int(users.max()) + 1, int(items.max()) + 1
-    compact = Interactions.from_codes(users[~is_test], items[~is_test], shape=shape).compact
-    train = compact.rows
-    users, items = compact.user_codes[users[is_test]], compact.item_codes[items[is_test]]
+    train, test = split_by_tenths(path, rated=False)
+    compact = train.compact
+    train, users, items = (
+        compact.rows,
+        compact.user_codes[test.users],
+        compact.item_codes[test.items],
+    )
     warm = (users != COLD) & (items != COLD)
     test = Interactions.from_codes(users[warm], items[warm], shape=(train.n_users, train.n_items))
     return Fold(train, test.take(train.matrix()[test.users, test.items] == 0))
@@ -68,22 +68,35 @@ def implicit(fold: Fold, trained: Any) -> Callable[[], float]:
 
 
 def irspack(fold: Fold, trained: Any) -> Callable[[], float]:
+    users, items = trained.model.user_vectors, trained.model.item_vectors
+    judge = irspack_judge(fold)
+    return lambda: judge(lambda codes: users[codes] @ items.T)
+
+
+def irspack_judge(fold: Fold) -> Callable[[Callable[[Any], Any]], float]:
+    """irspack's NDCG@10 of a function from users to their scores."""
     from irspack import BaseRecommender, Evaluator
 
-    users, items = trained.model.user_vectors, trained.model.item_vectors
+    # Left alone, its evaluator would score users without test rows too.
     tested = np.flatnonzero(fold.test.user_counts)
-    users = users[tested]  # Its evaluator would score users without test rows too.
 
-    class Factors(BaseRecommender):
+    class Tested(BaseRecommender):
+        score_users: Any
+
         def _learn(self) -> None:
             pass
 
         def get_score(self, user_indices: Any) -> Any:
-            return users[user_indices] @ items.T
+            return self.score_users(tested[user_indices])
 
         def get_score_block(self, begin: int, end: int) -> Any:
-            return users[begin:end] @ items.T
+            return self.score_users(tested[begin:end])
 
-    model = Factors(csr_matrix(fold.train.matrix())[tested])
+    model = Tested(csr_matrix(fold.train.matrix())[tested])
     evaluator = Evaluator(csr_matrix(fold.test.matrix())[tested], cutoff=10, n_threads=1)
-    return lambda: evaluator.get_score(model)["ndcg"]
+
+    def judge(score_users: Callable[[Any], Any]) -> float:
+        model.score_users = score_users
+        return float(evaluator.get_score(model)["ndcg"])
+
+    return judge

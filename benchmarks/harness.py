@@ -3,10 +3,12 @@
 A suite is a module of this package with `run(corpus: Path) -> Iterator[Comparison]`.
 """
 
-import time
+import gc
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
+
+from cfmeta.jit import working_clock
 
 
 @dataclass(frozen=True)
@@ -36,11 +38,15 @@ class Comparison:
 def best_of(work: Callable[[], Any], repeats: int = 3, budget: float = 3.0) -> tuple[float, Any]:
     """The least CPU time of up to `repeats` calls, stopping once `budget` seconds are spent.
 
-    Compile kernels on a small input first: a slow first call may be the only one.
+    Compiling and loading kernels do not count. Imports do, and a slow first call may be the only
+    one, so try the work on a small input first.
     """
     times: list[float] = []
+    # irspack collects garbage as it fits, and must not pay for all that this process has loaded.
+    gc.freeze()
     while len(times) < repeats and sum(times) < budget:
-        start = time.process_time()
+        start = working_clock()
         result = work()
-        times.append(time.process_time() - start)
+        times.append(working_clock() - start)
+    gc.unfreeze()
     return min(times), result

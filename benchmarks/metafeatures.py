@@ -58,7 +58,7 @@ def _extract(rows: Interactions, *sets: str) -> Features:
 
 def _cost(rows: Interactions, sets: tuple[str, ...]) -> tuple[float, float]:
     """CPU seconds, and the peak megabytes of Python's and NumPy's allocations."""
-    seconds, _ = best_of(lambda: _extract(rows, *sets))
+    seconds, _ = best_of(lambda: _extract(rows, *sets), budget=1.0)
     tracemalloc.start()
     _extract(rows, *sets)
     peak = tracemalloc.get_traced_memory()[1]
@@ -121,8 +121,8 @@ def _pandas_rm(frame: pd.DataFrame) -> dict[str, float]:
 
 
 def _against_igraph(name: str, rows: Interactions) -> Comparison:
-    ours, features = best_of(lambda: _extract(rows, "GR"), repeats=5)
-    theirs, measures = best_of(lambda: _igraph_measures(rows))
+    ours, features = best_of(lambda: _extract(rows, "GR"), budget=1.0)
+    theirs, measures = best_of(lambda: _igraph_measures(rows), budget=1.0)
     for measure, values in measures.items():
         # igraph has no sweep for the outlying nodes, so its sampled eccentricities fall short.
         tolerance = 0.1 if measure == "eccentricity" else 0.01
@@ -130,11 +130,11 @@ def _against_igraph(name: str, rows: Interactions) -> Comparison:
             raise RuntimeError(f"igraph finds another {measure} on {name}")
     note = "Both exact. igraph's time leaves out the post-functions."
     if max(rows.n_users, rows.n_items) > MOST_SOURCES:
-        exact, _ = best_of(lambda: EXACT_GR.extract(replace(rows)), repeats=1)
         note = (
-            f"Both take distances from {MOST_SOURCES} nodes a side. Only cfmeta samples Jaccard "
-            f"similarities; with no sampling at all it takes {exact:.2g} s."
+            f"cfmeta samples nothing here (by default it takes {ours:.2g} s); igraph takes "
+            f"distances from {MOST_SOURCES} nodes a side, and skips the post-functions."
         )
+        ours, features = best_of(lambda: EXACT_GR.extract(replace(rows)), repeats=1)
     return Comparison(
         "GR",
         name,
@@ -209,7 +209,8 @@ def sampling_errors(rows: Interactions, seeds: range) -> Iterator[tuple[str, flo
             yield f"D {name} | mean", abs(found[f"user.{name}.mean"] / value - 1)
         for feature, estimate in GR.extract(rows, seed).items():
             function, post, value = feature.split(".")[1], feature.split(".")[-1], exact[feature]
-            if function in ("closeness", "eccentricity", "distance", "similarity") and value:
+            is_sampled = function in ("closeness", "eccentricity", "distance", "similarity")
+            if is_sampled and value and estimate is not None:
                 scale = 1 if post in ("skewness", "entropy") else abs(value)
                 yield f"GR {function} | {post}", abs(estimate - value) / scale
 

@@ -5,8 +5,8 @@ Rating predictors use the rows of the `rating_factors` suite. Loading data into 
 structures is not timed, while our rankers start from rows with nothing cached.
 
 Left out: Cornac's EASE, which inverts in float64 what irspack inverts in float32, and Surprise's
-kNN, which needs gigabytes for its dense similarities. Cornac's rating kNN has no baseline, so
-ours is the more accurate there.
+kNN, which needs gigabytes for its dense similarities. EASE has a smaller sparse dataset, since
+irspack's time is cubic in the items.
 """
 
 import os
@@ -37,25 +37,35 @@ Peer = tuple[str, Callable[[], float]]
 """A name, and the work that gives its NDCG@10."""
 
 ALL_ITEMS = 20_000
+FOR_EASE = {"amazon-toys-games": "amazon-digital-music"}
 
 
 def run(corpus: Path) -> Iterator[Comparison]:
     # Importing Surprise creates its data folder.
     os.environ.setdefault("SURPRISE_DATA_FOLDER", tempfile.gettempdir())
     small = evaluation.warm_fold(corpus / "movielens-100k.parquet")
+    for algorithm, _ in rankers(small):
+        _load_kernels(small, algorithm)
     for name in evaluation.DATASETS:
-        fold = evaluation.warm_fold(corpus / f"{name}.parquet")
-        for algorithm, peers in rankers(fold):
-            _load_kernels(small, algorithm)
-            ours = Timing("cfmeta", *best_of(_ours(fold, algorithm), 5, budget=1.0))
-            timings = [Timing(peer, *best_of(work, budget=0.5)) for peer, work in peers]
-            yield Comparison(_work(algorithm), name, ours, timings, measure="NDCG@10")
+        yield from _rank(corpus, name, ease=name not in FOR_EASE, others=True)
+        if name in FOR_EASE:
+            yield from _rank(corpus, FOR_EASE[name], ease=True, others=False)
         split = Split(corpus, name)
         for algorithm, contenders in predictors(split):
             ours, *timings = (
                 split.timings(each)[1] for each in [split.ours(algorithm), *contenders]
             )
-            yield Comparison(_work(algorithm), name, ours, timings, measure="RMSE")
+            note = "" if isinstance(algorithm, SlopeOne) else "Cornac's has no baseline"
+            yield Comparison(_work(algorithm), name, ours, timings, measure="RMSE", note=note)
+
+
+def _rank(corpus: Path, name: str, *, ease: bool, others: bool) -> Iterator[Comparison]:
+    fold = evaluation.warm_fold(corpus / f"{name}.parquet")
+    for algorithm, peers in rankers(fold):
+        if ease if isinstance(algorithm, EASE) else others:
+            ours = Timing("cfmeta", *best_of(_ours(fold, algorithm), 5, budget=0.5))
+            timings = [Timing(peer, *best_of(work, 5, budget=0.5)) for peer, work in peers]
+            yield Comparison(_work(algorithm), name, ours, timings, measure="NDCG@10")
 
 
 def rankers(fold: Fold) -> Iterator[tuple[Algorithm, list[Peer]]]:
@@ -64,11 +74,11 @@ def rankers(fold: Fold) -> Iterator[tuple[Algorithm, list[Peer]]]:
     from implicit.nearest_neighbours import CosineRecommender
 
     train, test = (csr_matrix(rows.matrix()) for rows in (fold.train, fold.test))
-    evaluator = irspack.Evaluator(test, cutoff=10, n_threads=1)
+    judge = evaluation.irspack_judge(fold)
 
     def of_irspack(kind: str, **settings: Any) -> Peer:
         make = getattr(irspack, f"{kind}Recommender")
-        return "irspack", lambda: evaluator.get_score(make(train, **settings).learn())["ndcg"]
+        return "irspack", lambda: judge(make(train, **settings).learn().get_score)
 
     def implicit_knn() -> Any:
         # It counts an item among its own neighbours, and warns of its own conversions.

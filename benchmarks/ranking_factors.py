@@ -75,15 +75,15 @@ class Race:
     ) -> Comparison:
         train = self.fold.train
         evaluation.ours(self.fold, Trained(algorithm.fit(train, 0), train, 0))()  # Compiles.
-        fit_seconds, model = best_of(lambda: algorithm.fit(replace(train), 0), 5, budget=1.0)
-        seconds, ndcg = best_of(evaluation.ours(self.fold, Trained(model, train, 0)), 5, budget=0.5)
+        fit_seconds, model = best_of(lambda: algorithm.fit(replace(train), 0), 5, budget=0.5)
+        seconds, ndcg = best_of(evaluation.ours(self.fold, Trained(model, train, 0)), budget=0.2)
         ours = Timing("cfmeta", fit_seconds + evaluated * seconds, ndcg)
 
         timings, fastest_fit = [], float("inf")
         for peer in peers:
             # irspack draws a progress bar.
             with contextlib.redirect_stdout(io.StringIO()):
-                peer_seconds, vectors = best_of(peer.fit, budget=0.5)
+                peer_seconds, vectors = best_of(peer.fit, 5, budget=0.5)
             trained = Trained(FactorModel(*vectors), train, 0)
             fastest_fit = min(fastest_fit, peer_seconds)
             if evaluated:
@@ -96,7 +96,7 @@ class Race:
             ours,
             timings,
             measure="NDCG@10",
-            note=f"fit alone: {fastest_fit / fit_seconds:.1f}x" if evaluated else "",
+            note=f"fit alone: {fastest_fit / fit_seconds:.1f}×" if evaluated else "",
         )
 
     @cached_property

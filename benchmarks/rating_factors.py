@@ -16,9 +16,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow.parquet as pq
 
 from benchmarks.harness import Comparison, Timing, best_of
+from benchmarks.rows import split_by_tenths
 from cfmeta.algorithms.asymmetric import SVDPlusPlus
 from cfmeta.algorithms.averages import GlobalAverage, UserItemBaseline
 from cfmeta.algorithms.base import Algorithm
@@ -44,15 +44,9 @@ class Split:
     """One dataset's rows, in the form that each library takes."""
 
     def __init__(self, corpus: Path, name: str) -> None:
-        table = pq.read_table(corpus / f"{name}.parquet")
-        users, items, ratings = (table[column].to_numpy() for column in ("user", "item", "rating"))
-        is_test = np.arange(len(users)) % 10 == 0
-        shape = int(users.max()) + 1, int(items.max()) + 1
         self.name = name
-        self.train, self.test = (
-            Interactions.from_codes(users[rows], items[rows], ratings[rows], shape=shape)
-            for rows in (~is_test, is_test)
-        )
+        self.train, self.test = split_by_tenths(corpus / f"{name}.parquet")
+        self._cornac_rows: dict[str, Any] = {}
         self.mean = float(self.train.values.mean())
         self.scale = float(self.train.values.min()), float(self.train.values.max())
 
@@ -60,13 +54,15 @@ class Split:
         columns = rows.users, rows.items, rows.values - self.mean
         return list(zip(*(column.tolist() for column in columns), strict=True))
 
-    @cached_property
-    def cornac_rows(self) -> dict[str, Any]:
+    def cornac_rows(self, order: str) -> Any:
         from cornac.data import Dataset
 
-        triples = self.triples(self.train)
-        shuffled = [triples[row] for row in np.random.default_rng(0).permutation(len(triples))]
-        return {"sorted": Dataset.from_uir(triples), "shuffled": Dataset.from_uir(shuffled)}
+        if order not in self._cornac_rows:
+            triples = self.triples(self.train)
+            if order == "shuffled":
+                triples = [triples[k] for k in np.random.default_rng(0).permutation(len(triples))]
+            self._cornac_rows[order] = Dataset.from_uir(triples)
+        return self._cornac_rows[order]
 
     @cached_property
     def surprise_rows(self) -> Any:
@@ -89,7 +85,7 @@ class Split:
         return Contender("cfmeta", lambda: train_model(algorithm, self.train), predict)
 
     def cornac(self, make: Callable[[Any], Any], order: str = "sorted") -> Contender:
-        rows = self.cornac_rows[order]
+        rows = self.cornac_rows(order)
         pairs = [
             (rows.uid_map.get(user, rows.num_users), rows.iid_map.get(item, rows.num_items))
             for user, item, _ in self.triples(self.test)
@@ -110,7 +106,7 @@ class Split:
 
     def timings(self, contender: Contender) -> tuple[Timing, Timing]:
         """Of the fit alone, and with its evaluation."""
-        fit_seconds, model = best_of(contender.fit, contender.repeats, budget=1.0)
+        fit_seconds, model = best_of(contender.fit, contender.repeats, budget=0.5)
         seconds, rmse = best_of(lambda: self.rmse(contender.predict(model)), budget=0.2)
         fit = Timing(contender.name, fit_seconds, rmse)
         return fit, replace(fit, seconds=fit_seconds + seconds)
@@ -121,12 +117,14 @@ class Split:
         peers: list[Contender],
         evaluated: bool,
         target: float = 2.0,
+        note: str = "",
     ) -> Iterator[Comparison]:
         """One comparison for each of our algorithms, with the peers measured once."""
         peer_timings = [self.timings(peer) for peer in peers]
         for name, algorithm in ours.items():
             timings = self.timings(self.ours(algorithm))
             fit_ratio = min(fit.seconds for fit, _ in peer_timings) / timings[0].seconds
+            notes = (f"fit alone: {fit_ratio:.1f}×" if evaluated else "", note)
             yield Comparison(
                 f"{name}, fit and evaluation" if evaluated else f"{name}, fit",
                 self.name,
@@ -134,7 +132,7 @@ class Split:
                 [peer[evaluated] for peer in peer_timings],
                 target,
                 measure="RMSE",
-                note=f"fit alone: {fit_ratio:.2g}×" if evaluated else "",
+                note="; ".join(filter(None, notes)),
             )
 
 
@@ -197,13 +195,15 @@ def _factorisations(split: Split, factors: int, biased: bool) -> Iterator[Compar
     ours: dict[str, Algorithm] = {"MF": MF(**settings)}
     if biased:
         ours = {"BMF": BMF(**settings), "BiasedMF": BiasedMF(**settings, validation_share=0)}
+    peers = [split.cornac(cornac_model, order) for order in ("sorted", "shuffled")]
+    with_surprise = split.name == DATASETS[0]
+    if with_surprise:
+        peers.append(split.surprise(surprise_model))
     yield from split.compare(
         {f"{name}, {factors} factors": algorithm for name, algorithm in ours.items()},
-        [
-            *(split.cornac(cornac_model, order) for order in split.cornac_rows),
-            split.surprise(surprise_model),
-        ],
+        peers,
         evaluated=factors > 10,
+        note="" if with_surprise else "without Surprise, which fits several times slower",
     )
 
 

@@ -6,19 +6,18 @@ import functools
 import numpy as np
 import pytest
 
-from benchmarks.rating_factors import Split
+from benchmarks.rows import split_by_tenths
 from cfmeta.algorithms.builtin import BUILTIN
 from cfmeta.algorithms.training import train_model
 
 DATASETS = ["movielens-100k", "filmtrust", "amazon-clothing"]
 
 
-cached_split = functools.cache(Split)
+cached_split = functools.cache(split_by_tenths)
 
 
 def rmse(shared, dataset, name, seed=0):
-    split = cached_split(shared / "corpus", dataset)
-    train, test = split.train, split.test
+    train, test = cached_split(shared / "corpus" / f"{dataset}.parquet")
     trained = train_model(BUILTIN[name](), train, seed)
     scores = trained.score_pairs(test.users, test.items)
     if trained.model.clipped:
