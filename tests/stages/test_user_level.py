@@ -129,7 +129,8 @@ def test_results_change_only_with_the_version(study):
         table("neighbour_goodness", coefficient="pearson")["value"].abs().mean(),
     ]
     assert USERS_VERSION == 1, "pin the new version's results"
-    assert found == pytest.approx([0], abs=2e-3), "raise the version"
+    pinned = [0.9412, 0.1182, 0.5225, 0.5293, 0.6494, 0.1227]
+    assert found == pytest.approx(pinned, abs=2e-3), "raise the version"
 
 
 @pytest.mark.parametrize(
@@ -151,9 +152,8 @@ def test_a_tiny_dataset_ends_in_results_or_reasons(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     rows = [f"{user},{item},{1 + user * item % 5}" for user in range(4) for item in range(3)]
     (tmp_path / "tiny.csv").write_text("\n".join(["user,item,rating", *rows]))
-    config = (
-        "jobs: 1\ndatasets: [{path: tiny.csv}]\nbaselevel: {ranking: {algorithms: [MP, ItemKNN]}}"
-    )
+    baselevel = "{split: {folds: 2}, ranking: {algorithms: [MP, ItemKNN]}}"
+    config = f"jobs: 1\ndatasets: [{{path: tiny.csv}}]\nbaselevel: {baselevel}"
     (tmp_path / "cfmeta.yaml").write_text(config)
     for stage in STAGES:
         cfmeta(stage)
