@@ -1,11 +1,19 @@
 """The base of every typed group of parameters."""
 
-from typing import Any
+from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 from pydantic_core import PydanticCustomError
 
 from cfmeta.registry import unknown_name
+
+T = TypeVar("T")
+OneOrMore = Annotated[
+    tuple[T, ...],
+    Field(min_length=1),
+    BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value]),
+]
+"""A list, which may be given as its only member."""
 
 
 class Settings(BaseModel):

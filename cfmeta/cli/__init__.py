@@ -1,14 +1,18 @@
 """The command line. A command's module is imported only when it is called."""
 
+import contextlib
 import os
 import pkgutil
 import signal
 import sys
-from typing import Any, NoReturn, cast
+from typing import TYPE_CHECKING, Any, NoReturn, cast
 
 import click
 
 from cfmeta.errors import InputError, Locked
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
 
 _COMMANDS = {
     "recommend": ("recommend:command", "Rank algorithms for one dataset."),
@@ -49,6 +53,17 @@ class _LazyGroup(click.Group):
         with formatter.section("Commands"):
             formatter.write_dl([(name, summary) for name, (_, summary) in _COMMANDS.items()])
 
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> "list[CompletionItem]":
+        """As click's, which would import every command for its summary."""
+        from click.shell_completion import CompletionItem
+
+        commands = [
+            CompletionItem(name, help=summary)
+            for name, (_, summary) in _COMMANDS.items()
+            if name.startswith(incomplete)
+        ]
+        return commands + click.Command.shell_complete(self, ctx, incomplete)
+
     def invoke(self, ctx: click.Context) -> Any:
         """The one place where failures become exit codes."""
         try:
@@ -60,7 +75,9 @@ class _LazyGroup(click.Group):
         except KeyboardInterrupt:
             _fail("interrupted", 128 + signal.SIGINT)
         except BrokenPipeError:
-            raise
+            sys.exit(128 + signal.SIGPIPE)
+        except MemoryError:
+            _fail("out of memory", 1)
         except OSError as error:
             _fail(str(error), 1)
 
@@ -68,7 +85,8 @@ class _LazyGroup(click.Group):
 def _fail(message: str, code: int) -> NoReturn:
     from cfmeta.cli.terminal import printable
 
-    click.echo(f"cfmeta: {printable(message)}", err=True)
+    with contextlib.suppress(OSError):
+        click.echo(f"cfmeta: {printable(message)}", err=True)
     sys.exit(code)
 
 
@@ -83,4 +101,24 @@ def main() -> None:
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ[variable] = "1"
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    cli(prog_name="cfmeta")
+    _open_missing_streams()
+    try:
+        cli(prog_name="cfmeta")
+    finally:
+        _abandon_dead_streams()
+
+
+def _open_missing_streams() -> None:
+    """A daemon may start with them closed, and the next file opened would take their place."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode))  # noqa: PTH123, SIM115
+
+
+def _abandon_dead_streams() -> None:
+    """Python exits with 120, whatever happened, if its last flush fails."""
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -1,5 +1,7 @@
 """`cfmeta init`."""
 
+import contextlib
+import shlex
 from importlib import resources
 from pathlib import Path
 
@@ -33,8 +35,9 @@ def command(files: tuple[Path, ...], output: Path) -> None:
             config.write(template.replace("datasets: []\n", datasets))
     except OSError as error:
         raise InputError(f"cannot create {output}: {error.strerror}") from None
-    click.echo(output)
     if not files:
         (folder / "data").mkdir(exist_ok=True)
+    click.echo(output)
     first = "" if files else f"put your files in {folder / 'data'}, then "
-    click.echo(f"Next: {first}run `cfmeta run -c {output}`.", err=True)
+    with contextlib.suppress(OSError):
+        click.echo(f"Next: {first}run `cfmeta run -c {shlex.quote(str(output))}`.", err=True)

@@ -1,5 +1,6 @@
 """The commands that work on a study: `run`, `status` and one for each stage."""
 
+import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -88,6 +89,7 @@ def _execute(
     from cfmeta.stages.tables import refuse_newer_format
 
     study = _open_study(read_only=dry_run, **options)
+    _check_folder(study.folder, writable=not dry_run)
     refuse_newer_format(study.folder)
     redo = get_args(Status) if force else FAILURES if retry_failed else ()
     pipeline = Pipeline(study, only, redo, track)
@@ -95,10 +97,6 @@ def _execute(
         for line in pipeline.preview():
             click.echo(printable(line))
         return
-    try:
-        study.folder.mkdir(parents=True, exist_ok=True)
-    except (FileExistsError, NotADirectoryError, PermissionError) as error:
-        raise InputError(f"cannot use {study.folder} for results: {error.strerror}") from None
     with hold_folder(study.folder, wait=wait):
         refuse_newer_format(study.folder)  # The run that this one waited for may have been newer.
         log_to_file(study.folder / "cfmeta.log")
@@ -106,6 +104,14 @@ def _execute(
     if only in (None, "report") and not options["quiet"]:
         click.echo(study.folder / "report" / "index.html")
     sys.exit(1 if pipeline.faults else 0)
+
+
+def _check_folder(folder: Path, *, writable: bool) -> None:
+    nearest = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
+    if not nearest.is_dir():
+        raise InputError(f"cannot use {folder} for results: {nearest} is not a folder")
+    if writable and not os.access(nearest, os.W_OK | os.X_OK):
+        raise InputError(f"cannot use {folder} for results: {nearest} is not writable")
 
 
 def _open_study(

@@ -1,6 +1,7 @@
 """Finding dataset files, and naming datasets after them."""
 
 import glob
+import os
 import re
 from pathlib import Path
 
@@ -18,7 +19,7 @@ _NOT_DATA = re.compile(
 
 def data_files(path_or_glob: str | Path) -> list[Path]:
     """The dataset files that a file, folder or glob stands for, sorted."""
-    path = Path(path_or_glob).expanduser()
+    path = Path(os.path.expanduser(path_or_glob))  # noqa: PTH111  # pathlib raises on ~old.csv
     try:
         if path.exists() and not path.is_dir():
             return [path]

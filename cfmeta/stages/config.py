@@ -35,10 +35,15 @@ class Config(Execution):
     neighbours: Any = None
     report: Any = None
 
+    @field_validator("datasets", "imports", mode="before")
+    @classmethod
+    def _accept_a_single_entry(cls, entries: Any) -> Any:
+        return [entries] if isinstance(entries, str | dict) else entries
+
     @field_validator(*_SECTIONS)
     @classmethod
     def _validate_section(cls, section: Any, info: ValidationInfo) -> Any:
-        section_type = STAGES[str(info.field_name)].section_type  # type: ignore[misc]
+        section_type = STAGES[str(info.field_name)].section_type
         return section_type.model_validate({} if section is None else section, context=info.context)
 
     @model_validator(mode="after")

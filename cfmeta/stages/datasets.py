@@ -54,16 +54,13 @@ class Summary:
     @classmethod
     def of(cls, dataset: Dataset) -> "Summary":
         rows = dataset.interactions
-        links = (
-            None if dataset.links is None else hashlib.sha256(dataset.links.tobytes()).hexdigest()
-        )
         return cls(
             users=rows.n_users,
             items=rows.n_items,
             interactions=len(rows),
             feedback=dataset.feedback,
             fingerprint=dataset.fingerprint,
-            ids_and_links=content_key([dataset.user_ids.to_pylist(), links]),
+            ids_and_links=_ids_and_links(dataset),
             has_test=dataset.test is not None,
             has_links=dataset.links is not None,
             time_problem=dataset.time_problem or "",
@@ -93,7 +90,8 @@ class StudyDataset:
     @cached_property
     def input_with_ids(self) -> Input:
         """The `Dataset`, for tasks that use its user ids or its social links."""
-        return Input(content_key(asdict(self.summary)), self.input.load)
+        load = partial(_reread, self.source, self.summary, with_ids=True)
+        return Input(content_key(asdict(self.summary)), load)
 
     def require_clear_times(self) -> None:
         if self.summary.time_problem:
@@ -139,12 +137,16 @@ def _read(source: Source) -> Dataset:
     return read_dataset(source.path, source.options, test=source.test, social=source.social)
 
 
-def _reread(source: Source, planned: Summary) -> Dataset:
+def _ids_and_links(dataset: Dataset) -> str:
+    links = None if dataset.links is None else hashlib.sha256(dataset.links.tobytes()).hexdigest()
+    return content_key([dataset.user_ids.to_pylist(), links])
+
+
+def _reread(source: Source, planned: Summary, *, with_ids: bool = False) -> Dataset:
     dataset = _read(source)
     # Otherwise the new rows' results would be stored under the old rows' key.
-    if (Summary.of(dataset).ids_and_links, dataset.fingerprint) != (
-        planned.ids_and_links,
-        planned.fingerprint,
+    if dataset.fingerprint != planned.fingerprint or (
+        with_ids and _ids_and_links(dataset) != planned.ids_and_links
     ):
         raise _changed(source)
     return dataset

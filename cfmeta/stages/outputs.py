@@ -54,10 +54,17 @@ class Outputs:
         return ""
 
     def write(self, files: Mapping[str, bytes], stamp: str, datasets: str) -> None:
-        for name in files:
-            if name.endswith(".parquet") and is_foreign(self.folder / name):
+        earlier = self.receipt()
+        for name, data in files.items():
+            path = self.folder / name
+            is_new = earlier is None or name not in earlier.files
+            if (
+                is_foreign(path)
+                if path.suffix == ".parquet"
+                else is_new and _is_foreign_page(path, data)
+            ):
                 raise InputError(
-                    f"{self.folder / name} was not written by cfmeta; "
+                    f"{path} was not written by cfmeta; "
                     "move it or choose another folder with --results"
                 )
         self._delete(keep=files)
@@ -78,6 +85,12 @@ class Outputs:
             for name in receipt.files.keys() - keep.keys():
                 if not is_foreign(self.folder / name):
                     (self.folder / name).unlink(missing_ok=True)
+
+
+def _is_foreign_page(path: Path, page: bytes) -> bool:
+    """Every report starts alike, up to its title."""
+    start = page.partition(b"<title>")[0]
+    return path.suffix == ".html" and path.is_file() and not path.read_bytes().startswith(start)
 
 
 def _hash(data: bytes) -> str:

@@ -1,5 +1,6 @@
 """Paths in a config, which are relative to the config file."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +12,11 @@ def config_folder(info: ValidationInfo) -> Path:
     return Path((info.context or {}).get("folder", ".")).absolute()
 
 
-ConfigPath = Annotated[
-    Path, AfterValidator(lambda path, info: config_folder(info) / path.expanduser())
-]
+def _resolve(path: Path, info: ValidationInfo) -> Path:
+    if "\0" in str(path):
+        raise ValueError(f"{str(path)!r} is not a path; put backslashes in single quotes")
+    # Unlike pathlib's, this leaves a name such as ~old.csv alone.
+    return config_folder(info) / os.path.expanduser(path)  # noqa: PTH111
+
+
+ConfigPath = Annotated[Path, AfterValidator(_resolve)]

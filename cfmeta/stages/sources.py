@@ -1,13 +1,14 @@
 """From a config's dataset entries to one named source for each dataset."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
+from unicodedata import normalize
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, model_validator
 
-from cfmeta.datasets.options import ReadOptions
+from cfmeta.datasets.options import ReadOptions, Texts
 from cfmeta.errors import InputError
 from cfmeta.stages.paths import ConfigPath
 
@@ -18,7 +19,7 @@ class DatasetEntry(ReadOptions):
     path: ConfigPath | None = None
     catalogue: str | None = None
     manifest: ConfigPath | None = None
-    select: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+    select: dict[str, Texts] = Field(default_factory=dict)
     """Keeps the manifest's rows whose column has one of these values."""
     name: str | None = Field(None, min_length=1)
     family: str | None = Field(None, min_length=1)
@@ -29,13 +30,6 @@ class DatasetEntry(ReadOptions):
     @classmethod
     def _accept_a_bare_path(cls, entry: Any) -> Any:
         return {"path": entry} if isinstance(entry, str) else entry
-
-    @field_validator("select", mode="before")
-    @classmethod
-    def _accept_single_values(cls, select: Any) -> Any:
-        if not isinstance(select, dict):
-            return select
-        return {key: [value] if isinstance(value, str) else value for key, value in select.items()}
 
     @model_validator(mode="after")
     def _require_one_origin(self) -> Self:
@@ -78,7 +72,21 @@ def find_sources(entries: Sequence[DatasetEntry]) -> list[Source]:
                     f"{other.path} and {source.path} are both called {source.name!r}; "
                     "give one another `name`"
                 )
+    _refuse_misspelt_families(sources.values())
     return [sources[name] for name in sorted(sources)]
+
+
+def _refuse_misspelt_families(sources: Iterable[Source]) -> None:
+    """A family split in two would leak into validation that is meant to leave it out."""
+    spellings: dict[str, str] = {}
+    for source in sources:
+        if source.family != source.name:
+            key = normalize("NFKC", source.family).casefold().strip(" .")
+            if (other := spellings.setdefault(key, source.family)) != source.family:
+                raise InputError(
+                    f"the families {other!a} and {source.family!a} are nearly the same;"
+                    " spell them alike, or tell them apart"
+                )
 
 
 def _expand(entry: DatasetEntry) -> Iterator[Source]:

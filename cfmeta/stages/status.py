@@ -35,9 +35,8 @@ def status_lines(study: Study, names: Iterable[str], redo: Iterable[str] = ()) -
         tally = ", ".join(f"{count} {status}" for status, count in counts.most_common())
         if reason := state.why_stale():
             stale.add(name)
-        yield f"{name}: {f'stale: {reason}' if reason else 'done'}" + (
-            f" ({tally})" if tally else ""
-        )
+        done = "done, with failures" if state.failures() else "done"
+        yield f"{name}: {f'stale: {reason}' if reason else done}" + (f" ({tally})" if tally else "")
         yield from _grouped((task, state.why_pending(task)) for task in state.pending)
         yield from _grouped((task, f"{o.status}: {o.reason}") for task, o in state.failures())
 

@@ -34,7 +34,10 @@ class Document:
             root = yaml.compose(text, yaml.BaseLoader)
         except yaml.MarkedYAMLError as error:
             line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-            raise InputError(f"{source}{line}: not valid YAML: {error.problem}") from None
+            has_odd_space = b"\xc2\xa0" in (text if isinstance(text, bytes) else b"")
+            hint = "; the file has non-breaking spaces" * has_odd_space
+            problem = str(error.problem).removeprefix("but ")
+            raise InputError(f"{source}{line}: not valid YAML: {problem}{hint}") from None
         except yaml.YAMLError as error:
             cause = str(error).splitlines()[0]
             raise InputError(f"{source}: not UTF-8 or UTF-16 text ({cause})") from None

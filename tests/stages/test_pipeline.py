@@ -5,6 +5,10 @@ import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 
+from cfmeta.errors import InputError
+from cfmeta.stages.config import load_config
+from cfmeta.stages.outputs import Outputs
+from cfmeta.stages.study import Study
 from tests.commands import cfmeta, write_ratings
 
 CONFIG = """
@@ -126,6 +130,73 @@ def test_somebody_elses_table_is_not_overwritten(study):
     pd.DataFrame({"mine": [1]}).to_parquet("results/runs.parquet")
     assert "not written by cfmeta" in cfmeta("baselevel", code=2).stderr
     assert list(table("runs")) == ["mine"]
+
+
+def test_somebody_elses_page_is_not_overwritten(tmp_path):
+    page = tmp_path / "index.html"
+    page.write_text("<html>Mine</html>")
+    with pytest.raises(InputError, match="not written by cfmeta"):
+        Outputs(tmp_path, "report").write({"index.html": b"<html><meta><title>A"}, "", "")
+    assert page.read_text() == "<html>Mine</html>"
+    page.write_text("<html><meta><title>An earlier report")
+    Outputs(tmp_path, "report").write({"index.html": b"<html><meta><title>A"}, "", "")
+    assert page.read_text().endswith("<title>A")
+
+
+def test_a_raising_plug_in_fails_the_run_until_a_retry_gives_a_result(study):
+    (study / "moody.py").write_text(
+        "import os\n"
+        "from cfmeta.algorithms.base import Algorithm\n"
+        "from cfmeta.errors import Diverged\n"
+        "class Moody(Algorithm):\n"
+        "    task = 'rating'\n"
+        "    def fit(self, train, seed):\n"
+        "        raise Diverged('steep') if os.path.exists('mended') else KeyError('oops')\n"
+    )
+    moody = ("--set", "baselevel.rating.algorithms=[GA, 'moody:Moody']")
+    cfmeta("baselevel", *moody, code=1)
+    assert sorted(table("runs")["status"]) == ["error"] * 4 + ["ok"] * 4
+    assert "baselevel: done, with failures" in cfmeta("status", *moody).stdout
+    (study / "mended").touch()
+    assert (
+        "retried after error" in cfmeta("baselevel", *moody, "--retry-failed", "--dry-run").stdout
+    )
+    cfmeta("baselevel", *moody, "--retry-failed")
+    assert set(table("runs")["status"]) == {"diverged", "ok"}
+
+
+@pytest.mark.parametrize("command", ["run", "status"])
+@pytest.mark.parametrize("results", ["a.csv", "a.csv/inside"])
+def test_a_file_is_no_results_folder(study, command, results):
+    assert "a.csv is not a folder" in cfmeta(command, "--results", results, code=2).stderr
+
+
+def test_a_family_spelt_in_two_ways_is_refused(study):
+    families = "datasets=[{path: a.csv, family: shop}, {path: b.csv, family: Shop}]"
+    assert "'shop' and 'Shop'" in cfmeta("status", "--set", families, code=2).stderr
+
+
+def test_one_dataset_needs_no_list_and_select_takes_numbers(study):
+    (study / "list.csv").write_text("name,path,year\na,a.csv,2024\nb,b.csv,2025\n")
+    entry = "datasets={manifest: list.csv, select: {year: 2024}}"
+    assert "(4 ok)" in cfmeta("baselevel", "--dry-run", "--set", entry).stdout
+
+
+def test_a_tilde_can_start_a_file_name(study):
+    (study / "a.csv").rename("~old.csv")
+    assert "8 ok" in cfmeta("baselevel", "--dry-run", "--set", "datasets.0.path=~old.csv").stdout
+
+
+def test_a_worker_refuses_rows_or_ids_that_changed_since_the_plan(study):
+    dataset = Study(load_config(study / "cfmeta.yaml")).datasets[0]
+    rows = pd.read_csv("a.csv")
+    rows.assign(user=rows["user"] + 1).to_csv("a.csv", index=False)
+    assert dataset.input.load().fingerprint == dataset.summary.fingerprint
+    with pytest.raises(InputError, match="changed during the run"):
+        dataset.input_with_ids.load()
+    write_ratings(study / "a.csv", seed=9)
+    with pytest.raises(InputError, match="changed during the run"):
+        dataset.input.load()
 
 
 def test_each_run_records_its_resolved_config_and_versions(study):
