@@ -17,7 +17,7 @@ class TaskSection(Settings):
     """The algorithms and measures of one task."""
 
     task: ClassVar[TaskName]
-    algorithms: tuple[AlgorithmEntry, ...] = Field("portfolio", validate_default=True)  # type: ignore[assignment]
+    algorithms: tuple[AlgorithmEntry, ...] = Field("portfolio", validate_default=True)
     measures: tuple[str, ...] = Field((), validate_default=True)
 
     @field_validator("algorithms", mode="before")
@@ -28,7 +28,7 @@ class TaskSection(Settings):
             return entries
         if not entries:
             raise ValueError("algorithms: the list is empty")
-        expanded = []
+        expanded: list[Any] = []
         for entry in entries:
             base = entry.get("base", entry.get("name")) if isinstance(entry, dict) else entry
             if isinstance(base, str) and ":" in base:
