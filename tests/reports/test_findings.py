@@ -102,6 +102,22 @@ def test_the_verdict_on_selection(datasets, noise, verdict):
     assert verdict in read(results, "Algorithm selection")[0]
 
 
+def test_classifiers_are_judged_by_their_first_pick():
+    scores = studies.random_scores(studies.names("d", 6), studies.names("a", 4))
+    results = studies.with_metalevel(studies.baselevel(scores), {"RM": 2}, {"L": 0})
+    results["metalevel_runs"].replace({"base": {"KNN": "decision-tree"}}, inplace=True)
+    assert "best algorithm with a hit rate of 1.00" in read(results, "Algorithm selection")[0]
+
+
+def test_a_stronger_baseline_is_named():
+    scores = studies.random_scores(studies.names("d", 8), studies.names("a", 6), ["rating"])
+    results = studies.with_metalevel(studies.baselevel(scores), {"RM": 2}, {"L": 0, "M": 0})
+    runs = results["metalevel_runs"]
+    runs.loc[runs["learner"] == "M", ["base", "uses_features"]] = "majority", False
+    expected = "Another baseline, M, reaches a Kendall's tau of 1.00, which no method beat"
+    assert expected in read(results, "Algorithm selection")[0]
+
+
 def test_baselines_alone():
     scores = studies.random_scores(studies.names("d", 4), studies.names("a", 3))
     results = studies.with_metalevel(studies.baselevel(scores), {"RM": 2}, {})

@@ -46,6 +46,7 @@ def violin_plot(
     """Each row's values, which lie between −1 and 1, and their median."""
     canvas = Canvas()
     labels = [(title, label) for title in panels]
+    lowest = -any((each < 0).any() for samples in panels.values() for each in samples.values())
     for samples, axes in zip(panels.values(), _panels(canvas, rows, labels), strict=True):
         known = {
             place: values[np.isfinite(values)]
@@ -55,7 +56,7 @@ def violin_plot(
         outlines = [_outline(values, place) for place, values in known.items()]
         axes.add_collection(PolyCollection(outlines, color=COLOURS[5], linewidth=0.6))
         axes.plot(list(map(np.median, known.values())), list(known), "|", color=INK, markersize=8)
-        axes.set_xlim(-1.05, 1.05)
+        axes.set_xlim(lowest - 0.05, 1.05)
         canvas.x_scale(axes, label)
     return canvas
 

@@ -56,8 +56,8 @@ def failures(results: Results) -> Iterator[Part]:
     )
     for stage, rows in failed.groupby("stage", sort=False):
         causes = [
-            f"{listing(same['subject'].unique())} {_ENDINGS.get(str(status), status)!s}{_where(same)}"
-            for status, same in rows.groupby("status")
+            f"{listing(same['subject'].unique())} {ending!s}{_where(same)}"
+            for ending, same in rows.groupby(rows["status"].replace(_ENDINGS))
         ]
         total = count(int(((every["stage"] == stage) & (every["part"] == "")).sum()), "task")
         yield Finding(

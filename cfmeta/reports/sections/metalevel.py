@@ -107,7 +107,7 @@ def _overview(trials: Sequence[Trial]) -> Figure:
     rows = [name for name in main.order("learner") if name in selecting][:MOST_ROWS]
     for leaving in dict.fromkeys(trial.leaving for trial in trials):
         columns = {
-            trial.name.partition(", ")[2]: trial.gains("tau")["mean"]
+            trial.name.partition(", ")[2]: trial.gains(main.criterion)["mean"]
             .groupby(level="learner")
             .mean()
             for trial in trials
@@ -117,25 +117,26 @@ def _overview(trials: Sequence[Trial]) -> Figure:
         grids.append(Grid(gains, gains.map(lambda gain: fixed(gain, sign="+")), title=leaving))
     return Figure(
         f"Gain by target and validation: {main.task}",
-        f"Each learner's gain in tau over {BASELINE}, averaged over feature sets. A gain that "
-        "appears only when leaving out a dataset may come from recognising its family.",
-        heat_map(grids, Scale.diverging(f"gain in tau over {BASELINE}", _GAINS)),
+        f"Each learner's gain in {main.criterion_name} over {BASELINE}, averaged over feature "
+        "sets. One that appears only when leaving out a dataset may come from recognising its "
+        "family.",
+        heat_map(grids, Scale.diverging(f"gain over {BASELINE}", _GAINS)),
     )
 
 
 def _critical_differences(trial: Trial) -> Iterator[Figure]:
-    tau = trial.values("tau")
+    values = trial.values(trial.criterion)
     # Averaging, unlike the thesis's choice of each one's best, does not favour the luckiest.
-    learners = tau.T.groupby(level="learner").mean().T[trial.order("learner")]
-    sets = tau.T.groupby(level="features").mean().T.drop(columns="", errors="ignore")
+    learners = values.T.groupby(level="learner").mean().T[trial.order("learner")]
+    sets = values.T.groupby(level="features").mean().T.drop(columns="", errors="ignore")
     for noun, others, merits in (
         ("learners", "feature sets", learners),
         ("feature sets", "learners", sets),
     ):
         yield from critical_difference(
             f"Critical differences between {noun}: {trial.name}",
-            f"{noun.capitalize()}, each with its tau averaged over the {others},",
-            merits.assign(**{BASELINE: trial.baseline("tau")}),
+            f"{noun.capitalize()}, with their {trial.criterion_name} averaged over {others},",
+            merits.assign(**{BASELINE: trial.baseline(trial.criterion)}),
             trial.units,
         )
 
@@ -169,27 +170,30 @@ def _thresholds(trial: Trial, summary: pd.DataFrame) -> Figure:
 
 
 def _violins(trial: Trial) -> Figure:
-    tau = trial.values("tau")[trial.selectors]
-    samples = {"all methods": tau}
+    values = trial.values(trial.criterion)[trial.selectors]
+    samples = {"all methods": values}
     sizes = trial.selectors.get_level_values("features").value_counts().drop("", errors="ignore")
     if len(sets := [name for name in trial.order("features") if sizes.get(name, 0) > 2]) > 1:
-        samples |= {f"with {name}": pd.DataFrame(tau[name]) for name in sets[:_MOST_SETS]}
+        samples |= {f"with {name}": pd.DataFrame(values[name]) for name in sets[:_MOST_SETS]}
     panels = {
         title: dict(zip(each.index, each.to_numpy(), strict=True))
         for title, each in samples.items()
     }
-    rows = list(tau.median(axis=1).dropna().sort_values(ascending=False, kind="stable").index)
+    rows = list(values.mean(axis=1).dropna().sort_values(ascending=False, kind="stable").index)
     return Figure(
         f"Accuracy on each dataset: {trial.name}",
-        f"Each violin spreads over the methods' values of tau on one dataset, {trial.leaving}, "
+        f"Each violin spreads over the methods' {trial.criterion_name} on one dataset, "
+        f"{trial.leaving}, "
         "and the tick is their median. The hardest to predict are at the bottom: "
         f"{listing(rows[:-4:-1])}.",
-        violin_plot(rows, panels, "Kendall's tau"),
+        violin_plot(rows, panels, trial.criterion_name),
     )
 
 
 def _table(trial: Trial) -> pd.DataFrame:
     rows = pd.DataFrame({measure: trial.means(measure) for measure in MEASURES})
-    gains = trial.gains("tau").rename(columns={"mean": "gain in tau"})
-    rows = rows.join(gains).sort_values("tau", ascending=False, kind="stable").reset_index()
+    gains = trial.gains(trial.criterion).rename(columns={"mean": f"gain in {trial.criterion}"})
+    rows = (
+        rows.join(gains).sort_values(trial.criterion, ascending=False, kind="stable").reset_index()
+    )
     return rows.assign(**trial.labels)[[*trial.labels, *rows]]

@@ -17,6 +17,7 @@ from cfmeta.reports.wording import setting
 BASELINE = "AVG"
 MEASURES = ("tau", "hit", "regret")
 """The rows of `metalevel` that the report reads."""
+MEASURE_NAMES = {"tau": "Kendall's tau", "hit": "hit rate"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,10 +49,21 @@ class Trial:
         return Units.of(self.rows.groupby("dataset")["family"].first())
 
     @cached_property
+    def criterion(self) -> str:
+        """The measure to judge by: `hit` if only classifiers select, since they aim at no order."""
+        return "hit" if set(self._criteria.values()) == {"hit"} else "tau"
+
+    @property
+    def criterion_name(self) -> str:
+        return MEASURE_NAMES[self.criterion]
+
+    @cached_property
     def selectors(self) -> pd.Index:
-        """The methods that look at the dataset, with the highest tau first."""
-        order = self.means("tau").dropna().sort_values(ascending=False, kind="stable").index
-        return order[order.isin(self._selecting)]
+        """The methods that look at the dataset, with the best first."""
+        order = (
+            self.means(self.criterion).dropna().sort_values(ascending=False, kind="stable").index
+        )
+        return order[order.get_level_values("learner").isin(list(self._criteria))]
 
     def once_each(self, rows: pd.DataFrame, *key: str) -> pd.DataFrame:
         """Without the copies that a learner has under the sets that it ignores."""
@@ -79,8 +91,8 @@ class Trial:
         return self._gains[measure]
 
     def order(self, level: str) -> list[str]:
-        """The learners or the features by mean tau, with the best first."""
-        means = self.means("tau").groupby(level=level).mean()
+        """The learners or the features by their means, with the best first."""
+        means = self.means(self.criterion).groupby(level=level).mean()
         return sorted(
             means.sort_values(ascending=False, kind="stable").index, key=lambda name: name == ""
         )
@@ -93,15 +105,16 @@ class Trial:
         )
 
     @cached_property
-    def _selecting(self) -> pd.Index:
-        runs = self.runs.drop_duplicates("learner")
-        probing = runs["base"].map(lambda base: LEARNERS[base].uses_landmarkers)
-        methods = self.values("tau").columns
-        return methods[
-            methods.get_level_values("learner").isin(
-                runs.loc[runs["uses_features"] | probing, "learner"]
-            )
-        ]
+    def _criteria(self) -> dict[str, str]:
+        """What each learner that looks at the dataset aims at."""
+        kinds = dict(
+            zip(self.runs["learner"], map(LEARNERS.__getitem__, self.runs["base"]), strict=True)
+        )
+        return {
+            name: kind.criterion
+            for name, kind in kinds.items()
+            if kind.uses_features or kind.uses_landmarkers
+        }
 
 
 def trials_of(results: Results) -> list[Trial]:

@@ -9,6 +9,7 @@ from cfmeta.reports.significance import FEWEST_UNITS, LEVEL
 from cfmeta.reports.wording import count, fixed, listing, p_value, sentence
 
 _BASELINE = f"{BASELINE}, the average ranking, which ignores the dataset"
+_AIMS = {"tau": "order of algorithms", "hit": "best algorithm"}
 
 
 def verdict(main: Trial, others: Sequence[Trial]) -> str:
@@ -19,12 +20,12 @@ def verdict(main: Trial, others: Sequence[Trial]) -> str:
     elif len(main.selectors) == 0:
         parts = [f"Only baselines ran. Kendall's tau is {fixed(tau)} for {_BASELINE}."]
     else:
-        parts = [*_outcome(main), *_best(main), *_families(main, others)]
+        parts = [*_outcome(main), *_best(main), *_stronger_baseline(main), *_families(main, others)]
     return " ".join([sentence(f"{main.name}, {main.leaving}"), *parts])
 
 
 def _outcome(trial: Trial) -> Iterator[str]:
-    gains = trial.gains("tau")
+    gains = trial.gains(trial.criterion)
     clear = gains[gains["p"] < LEVEL]
     ahead, behind = clear.index[clear["mean"] > 0], clear.index[clear["mean"] < 0]
     if len(ahead):
@@ -46,11 +47,10 @@ def _best(trial: Trial) -> Iterator[str]:
     best, tried = trial.selectors[0], len(trial.selectors)
     name = f"The best of {tried}, {method_name(best)}," if tried > 1 else method_name(best)
     yield (
-        f"{name} predicts the order of algorithms with a Kendall's tau of "
-        f"{fixed(trial.means('tau')[best])}, against {fixed(trial.baseline_mean('tau'))} for "
-        f"{_BASELINE}."
+        f"{name} predicts the {_AIMS[trial.criterion]} with a {trial.criterion_name} of "
+        f"{_against_baseline(trial, best)} for {_BASELINE}."
     )
-    gain = trial.gains("tau").loc[best]
+    gain = trial.gains(trial.criterion).loc[best]
     if pd.notna(gain["low"]):
         yield (
             f"The gain's 95% interval over {trial.units} is {fixed(gain['low'], sign='+')} to "
@@ -69,6 +69,22 @@ def _best(trial: Trial) -> Iterator[str]:
     )
 
 
+def _stronger_baseline(trial: Trial) -> Iterator[str]:
+    """Beating AVG means little where something else that ignores the dataset does so too."""
+    means = trial.means(trial.criterion).drop(trial.selectors)
+    if means.empty or not means.max() > trial.baseline_mean(trial.criterion) + 0.005:
+        return
+    values, strongest = trial.values(trial.criterion), int(means.argmax())
+    rival = values[means.index[[strongest]]].iloc[:, 0]
+    gains = trial.units.tests(values[trial.selectors].sub(rival, axis=0))
+    ahead = int(((gains["p"] < LEVEL) & (gains["mean"] > 0)).sum())
+    yield (
+        f"Another baseline, {method_name(means.index[strongest])}, reaches a "
+        f"{trial.criterion_name} of {fixed(means.max())}, which "
+        f"{count(ahead, 'method') if ahead else 'no method'} beat significantly."
+    )
+
+
 def _families(main: Trial, others: Sequence[Trial]) -> Iterator[str]:
     families = main.rows.groupby("dataset")["family"].first()
     if families.is_unique:
@@ -78,7 +94,11 @@ def _families(main: Trial, others: Sequence[Trial]) -> Iterator[str]:
     for other in others:
         if other.name == main.name and main.selectors[0] in other.selectors:
             yield (
-                "With the dataset's own family left in training, its tau is "
-                f"{fixed(other.means('tau')[main.selectors[0]])} against "
-                f"{fixed(other.baseline_mean('tau'))}."
+                f"With the dataset's own family left in training, its {other.criterion_name} is "
+                f"{_against_baseline(other, main.selectors[0])}."
             )
+
+
+def _against_baseline(trial: Trial, method: tuple[str, str]) -> str:
+    own, baseline = trial.means(trial.criterion)[method], trial.baseline_mean(trial.criterion)
+    return f"{fixed(own)}, against {fixed(baseline)}"
