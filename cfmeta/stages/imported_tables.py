@@ -1,6 +1,8 @@
 """Reading the tables that a config imports."""
 
-from collections.abc import Collection, Sequence
+import re
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import get_args
 
@@ -19,6 +21,8 @@ from cfmeta.runner.task import Status
 from cfmeta.stages.state import FAILURES
 
 _USUAL_DESIGN = {"rating": "", "ranking": "AR"}
+_ADVICE_OF_FLAGS = re.compile(r"(set|choose one with) --[a-z]+( or --[a-z-]+)?$")
+_ADVICE = "save the table by itself as Parquet, or as UTF-8 CSV with decimal points"
 
 
 def read_performance(path: Path) -> pd.DataFrame:
@@ -71,7 +75,7 @@ def _read(
 ) -> pd.DataFrame:
     """The named columns as text, empty if absent, and `value`. `optional` ones extend the key."""
     texts = [*key, *optional, *attributes]
-    with blaming(path):
+    with blaming(path), _without_flags():
         columns = _columns(path, [*key, "value"], [*optional, *attributes])
         values = columns.pop("value")
         cells = {name: Coded.of(column) for name, column in columns.items()}
@@ -86,6 +90,15 @@ def _read(
         is_repeat = is_filled & rows.duplicated([*key, *optional]).to_numpy()
         values.refuse(is_repeat, f"an earlier row has the same {', '.join(key)}")
     return rows[is_filled]
+
+
+@contextmanager
+def _without_flags() -> Iterator[None]:
+    """The reader's advice names options of datasets, which imports do not have."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(_ADVICE_OF_FLAGS.sub(_ADVICE, str(error))) from None
 
 
 def _columns(path: Path, required: list[str], optional: list[str]) -> dict[str, Column]:
@@ -104,4 +117,6 @@ def _columns(path: Path, required: list[str], optional: list[str]) -> dict[str, 
 
 def _require(path: Path, rows: pd.DataFrame, column: str, allowed: Collection[str]) -> None:
     for value in sorted(set(rows[column]).difference(allowed)):
-        raise InputError(f"{path}: {unknown_name(column, value, filter(None, allowed))}")
+        # The nearest spelling would mislead: to `failed`, that is `skipped`.
+        known = ", ".join(filter(None, allowed))
+        raise InputError(f"{path}: unknown {column} {value!r}; use one of {known}")
