@@ -1,5 +1,7 @@
 """A study's own results and its imports, joined."""
 
+import logging
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, cast
 
@@ -7,7 +9,7 @@ import pandas as pd
 
 from cfmeta.errors import InputError
 from cfmeta.evaluation.measures import find_measure
-from cfmeta.selection.knowledge import SIZES, same_size, shipped_tables
+from cfmeta.selection.knowledge import MEASURES, SIZES, same_size, shipped_tables
 from cfmeta.stages.baselevel import BASELEVEL, RUNS
 from cfmeta.stages.imported_tables import read_landmarkers, read_metafeatures, read_performance
 from cfmeta.stages.metafeatures import LANDMARKERS, METAFEATURES
@@ -16,6 +18,9 @@ from cfmeta.stages.state import FAILURES
 if TYPE_CHECKING:
     from cfmeta.stages.study import Study
 
+log = logging.getLogger(__name__)
+
+_OWN, _IMPORTED, _SHIPPED = range(3)
 _SCORE_KEY = ["dataset", "task", "design", "algorithm", "measure"]
 _FEATURE_KEY = ["dataset", "set", "feature"]
 
@@ -23,7 +28,7 @@ _FEATURE_KEY = ["dataset", "set", "feature"]
 @dataclass(frozen=True)
 class Gathered:
     scores: list[dict[str, Any]]
-    """The rows of `mean_scores`, and whether each is the study's `own`."""
+    """The rows of `mean_scores`, with their `source`: the lower, the nearer to the study."""
     landmarkers: list[dict[str, Any]]
     features: pd.DataFrame
 
@@ -33,14 +38,16 @@ def gather(study: "Study") -> Gathered:
     if study.config.datasets:
         own = mean_over_folds(study.read(BASELEVEL), study.read(RUNS))
         families = {dataset.name: dataset.family for dataset in study.datasets}
-        scores.append(own.assign(family=own["dataset"].map(families), own=True))
+        scores.append(own.assign(family=own["dataset"].map(families), source=_OWN))
         features.append(study.read(METAFEATURES))
         landmarkers.append(study.read(LANDMARKERS))
     imports = study.config.imports
-    scores += [read_performance(e.performance).assign(own=False) for e in imports if e.performance]
+    paths = (entry.performance for entry in imports if entry.performance)
+    scores += [read_performance(path).assign(source=_IMPORTED) for path in paths]
+    twins: list[tuple[str, str]] = []
     if study.config.knowledge:
-        shipped_scores, shipped_features = _shipped(study, scores)
-        scores.append(shipped_scores.assign(failed=False, own=False))
+        shipped_scores, shipped_features, twins = _shipped(study, scores)
+        scores.append(shipped_scores.assign(failed=False, source=_SHIPPED))
         features.append(shipped_features)
     joined = _join(scores, _SCORE_KEY, "score")
     # How much an algorithm can score says nothing of how good its scores are.
@@ -53,7 +60,7 @@ def gather(study: "Study") -> Gathered:
                 landmarkers.append(read_landmarkers(entry.metafeatures, features[-1], name, rated))
     directions = {name: _higher_is_better(study, name) for name in joined["measure"].unique()}
     joined = joined.assign(
-        family=_families(joined), higher_is_better=joined["measure"].map(directions)
+        family=_families(joined, twins), higher_is_better=joined["measure"].map(directions)
     )
     return Gathered(
         _records(joined),
@@ -62,17 +69,42 @@ def gather(study: "Study") -> Gathered:
     )
 
 
-def _shipped(study: "Study", scores: list[pd.DataFrame]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The shipped scores and metafeatures, without the datasets that the study has itself."""
+def _shipped(
+    study: "Study", scores: list[pd.DataFrame]
+) -> tuple[pd.DataFrame, pd.DataFrame, list[tuple[str, str]]]:
+    """The shipped scores and metafeatures, without the datasets that the study has itself.
+
+    Last come the study's names for those datasets, each with its shipped family.
+    """
     datasets, performance, features = shipped_tables()
-    sizes = datasets[list(SIZES)].to_numpy()
-    taken = {name for frame in scores for name in frame["dataset"]}
+    family = dict(zip(datasets["dataset"], datasets["family"], strict=True))
+    names = {name for frame in scores for name in frame["dataset"]}
+    twins = {(name, name) for name in names | {own.name for own in study.datasets}}
     for own in study.datasets:
-        twins = same_size(sizes, [getattr(own.summary, size) for size in SIZES])
-        taken |= {own.name, *datasets["dataset"][twins]}
-    return performance[~performance["dataset"].isin(taken)], features[
-        ~features["dataset"].isin(taken)
-    ]
+        sizes = [getattr(own.summary, size) for size in SIZES]
+        alike = same_size(datasets[list(SIZES)].to_numpy(), sizes)
+        twins |= {(own.name, twin) for twin in datasets["dataset"][alike]}
+    dropped = {twin for _, twin in twins}
+    if scores:
+        _warn_if_apart(pd.concat(scores), performance)
+    return (
+        performance[~performance["dataset"].isin(dropped)],
+        features[~features["dataset"].isin(dropped)],
+        sorted((name, family[twin]) for name, twin in twins if twin in family),
+    )
+
+
+def _warn_if_apart(scores: pd.DataFrame, shipped: pd.DataFrame) -> None:
+    key = ["task", "design", "measure", "algorithm"]
+    shared = scores[key].drop_duplicates().merge(shipped[key].drop_duplicates())
+    comparable = shared[shared.duplicated(key[:-1])]
+    for task in sorted(set(scores["task"]) - set(comparable["task"])):
+        log.warning(
+            "metadataset: the shipped datasets say nothing of the study's %s results, as they "
+            "share no measure of two algorithms; they have the `portfolio` algorithms and %s",
+            task,
+            ", ".join(MEASURES[task]),
+        )
 
 
 def mean_over_folds(baselevel: pd.DataFrame, runs: pd.DataFrame) -> pd.DataFrame:
@@ -98,16 +130,27 @@ def _join(frames: list[pd.DataFrame], key: list[str], kind: str) -> pd.DataFrame
     return joined
 
 
-def _families(scores: pd.DataFrame) -> pd.Series:
-    """Each row's family: the one that any row of its dataset states, or else the dataset's name."""
+def _families(scores: pd.DataFrame, twins: Iterable[tuple[str, str]]) -> pd.Series:
+    """Each row's family: the one that any row of its dataset states, or else the dataset's name.
+
+    A family split in two would leak into validation that is meant to leave it out. So names that
+    differ only in case are one, and the family of a shipped dataset's twin joins the shipped one.
+    """
     stated = scores.dropna(subset="family").groupby("dataset")["family"].unique()
     for dataset, names in stated.items():
         if len(names) > 1:
             raise InputError(
                 f"dataset {dataset!r} is in two families, {names[0]!r} and {names[1]!r}"
             )
-    family = {dataset: names[0] for dataset, names in stated.items()}
-    return scores["dataset"].map(lambda dataset: family.get(dataset, dataset))
+    family = {dataset: dataset for dataset in scores["dataset"].unique()}
+    family |= {dataset: names[0] for dataset, names in stated.items()}
+    kin = [(family[dataset], shipped) for dataset, shipped in twins if dataset in family]
+    spelt = sorted({*family.values(), *(shipped for _, shipped in kin)})
+    usual = {name.casefold(): name for name in spelt}
+    united = {name: usual[name.casefold()] for name in spelt}
+    for own, shipped in kin:
+        united = {name: united[shipped] if to == united[own] else to for name, to in united.items()}
+    return scores["dataset"].map(family).map(united)
 
 
 def _higher_is_better(study: "Study", measure: str) -> bool:

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from cfmeta.stages.study import Study
 
 # Raise this when the same inputs would give other tables.
-METADATASET_VERSION = 1
+METADATASET_VERSION = 2
 
 MEAN_SCORES = Table(
     "mean_scores",
@@ -79,7 +79,7 @@ class MetadatasetStage(Stage[MetadatasetSection]):
             ]
             for entry in study.config.imports
         ]
-        shipped = [_digest(path) for path in sorted(SHIPPED.iterdir()) if study.config.knowledge]
+        shipped = map(_digest, sorted(SHIPPED.glob("*.parquet")) if study.config.knowledge else ())
         return [METADATASET_VERSION, self.section(study).model_dump(), imports, *shipped]
 
     def plan(self, study: "Study") -> list[Task]:
@@ -127,8 +127,9 @@ def _targets(
     section.require_among({row["measure"] for row in scores})
     for (task, design), rows in group_by(scores, "task", "design").items():
         present = {row["measure"] for row in rows}
-        # Imports may bring measures that the study's own datasets lack.
-        usual = sorted({row["measure"] for row in rows if row["own"]} or present)
+        # Fronts over measures that only further sources bring would leave the nearest one out.
+        nearest = min(row["source"] for row in rows)
+        usual = sorted({row["measure"] for row in rows if row["source"] == nearest})
         traded = sorted(present.intersection(section.pareto or ())) or usual
         for name in dict.fromkeys(section.targets or [*usual, *[PARETO] * (len(traded) > 1)]):
             if name == PARETO or name in present:

@@ -131,11 +131,12 @@ class MetalearnStage(Stage[MetalearnSection]):
         return ("metafeatures", "metadataset") if study.config.datasets else ("metadataset",)
 
     def check(self, study: "Study") -> None:
-        if study.config.imports or study.config.knowledge:
+        if study.config.imports or not study.config.datasets:
             return
         computed = MetafeaturesStage().section(study).computed
+        shipped = ("RM",) if study.config.knowledge else ()
         for entry in self.section(study).features or ():
-            for name in entry.members:
+            for name in (name for name in entry.members if name not in shipped):
                 if name not in computed and not (name == "CM" and {*COMPREHENSIVE} <= {*computed}):
                     raise InputError(
                         f"metalearn uses the features {name!r}, but `metafeatures.sets` "
@@ -148,6 +149,8 @@ class MetalearnStage(Stage[MetalearnSection]):
     def plan(self, study: "Study") -> list[Task]:
         MetadatasetStage().plan(study)  # If that stage is left out, so is this one.
         section, trials = self.section(study), list(self._trials(study))
+        if not trials and (stored := next(MetadatasetReader(study).problems(), None)):
+            raise Skipped(f"no learner is for the {stored.labels['task']} task; check their `task`")
         if not trials:
             raise Skipped("too few datasets: none has scores of two or more algorithms")
         tasks = [trial.task(section, study.seed) for trial in trials if not trial.why_skipped()]

@@ -135,6 +135,17 @@ def test_inner_validation_finds_the_better_parameter_and_keeps_groups_whole():
     assert sorted(len(set(data.groups[fold])) for fold in folds) == [2, 2, 3, 3]
 
 
+def test_each_fold_s_embedding_is_learnt_without_its_group():
+    data, learnt_from = planted(), []
+
+    def embed(train):
+        learnt_from.append("".join(sorted(set(data.groups[train]))))
+        return data.features
+
+    Validation().predict(small("KNN"), data, embed=embed)
+    assert learnt_from == ["12", "02", "01"]
+
+
 def test_two_groups_are_too_few():
     with pytest.raises(InputError, match="at least 3 groups"):
         Validation().predict(small("AVG"), planted(groups=2))

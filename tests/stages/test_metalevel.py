@@ -7,6 +7,7 @@ import pytest
 import yaml
 
 from cfmeta.errors import InputError
+from cfmeta.selection.knowledge import shipped_tables
 from cfmeta.stages.config import load_config
 from cfmeta.stages.imported_tables import read_metafeatures, read_performance
 from cfmeta.stages.metadata import mean_over_folds
@@ -102,7 +103,71 @@ def test_imports_alone_give_every_table():
 
     # A change here needs a new version.
     pinned = (METADATASET_VERSION, METALEARN_VERSION, summary["mean"].sum())
-    assert pinned == pytest.approx((1, 1, 841.171))
+    assert pinned == pytest.approx((2, 1, 841.171))
+
+
+def test_a_family_s_scores_change_none_of_its_own_predictions():
+    def predictions():
+        learners = ["single-best", "CF4CF-META"]
+        run(metadataset={"targets": "AUC"}, metalearn={"features": "size", "learners": learners})
+        return table("metalevel_predictions").set_index("family")[["predicted_rank", "chosen"]]
+
+    before = predictions()
+    edit("p.csv", lambda t: t.assign(value=t["value"].mask(t["family"] == "a", 1 - t["value"])))
+    after = predictions()
+    assert before.loc["a"].equals(after.loc["a"])
+    assert not before.drop("a").equals(after.drop("a"))
+
+
+def test_families_that_differ_in_case_are_held_out_together():
+    edit("p.csv", lambda t: t.assign(family=t["family"].mask(t["dataset"] == "d0", "A")))
+    run("metadataset")
+    assert set(table("metatargets")["family"]) == set("abcd")
+
+
+def test_the_shipped_knowledge_alone_is_a_metadataset():
+    run(imports=[], knowledge="builtin", metadataset={"targets": "RMSE"})
+    datasets = shipped_tables()[0].query("feedback == 'explicit'")
+    families = table("metalevel").groupby("dataset")["family"].first()
+    assert families.to_dict() == datasets.set_index("dataset")["family"].to_dict()
+    assert table("metalevel_runs")["status"].tolist() == ["ok", "ok"]
+
+
+def test_a_twin_replaces_its_shipped_dataset_and_brings_its_family_to_the_shipped_one():
+    twin = shipped_tables()[0].set_index("dataset").loc["xmarket-in"]
+    rows = np.arange(twin["interactions"])
+    ratings = {"user": rows % twin["users"], "item": rows % twin["items"], "rating": 1 + rows % 4}
+    pd.DataFrame(ratings).to_csv("copy.csv", index=False)
+    write_ratings("sibling.csv")
+    run(
+        "baselevel",
+        "metafeatures",
+        "metadataset",
+        imports=[],
+        knowledge="builtin",
+        datasets=[{"path": path, "family": "shop"} for path in ("copy.csv", "sibling.csv")],
+        baselevel={"split": {"method": "holdout"}, "rating": {"algorithms": ["GA", "UIB", "UA"]}},
+        metafeatures={"sets": ["RM"]},
+    )
+    targets = table("metatargets").query("target == 'RMSE'")
+    assert "xmarket-in" not in {*targets["dataset"], *table("metadataset")["dataset"]}
+    families = targets.groupby("dataset")["family"].first()
+    assert families["copy"] == families["sibling"] == families["xmarket-jp"] != families["coat"]
+    having = targets.groupby("algorithm")["dataset"].agg(set)
+    assert having["UA"] == {"copy", "sibling"}
+    assert having["SlopeOne"] == having["GA"] - having["UA"] != set()
+
+
+def test_a_set_that_neither_side_has_is_refused_before_anything_runs():
+    with pytest.raises(InputError, match="uses the features 'B'"):
+        run("metalearn", **OWN, knowledge="builtin", metalearn={"features": ["RM", "B"]})
+
+
+def test_imports_keep_their_own_fronts_beside_the_shipped_knowledge(caplog):
+    run("metadataset", knowledge="builtin")
+    fronts = table("metatargets").query("task == 'ranking' and target == 'pareto'")
+    assert set(fronts["dataset"]) == {f"d{number}" for number in range(9)}
+    assert "say nothing of the study's ranking results" in caplog.text
 
 
 def test_tasks_are_keyed_on_only_what_they_use():
@@ -247,7 +312,10 @@ def test_tables_as_people_save_them_read_alike():
     ("change", "message"),
     [
         (lambda t: t.drop(columns="task"), "p.csv: no column 'task'"),
-        (lambda t: t.assign(task="rank"), "the nearest is 'ranking'"),
+        (lambda t: t.assign(task="rank"), "unknown task 'rank'; use one of .*ranking"),
+        (lambda t: t.assign(status="failed"), "unknown status 'failed'; use one of .*error"),
+        (lambda t: t.assign(value="1,023"), "fraction or thousands; save the table .* points$"),
+        (lambda t: t[["dataset"]], "only one field; save the table .* points$"),
         (lambda t: t.assign(value="high"), "line 2: 'high' in 'value' is not a number"),
         (lambda t: t.assign(value=None), "no row has a value"),
         (lambda t: t.assign(dataset=None), "line 2: no dataset"),
@@ -272,6 +340,7 @@ def test_a_bad_import_names_the_cause(change, message):
         ({"metadataset": {"targets": ["NDCG"]}}, "the nearest is 'NDCG@10'"),
         (OWN | {"metadataset": {"targets": ["RMES"]}}, "the nearest is 'RMSE'"),
         ({"metalearn": {"features": ["sise"]}}, "the nearest is 'size'"),
+        ({"metalearn": {"learners": [{"name": "AVG", "task": "rating"}]}}, "no learner is for"),
         ({"metalearn": {"learners": ["RFF"]}}, "line .*the nearest is 'RFR'"),
         ({"metalearn": {"learners": ["KNN", {"base": "KNN"}]}}, "2 entries are called"),
         ({"metalearn": {"learners": [{"name": "KNN", "grid": {"k": [0]}}]}}, "greater than"),
