@@ -16,7 +16,6 @@ from cfmeta.reports.charts.canvas import INK, PAD, ROW, Canvas, Key, tick_label,
 _MOST_NUMBERS = 500
 _PAGE_WIDTH = 7.5
 _SWATCH = 0.45
-_MARKERS = "ox"
 
 
 @dataclass(frozen=True)
@@ -54,8 +53,8 @@ class Grid:
     """What the colours stand for. NaN leaves a cell blank."""
     numbers: pd.DataFrame | None = None
     """The text of each cell, which is written if there are few enough."""
-    marks: Mapping[str, Mask] = field(default_factory=dict)
-    """At most two kinds of cell to mark, by their names in the legend."""
+    marks: Mapping[tuple[str, str], Mask] = field(default_factory=dict)
+    """Cells to mark, by the name in the legend and the marker."""
     title: str = ""
 
 
@@ -94,7 +93,7 @@ def heat_map(grids: Sequence[Grid], scale: Scale) -> Canvas:
     marks = {
         name: Key(name, INK, marker)
         for grid in grids
-        for (name, mask), marker in zip(grid.marks.items(), _MARKERS, strict=False)
+        for (name, marker), mask in grid.marks.items()
         if mask.any()
     }
     canvas.legend(marks.values())
@@ -116,7 +115,7 @@ def _cells(
         canvas.figure.add_artist(PathPatch(path, facecolor=colour, edgecolor="white", lw=0.5))
     dark = np.array([*(np.dot(to_rgb(c), (0.3, 0.59, 0.11)) < 0.5 for c in scale.colours), False])
     inks = np.where(dark[classes], "white", INK)
-    for mask, marker in zip(grid.marks.values(), _MARKERS, strict=False):
+    for (_, marker), mask in grid.marks.items():
         for ink in ("white", INK):
             rows, columns = np.nonzero(mask & (inks == ink))
             xs = x + columns * cell + (cell / 2 if texts is None else 0.07)

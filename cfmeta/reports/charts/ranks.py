@@ -27,7 +27,7 @@ def critical_difference_plot(mean_ranks: "pd.Series[float]", difference: float) 
         [0, length], [-0.32] * 2, marker="|", markevery=[0, 1][: 1 + (length < _AXIS_WIDTH)], **thin
     )
     canvas.text(0, -0.46, f"critical difference: {difference:.2f} in mean rank")
-    groups = indistinguishable(ranks.to_numpy(np.float64), difference)
+    groups = indistinguishable(np.asarray(ranks, np.float64), difference)
     for number, (first, last) in enumerate(groups, start=1):
         xs = [places[first] - 0.02, places[last] + 0.02]
         canvas.line(xs, [number * _BAR_STEP] * 2, color=COLOURS[0], linewidth=2.5, zorder=3)

@@ -104,7 +104,7 @@ def _heat_map(contest: Contest) -> Figure:
         frame[contest.shown]
         for frame in (contest.gaps, contest.wins, contest.failed, contest.values)
     )
-    marks = {"best": wins.to_numpy(bool), "failed": failed.to_numpy(bool)}
+    marks = {("best", "o"): wins.to_numpy(bool), ("failed", "x"): failed.to_numpy(bool)}
     grid = Grid(
         gaps.reindex(values.index).mask(failed), values.map(lambda value: number(value, 3)), marks
     )

@@ -94,17 +94,17 @@ def _against_static(means: pd.DataFrame, tests: pd.DataFrame, measure: str) -> I
                 else ""
             )
         )
-    names = [", ".join(part for part in case if part != "AR" and part) for case in scores.index]
+    names = [", ".join(filter(None, case)) for case in scores.index]
     gains, scores, clear = (
         frame.set_axis(names).rename(columns=_COLUMNS).head(_MOST_ROWS)
         for frame in (gains, scores, clear)
     )
-    marks = {"differs significantly from the best static mix": clear.to_numpy()}
+    marks = {("differs significantly from the best static mix", "o"): clear.to_numpy()}
     yield Figure(
         f"Dynamic against static ensembles: {measure}",
-        "Each row is a dataset and an ensemble. Blue is better than the best static mix, whose "
-        "weights were chosen on validation rows, as were the dynamic and learnt ones. The best "
-        "member and the oracle are picked with the test rows, so no real system could match them. "
+        "Each row is a dataset, ensemble and design. Blue is better than the best static mix, "
+        "whose weights were chosen on validation rows, as were the dynamic and learnt ones. The "
+        "best member and the oracle use the test rows, so they are only for reference. "
         "Significance is by Wilcoxon's test over users, with Holm's correction over the rows.",
         heat_map(
             [Grid(gains, scores.map(lambda value: number(value, 3)), marks)],

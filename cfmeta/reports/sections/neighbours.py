@@ -44,7 +44,7 @@ def parts(results: Results) -> Iterator[Part]:
 def _curves(rows: pd.DataFrame) -> Iterator[Part]:
     dataset, task, design, measure = rows[_KEY[:4]].iloc[0]
     sign = 1 if find_measure(measure).higher_is_better else -1
-    names = rows["gamma"] + " (by " + rows["selection"] + ", weight " + rows["aggregation"] + ")"
+    names = rows["gamma"] + " (top by " + rows["selection"] + "; " + rows["aggregation"] + ")"
     rows = rows.assign(
         line=names.mask(rows["gamma"] == "none", _BASELINE), merit=sign * rows["value"]
     )
@@ -65,7 +65,7 @@ def _curves(rows: pd.DataFrame) -> Iterator[Part]:
         f"Neighbourhood size: {dataset}, {setting(task, design, measure)}",
         f"{'Higher' if sign > 0 else 'Lower'} is better. The dashed line chooses and weights "
         "neighbours by similarity alone. The others are the best scores of neighbours (gammas), "
-        "each with its best rules for choosing and weighting them.",
+        "each with its best rules for choosing them and for combining gamma with similarity.",
         curve_plot([Curves("neighbours, k", measure, lines)], _BASELINE),
     )
 

@@ -84,7 +84,7 @@ def _figures(rows: pd.DataFrame) -> Iterator[Figure]:
                 same.pivot(index="predictor", columns="algorithm", values=column).reindex(shown)
                 for column in ("value", "unclear")
             )
-            marks = {"the 95% interval includes 0": unclear.eq(True).to_numpy()}
+            marks = {("the 95% interval includes 0", "x"): unclear.eq(True).to_numpy()}
             grids.append(Grid(values, values.map(fixed), marks, str(design)))
         if grids:
             yield Figure(
