@@ -20,6 +20,7 @@ SUITES = (
     "evaluation",
     "reading",
     "metafeatures",
+    "users",
 )
 
 

@@ -26,6 +26,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.option(
     "--positives", default="liked", help="The ratings to rank by: liked, all or a least one."
 )
+@click.option("--social", type=_FILE, help="Links between users, for the social algorithms.")
 @click.option("--seed", type=int, default=1)
 @reader_flags
 def command(
@@ -36,6 +37,7 @@ def command(
     top: int,
     pairs: Path | None,
     positives: str,
+    social: Path | None,
     seed: int,
     options: "ReadOptions",
 ) -> None:
@@ -47,9 +49,9 @@ def command(
 
     log_to_stderr(quiet=False)
     chosen, rule = _settings(algorithm, parameters, positives)
-    dataset = read_dataset(file, options)
+    dataset = read_dataset(file, options, social=social)
     asked = read_pairs(pairs, options) if pairs else None
-    check_output(output, [file, pairs] if pairs else [file])
+    check_output(output, [path for path in (file, pairs, social) if path])
     try:
         if asked:
             table = rate_pairs(dataset, chosen, *asked, seed)

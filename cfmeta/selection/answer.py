@@ -26,7 +26,9 @@ class Candidate:
     estimate: float
     low: float
     high: float
-    """`low` to `high` is a 90% interval for the score of a full evaluation."""
+    """`low` to `high` is a 90% interval for the score of a new evaluation: of five folds or,
+    from 100,000 rows up, of one.
+    """
     training_seconds: float
     failure: str = ""
     """Why it could not be run on this data, if it could not."""
@@ -53,7 +55,8 @@ class Recommendation:
 
 def rank_candidates(race: Race, algorithms: list[Variant], measure: str) -> list[Candidate]:
     merits, training = race.belief.merits, race.costs.training
-    margins = _HALF_WIDTH * np.sqrt(np.maximum(race.belief.merit_covariance.diagonal(), 0))
+    variances = race.belief.merit_covariance.diagonal() + race.is_large * race.belief.fold_variances
+    margins = _HALF_WIDTH * np.sqrt(np.maximum(variances, 0))
     scores = race.scale.score(merits + np.outer([-1, 0, 1], margins))
     if measure in MEASURES["ranking"]:
         scores = scores.clip(0, 1)

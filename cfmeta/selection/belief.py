@@ -17,6 +17,8 @@ class Belief:
     """(1 + samples) × algorithms."""
     covariance: Floats
     """Over `mean.ravel()`."""
+    fold_variances: Floats | float = 0.0
+    """How far each algorithm's merit on one fold strays from its mean over all."""
 
     @property
     def merits(self) -> Floats:

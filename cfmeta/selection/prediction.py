@@ -4,12 +4,12 @@ import logging
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from cfmeta.algorithms.base import Algorithm
 from cfmeta.algorithms.training import Trained, train_model
 from cfmeta.arrays import Codes
 from cfmeta.datasets.dataset import Dataset
+from cfmeta.datasets.ids import find_ids
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.errors import InputError
 from cfmeta.evaluation.catalogue import top_items
@@ -79,5 +79,5 @@ def _train(algorithm: Algorithm, rows: Interactions, seed: int, links: Codes | N
 
 
 def _codes(ids: pa.Array, known: pa.Array) -> Codes:
-    positions = pc.index_in(ids.cast(known.type), value_set=known).fill_null(len(known))
+    positions = find_ids(ids.cast(known.type), known).fill_null(len(known))
     return np.array(positions, np.int32)

@@ -1,6 +1,7 @@
 """What to believe about a dataset before any probe, and what its probes would mean."""
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,15 +16,19 @@ from cfmeta.selection.knowledge import Knowledge
 from cfmeta.selection.probes import FOLDS, SAMPLES, Sample
 from cfmeta.selection.regression import Prediction, covariance, family_weights, regress
 
-# Below this, scores are compared by difference rather than by ratio.
-_SMALL_SCORE = 0.002
-# The rough size of the differences between good algorithms, as a share of the score.
-_TYPICAL_GAP = {"ranking": 0.1, "rating": 0.01}
+# The noise of a mean of rare hits grows as its square root; this power evens that out.
+_POWER = 0.5
+# The rough size of the differences in merit between good algorithms.
+_TYPICAL_GAP = {"ranking": 0.02, "rating": 0.005}
+# Metafeatures say much about the level of scores, and little about who wins.
+_HEAVY_SMOOTHING = (10.0, 30.0)
+# Now and then a sample misleads by far more than its usual error.
+_DRIFT_CAUTION = 2.0
 
 
 @dataclass(frozen=True)
 class Scale:
-    """Between scores and merits: logarithms, more or less, for which higher is always better."""
+    """Between scores and merits: square roots, for which higher is always better."""
 
     sign: int
     unit: float
@@ -34,10 +39,12 @@ class Scale:
         return cls(sign, describing.unit(features, measure))
 
     def merit(self, score: Array | float) -> Floats:
-        return np.asarray(self.sign * np.arcsinh(np.divide(score, self.unit * _SMALL_SCORE)))
+        return np.asarray(
+            self.sign * np.sign(score) * np.abs(np.divide(score, self.unit)) ** _POWER
+        )
 
     def score(self, merit: Array | float) -> Floats:
-        return np.asarray(np.sinh(np.multiply(self.sign, merit)) * self.unit * _SMALL_SCORE)
+        return np.asarray(self.sign * np.sign(merit) * np.abs(merit) ** (1 / _POWER) * self.unit)
 
 
 class Prior:
@@ -64,7 +71,9 @@ class Prior:
 
     def single_best(self) -> int:
         """The algorithm with the least mean relative regret, over families."""
-        regrets = 1 - np.exp(self._truth - self._truth.max(axis=1, keepdims=True))
+        scores = np.abs(self._truth) ** (1 / _POWER)
+        best = np.take_along_axis(scores, self._truth.argmax(axis=1)[:, None], axis=1)
+        regrets = np.abs(scores - best) / (best + 1e-12)
         return int(np.argmin(family_weights(self._groups) @ regrets))
 
     def nearest(self, count: int) -> list[tuple[str, str]]:
@@ -86,24 +95,32 @@ class Prior:
         count = len(merits)
         spread = (1 + doubt) * spread + doubt**2 * (20 + np.eye(count)) * self._gap**2
         levels = [self._drift(level) for level in range(1, max(s.level for s in samples) + 1)]
-        # Independent parts: the truth, each level's drift from the one before, each fold's noise.
-        parts = block_diag(spread, *(part for _, part in levels), *[self._noise()] * FOLDS)
-        loadings = np.zeros((1 + len(samples), 1 + len(levels) + FOLDS))
+        by_fold, by_seed = self._noise()
+        # Independent parts: the truth; each level's drift from the one before; the noise of each
+        # fold, which cancels over all five; and that of the seed, which does not.
+        parts = block_diag(spread, *(part for _, part in levels), *[by_fold] * FOLDS, by_seed)
+        loadings = np.zeros((1 + len(samples), 1 + len(levels) + FOLDS + 1))
         loadings[:, 0] = 1
         for row, sample in enumerate(samples, start=1):
             loadings[row, 1 : 1 + sample.level] = 1
-            loadings[row, 1 + len(levels) + sample.fold] = sample.level == 0
-        means = np.vstack((merits, *(mean for mean, _ in levels), np.zeros((FOLDS, count))))
+            if not sample.level:
+                loadings[row, -FOLDS - 1 :] = [*(np.eye(FOLDS)[sample.fold] - 1 / FOLDS), 1]
+        means = np.vstack((merits, *(mean for mean, _ in levels), np.zeros((FOLDS + 1, count))))
         mixing = np.kron(loadings, np.eye(count))
-        return Belief(loadings @ means, mixing @ parts @ mixing.T)
+        return Belief(
+            loadings @ means, mixing @ parts @ mixing.T, by_fold.diagonal() * (1 - 1 / FOLDS)
+        )
 
-    def _regress(self, targets: Floats, rows: Array) -> Prediction:
-        return regress(self._known[rows], targets[rows], self._groups[rows], self._query)
+    def _regress(self, targets: Floats, rows: Array, *noises: Sequence[float]) -> Prediction:
+        return regress(self._known[rows], targets[rows], self._groups[rows], self._query, *noises)
 
     def _predict(self, targets: Floats, rows: Array) -> tuple[Floats, Floats]:
         """The level and the differences between algorithms need different smoothing."""
         level = np.median(targets, axis=1, keepdims=True)
-        common, own = self._regress(level, rows), self._regress(targets - level, rows)
+        common, own = (
+            self._regress(level, rows),
+            self._regress(targets - level, rows, _HEAVY_SMOOTHING),
+        )
         residuals = common.residuals + own.residuals
         return common.mean + own.mean, covariance(residuals, self._groups[rows], self._gap)
 
@@ -113,31 +130,39 @@ class Prior:
         drifts = self._probes[:, here] - (self._truth if level == 1 else self._probes[:, before])
         rows = ~np.isnan(drifts).any(axis=1)
         if len(set(self._groups[rows])) >= 3:
-            return self._predict(drifts, rows)
+            mean, spread = self._predict(drifts, rows)
+            return mean, _DRIFT_CAUTION * spread
         count = drifts.shape[1]
         return np.zeros(count), self._gap**2 * (4 + np.eye(count))
 
-    def _noise(self) -> Floats:
-        """The covariance of one fold's error: a shape that all datasets share, times a size."""
+    def _noise(self) -> tuple[Floats, Floats]:
+        """The covariances between a run's folds, and between two whole runs.
+
+        Each is a shape that all datasets share, times a size predicted for this one.
+        """
         count = self._truth.shape[1]
         runs = np.concatenate((self._folds[:, :FOLDS], self._probes[:, :FOLDS]), axis=1)
         whole = ~np.isnan(runs).any(axis=2)
         rows = whole.sum(axis=1) > 1
         if rows.sum() < 3:
-            return np.asarray((self._gap / 3) ** 2 * (1 + np.eye(count)))
+            guess = (self._gap / 3) ** 2 * (1 + np.eye(count))
+            return guess, guess / FOLDS
         shapes = np.zeros((len(runs), count, count))
         for dataset in np.flatnonzero(rows):
-            shapes[dataset] = np.cov(runs[dataset, whole[dataset]], rowvar=False) + 1e-12
+            shapes[dataset] = np.cov(runs[dataset, whole[dataset]], rowvar=False)
         # The size is that of the errors in differences, since those decide the pick.
         centring = np.eye(count) - 1 / count
-        sizes = (
-            np.median(np.diagonal(centring @ shapes @ centring, axis1=1, axis2=2), axis=1) + 1e-12
-        )
+        sizes = np.median(np.diagonal(centring @ shapes @ centring, 0, 1, 2), axis=1) + 1e-12
         weights = family_weights(self._groups[rows])
-        shape = np.tensordot(weights, shapes[rows] / sizes[rows, None, None], 1)
+        by_fold = np.tensordot(weights, shapes[rows] / sizes[rows, None, None], 1)
+        by_fold += 0.05 * np.eye(count)
+        by_seed, twice = by_fold / FOLDS, whole.all(axis=1)
+        if len(set(self._groups[twice])) >= 3:
+            gaps = (runs[:, :FOLDS] - runs[:, FOLDS:]).mean(axis=1) / np.sqrt(sizes)[:, None]
+            by_seed = covariance(gaps[twice], self._groups[twice], floor=1.0)
         size = self._regress(np.log(sizes)[:, None], rows)
         expected = np.exp(size.mean[0]) * (weights @ np.exp(size.residuals[:, 0]))
-        return np.asarray(expected * (shape + 0.05 * np.eye(count)))
+        return expected * by_fold, expected * by_seed
 
 
 def mean_of_folds(folds: Floats) -> Floats:

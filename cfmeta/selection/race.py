@@ -19,8 +19,9 @@ _ROOM = 1.25
 # The race is over once no rival has this chance of being better.
 _CLEAR = 0.01
 _LEAST_GAIN = 1e-6
-_DEFAULT_SHARE = 0.08
-_QUICK_SECONDS = 10.0
+_DEFAULT_SHARE = 0.07
+_LARGE_ROWS = 100_000
+_QUICK_SECONDS = 5.0
 _MOST_DEFAULT_SECONDS = 120.0
 
 
@@ -69,13 +70,16 @@ class Race:
         costs = Costs.predict(knowledge, features, samples)
         return cls(prior.belief(samples, doubt), costs, Scale.of(features, measure), samples, rows)
 
+    @property
+    def is_large(self) -> bool:
+        return self.rows >= _LARGE_ROWS
+
     def allowance(self, budget: float | None) -> float:
-        """By default a small share of a full study from 100,000 rows up, and more below that."""
+        """By default a few seconds for small data, and a small share of a full study for large."""
         if budget is not None:
             return budget
-        share_of_study = _DEFAULT_SHARE * self.costs.full_study
-        for_small_data = min(share_of_study * (100_000 / self.rows) ** 2, _QUICK_SECONDS)
-        return min(max(share_of_study, for_small_data), _MOST_DEFAULT_SECONDS)
+        least = 0.0 if self.is_large else _QUICK_SECONDS
+        return min(max(_DEFAULT_SHARE * self.costs.full_study, least), _MOST_DEFAULT_SECONDS)
 
     def run(self, probe: Prober, budget: float | None) -> Iterator[float]:
         """Probe until the winner is clear or the budget is gone, yielding the share spent."""

@@ -1,5 +1,6 @@
 """Kernel regression across datasets, which knows that a family's datasets are alike."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 
@@ -27,7 +28,13 @@ class Prediction:
     """Each known dataset's error when its whole family was left out."""
 
 
-def regress(known: Floats, targets: Floats, families: Array, query: Floats) -> Prediction:
+def regress(
+    known: Floats,
+    targets: Floats,
+    families: Array,
+    query: Floats,
+    noises: Sequence[float] = _NOISES,
+) -> Prediction:
     """Predict a row of `targets` at `query`, with the smoothing that best predicts unseen families.
 
     `known` and `query` are standardised coordinates.
@@ -44,7 +51,7 @@ def regress(known: Floats, targets: Floats, families: Array, query: Floats) -> P
     same_family = families[:, None] == families
     noise_shape = _FAMILY_SHARE * same_family + (1 - _FAMILY_SHARE) * np.eye(len(families))
     best_error, best = np.inf, Prediction(centre, deviations)
-    for width, noise in product(_WIDTHS, _NOISES):
+    for width, noise in product(_WIDTHS, noises):
         kernel = trend + np.exp(-distances / width)
         precision = np.linalg.inv(kernel[:-1, :-1] + noise * noise_shape)
         dual = precision @ deviations
@@ -62,7 +69,7 @@ def covariance(residuals: Floats, families: Array, floor: float) -> Floats:
     own = weights @ (residuals - shared) ** 2
     simple = weights @ shared**2 + np.diag(own)
     count = len(set(families))
-    trust = count / (count + residuals.shape[1] / 8)
+    trust = count / (count + residuals.shape[1])
     # With few families, the errors seen understate those to come.
     vague = floor**2 * (1 + np.eye(len(own))) / count**2
     return np.asarray(trust * (residuals.T * weights) @ residuals + (1 - trust) * simple + vague)

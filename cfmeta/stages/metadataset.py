@@ -14,10 +14,9 @@ from cfmeta.metalearning.targets import PARETO
 from cfmeta.registry import unknown_name
 from cfmeta.runner.task import Task
 from cfmeta.selection import SHIPPED
-from cfmeta.settings import Settings
+from cfmeta.settings import OneOrMore, Settings
 from cfmeta.stages.base import Finished, Stage
 from cfmeta.stages.baselevel import BaselevelStage
-from cfmeta.stages.metafeatures import OneOrMore
 from cfmeta.stages.tables import Table
 
 if TYPE_CHECKING:

@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
-from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, field_validator
+from pydantic import Field, NonNegativeInt, PositiveInt, field_validator
 
 from cfmeta.datasets.dataset import Dataset
 from cfmeta.errors import Skipped
@@ -16,7 +16,7 @@ from cfmeta.metafeatures.timing import timed
 from cfmeta.registry import unknown_name
 from cfmeta.runner.task import Outcome, Task
 from cfmeta.seeds import derive_seed
-from cfmeta.settings import Settings
+from cfmeta.settings import OneOrMore, Settings
 from cfmeta.stages.base import Finished, Stage
 from cfmeta.stages.baselevel import BaselevelStage
 from cfmeta.stages.datasets import StudyDataset
@@ -51,12 +51,6 @@ GRAPH_LABELS = Table(
 _SECONDS_PER_ROW = defaultdict(lambda: 2e-7, GR=4e-6)
 _BYTES_PER_ROW = defaultdict(lambda: 200, GR=600)
 
-T = TypeVar("T")
-OneOrMore = Annotated[
-    tuple[T, ...],
-    Field(min_length=1),
-    BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value]),
-]
 Row = dict[str, Any]
 
 

@@ -12,8 +12,7 @@ from cfmeta.algorithms.variants import MAX_GRID_SIZE
 from cfmeta.grids import grid_points, variant_name
 from cfmeta.metalearning.learners import LEARNERS, build_learner
 from cfmeta.metalearning.validation import Validation
-from cfmeta.settings import Settings
-from cfmeta.stages.metafeatures import OneOrMore
+from cfmeta.settings import OneOrMore, Settings
 
 ValidationName = Literal["leave-one-family-out", "leave-one-dataset-out"]
 CF2VEC = "cf2vec"

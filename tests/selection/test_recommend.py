@@ -1,0 +1,107 @@
+import json
+import shlex
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from cfmeta.algorithms.variants import group_names
+from cfmeta.selection.recommend import recommend
+from tests.commands import cfmeta, write_ratings
+
+
+@pytest.fixture
+def ratings(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return write_ratings("ratings.csv", users=300, items=80)
+
+
+def answer(*arguments):
+    return json.loads(cfmeta("recommend", *arguments, "--json").stdout)
+
+
+@pytest.mark.parametrize(("task", "measure"), [("ranking", "NDCG@10"), ("rating", "RMSE")])
+def test_with_no_budget_the_prior_ranks_the_whole_portfolio(ratings, task, measure):
+    found = answer("ratings.csv", "--task", task, "--budget", 0)
+    assert (found["task"], found["measure"]) == (task, measure)
+    assert {c["algorithm"] for c in found["ranking"]} == set(group_names("portfolio", task))
+    assert found["single_best"] in group_names("portfolio", task)
+    assert {c["evidence"] for c in found["ranking"]} == {"predicted"}
+    assert all(c["low"] < c["estimate"] < c["high"] for c in found["ranking"])
+
+
+def test_probes_find_what_the_prior_cannot_know():
+    """Each user has a run of neighbouring items on a ring, so popularity is useless."""
+    starts = np.random.default_rng(0).integers(0, 400, 1500)
+    items = (starts[:, None] + np.arange(8)).ravel() % 400
+    clicks = pd.DataFrame({"user": np.arange(1500).repeat(8), "item": items})
+    before, after = (recommend(clicks, budget=budget).ranking[0] for budget in (0, 60))
+    assert after.evidence == "measured"
+    assert after.low > max(0.6, before.estimate)
+    assert after.high - after.low < before.high - before.low
+
+
+def test_scaling_the_ratings_scales_the_expected_error(ratings):
+    wide = ratings.assign(rating=20 * ratings["rating"] - 50)
+    first, second = (recommend(data, task="rating", budget=0).ranking for data in (ratings, wide))
+    assert [c.algorithm for c in first] == [c.algorithm for c in second]
+    assert second[0].estimate == pytest.approx(20 * first[0].estimate)
+
+
+def test_the_printed_next_command_runs(ratings, tmp_path):
+    ratings.rename(columns={"user": "who's"}).to_csv("my data.csv", index=False)
+    output = cfmeta("recommend", "my data.csv", "--budget", 0, "--user", "who's").stdout
+    cfmeta(*shlex.split(output.splitlines()[-1])[2:])
+    assert pd.read_csv("top-10.csv")["user"].nunique() == ratings["user"].nunique()
+
+
+def test_an_interrupt_gives_the_answer_so_far(ratings):
+    def interrupt(share, leader):
+        raise KeyboardInterrupt
+
+    found = recommend(ratings, budget=60, on_probe=interrupt)
+    assert found.interrupted
+    assert sum(candidate.evidence != "predicted" for candidate in found.ranking) == 1
+
+
+def test_strange_data_gets_a_warning():
+    clicks = pd.DataFrame({"user": np.arange(40_000) % 3, "item": np.arange(40_000)})
+    assert "unlike any known dataset" in recommend(clicks, budget=0).warnings[0]
+
+
+def test_a_known_dataset_is_left_out_of_its_own_prior(shared):
+    frame = pd.read_parquet(shared / "corpus" / "filmtrust.parquet")
+    found = recommend(frame.assign(user="u" + frame["user"].astype(str)), budget=0)
+    assert "left out filmtrust" in found.notes[0]
+    assert "filmtrust" not in [known["dataset"] for known in found.similar]
+
+
+def test_a_results_folder_serves_as_knowledge_with_its_own_algorithms(ratings, tmp_path):
+    for seed in range(4):
+        write_ratings(f"known-{seed}.csv", seed, users=80 + 30 * seed)
+    (tmp_path / "cfmeta.yaml").write_text(
+        "datasets: [known-*.csv]\n"
+        "baselevel:\n"
+        "  split: {folds: 2}\n"
+        "  rating: {algorithms: [GA, {name: Mine, base: UIB, parameters: {epochs: 3}}]}\n"
+    )
+    cfmeta("baselevel", "--jobs", 1)
+    asking = ("ratings.csv", "--task", "rating", "--knowledge", "results")
+    assert "cfmeta metafeatures" in cfmeta("recommend", *asking, code=2).stderr
+    cfmeta("metafeatures", "--jobs", 1)
+    assert {c["algorithm"] for c in answer(*asking)["ranking"]} == {"GA", "Mine"}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("--split temporal", "no times"),
+        ("--measure RMSE --task ranking", "not the ranking task"),
+        ("--measure NDCG@3 --budget 0", "must be measured"),
+        ("--budget soon", "duration"),
+        ("--leave-out movielenz", "nearest is 'movielens'"),
+        ("--task rating --rating none", "needs ratings"),
+    ],
+)
+def test_a_question_that_cannot_be_answered_is_refused(ratings, arguments, message):
+    assert message in cfmeta("recommend", "ratings.csv", *arguments.split(), code=2).stderr
