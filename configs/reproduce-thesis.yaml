@@ -76,6 +76,6 @@ metalearn:
     - {name: SVM-polynomial, tune: false}
     - {name: SVM-radial, tune: false}
     - {name: xgboost, tune: false}
-  validation: [leave-one-family-out, leave-one-dataset-out]
+  validation: [leave-one-family-out]
 report:
   title: Cunha's thesis, reproduced
