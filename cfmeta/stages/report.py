@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from cfmeta.stages.study import Study
 
 # Raise this when the same tables would give another report.
-_REPORT_VERSION = 2
+_REPORT_VERSION = 3
 
 # Bulky, and of no use to the page.
 _UNREAD = {
