@@ -1,8 +1,8 @@
 # Every learner, with default settings, on the metadata of Cunha's thesis.
 seed: 1
 imports:
-  - performance: ../data/cunha/performance.csv
-    metafeatures: ../data/cunha/metafeatures.csv
+  - performance: ../data/cunha-metadata/performance.csv
+    metafeatures: ../data/cunha-metadata/metafeatures.csv
     landmarkers: {ranking: SL_IR_all, rating: SL_RP_all}
 metadataset:
   targets: [pareto]

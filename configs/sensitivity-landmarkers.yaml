@@ -1,8 +1,8 @@
 # How CF4CF and CF4CF-META depend on N_SL, the number of landmarkers of the new dataset.
 seed: 1
 imports:
-  - performance: ../data/cunha/performance.csv
-    metafeatures: ../data/cunha/metafeatures.csv
+  - performance: ../data/cunha-metadata/performance.csv
+    metafeatures: ../data/cunha-metadata/metafeatures.csv
     landmarkers: {ranking: SL_IR_all, rating: SL_RP_all}
 metadataset:
   targets: [pareto]

@@ -46,6 +46,7 @@ class Pool:
     def close(self) -> None:
         if self._workers:
             self._workers.close()
+            self._workers = None
 
     def _start(self) -> _Workers:
         if not self._execution.scheduler:

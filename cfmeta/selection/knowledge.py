@@ -127,7 +127,7 @@ def load_knowledge(task: TaskName, measure: str, folder: Path | None = None) -> 
         [_variant(name, definitions[name]) for name in algorithms],
         names.to_numpy(object),
         datasets.loc[names, "family"].to_numpy(object),
-        described.loc[names].to_dict("records"),  # type: ignore[arg-type]
+        described.loc[names].to_dict("records"),
         truth,
         probes,
     )
@@ -162,7 +162,9 @@ def _from_results(
     scores = values[values["design"] == design].pivot(index=key, columns="measure", values="value")
     runs = _read(folder, "runs", "baselevel").query("task == @task and status == 'ok'")
     trials = runs.drop_duplicates(key).join(scores, on=key, how="inner")
-    trials = trials.assign(role="truth", level=0, spent=trials.eval("fit_seconds + score_seconds"))
+    trials = trials.assign(
+        role="truth", level=0, spent=trials["fit_seconds"] + trials["score_seconds"]
+    )
     # A tuned algorithm is represented by its most frequent choice.
     definitions = {
         str(name): {

@@ -128,7 +128,7 @@ class Prior:
         """How merits change from one level of sampling to the next."""
         here, before = (SAMPLES.index(Sample(n, 0)) for n in (level, level - 1))
         drifts = self._probes[:, here] - (self._truth if level == 1 else self._probes[:, before])
-        rows = ~np.isnan(drifts).any(axis=1)
+        rows = np.isnan(drifts).sum(axis=1) == 0
         if len(set(self._groups[rows])) >= 3:
             mean, spread = self._predict(drifts, rows)
             return mean, _DRIFT_CAUTION * spread

@@ -123,4 +123,5 @@ def _keep_popular_items(fold: Fold, count: int) -> Fold:
     codes = np.full(fold.train.n_items, -1, np.int32)
     codes[popular] = np.arange(count)
     kept = (rows.take(codes[rows.items] >= 0) for rows in (fold.train, fold.test))
-    return Fold(*(replace(rows, items=codes[rows.items], n_items=count) for rows in kept))
+    train, test = (replace(rows, items=codes[rows.items], n_items=count) for rows in kept)
+    return Fold(train, test)

@@ -118,7 +118,7 @@ class Race:
         is_open = ~self._tried & (costs * _ROOM < seconds_left)
         best, choice = 0.0, None
         if self.belief.chances_against(leader)[rivals].max(initial=0.0) > _CLEAR:
-            for sample in np.flatnonzero(is_open.any(axis=1)):
+            for sample in np.flatnonzero(is_open.any(axis=1)).tolist():
                 for with_leader in (False, True)[: 1 + int(is_open[sample, leader])]:
                     gains = self.belief.gains(1 + sample, leader, rivals, with_leader=with_leader)
                     price = costs[sample] + with_leader * costs[sample, leader]
@@ -127,7 +127,7 @@ class Race:
                     )
                     rates = np.where(worthwhile, gains / price, 0.0)
                     if rates.max() > best:
-                        best, choice = rates.max(), (int(sample), int(rates.argmax()))
+                        best, choice = rates.max(), (sample, int(rates.argmax()))
         # Whatever is left buys a score on all the data for the pick, or else for a stand-in.
         if choice is None and not self.scored[0, leader]:
             stand_ins = [] if self.scored[0].any() else others

@@ -54,6 +54,8 @@ class Pipeline:
                     self._drop_if_from_other_datasets(name)
         with open_pool(self.study.config) as pool:
             for name in names:
+                if name == "report":
+                    pool.close()  # Drawing needs the memory that idle workers hold.
                 self._run(name, pool, required=name in (self.only, *self.study.config.sections))
 
     def _checked_stages(self) -> list[str]:
