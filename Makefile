@@ -18,6 +18,7 @@ install: .venv/installed
 
 demo: install
 	$(BIN)/python -m cfmeta.datasets.demo data/demo
+	$(BIN)/cfmeta recommend data/demo/movielens.csv --leave-out movielens
 	$(BIN)/cfmeta run -c configs/demo.yaml
 
 test: install

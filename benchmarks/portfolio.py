@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 import pandas as pd
 
+from cfmeta.algorithms.variants import group_names
 from cfmeta.evaluation.measures import find_measure
 
 
@@ -51,6 +52,9 @@ def main(results: Path, size: int) -> None:
     regrets, costs = regrets_and_costs(results)
     chosen = choose(regrets, costs, size)
     click.echo(f"{regrets.shape[1]} configurations on {len(regrets)} datasets")
+    task = pd.read_parquet(results / "runs.parquet")["task"].iloc[0]
+    shipped = regrets[group_names("portfolio", task)].min(axis=1)
+    click.echo(f"today's portfolio: mean {shipped.mean():.2%}, worst {shipped.max():.2%}")
     for count, name in enumerate(chosen, start=1):
         left = regrets[chosen[:count]].min(axis=1)
         click.echo(

@@ -11,7 +11,7 @@ baselevel:
   ranking:
     measures: [NDCG@10]
     algorithms:
-      - MP
+      - portfolio
       - name: ItemKNN
         grid: {neighbours: [30, 300], shrinkage: [0, 30], asymmetry: [0.3, 0.6, 0.9],
                chosen_by: [candidate, voter]}

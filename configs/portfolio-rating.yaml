@@ -12,10 +12,9 @@ baselevel:
   rating:
     measures: [RMSE]
     algorithms:
-      - GA
+      - portfolio
       - IA
       - UA
-      - LearntBaseline
       - name: UIB
         grid: {user_regularisation: [3, 15], item_regularisation: [3, 10]}
       - name: BiasedMF

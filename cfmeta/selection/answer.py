@@ -61,7 +61,7 @@ def rank_candidates(race: Race, algorithms: list[Variant], measure: str) -> list
     if measure in MEASURES["ranking"]:
         scores = scores.clip(0, 1)
     low, estimate, high = np.sort(scores, axis=0)
-    measured = race.scored[[sample.level == 0 for sample in race.samples]].any(axis=0)
+    measured = race.scored[[sample.level == 0 for sample in race.samples]].sum(axis=0) > 0
     probed = race.scored.sum(axis=0) > 0
     return [
         Candidate(

@@ -32,7 +32,7 @@ def test_list_shows_every_algorithm_with_its_parameters():
 
 @pytest.mark.parametrize(
     ("kind", "text"),
-    [("measures", "RMSE (rating, lower"), ("metafeatures", "user.count.gini"), ("learners", "KNN")],
+    [("measures", "RMSE (rating; lower"), ("metafeatures", "user.count.gini"), ("learners", "KNN")],
 )
 def test_list_shows_the_other_kinds(kind, text):
     assert text in cfmeta("list", kind).stdout
