@@ -13,7 +13,6 @@ import click  # noqa: E402
 from benchmarks.harness import Comparison, Timing  # noqa: E402
 
 SUITES = (
-    "commands",
     "rating_factors",
     "ranking_factors",
     "neighbours",
@@ -21,6 +20,7 @@ SUITES = (
     "reading",
     "metafeatures",
     "users",
+    "commands",
 )
 
 

@@ -102,7 +102,7 @@ def _execute(
         log_to_file(study.folder / "cfmeta.log")
         pipeline.run()
     if only in (None, "report") and not options["quiet"]:
-        click.echo(study.folder / "report" / "index.html")
+        click.echo(study.folder.resolve() / "report" / "index.html")
     sys.exit(1 if pipeline.faults else 0)
 
 
