@@ -6,7 +6,6 @@ from typing import Any, Literal
 import numpy as np
 
 from cfmeta.algorithms.variants import Variant
-from cfmeta.selection.knowledge import MEASURES
 from cfmeta.selection.race import Race
 
 Evidence = Literal["predicted", "probed", "measured"]
@@ -14,6 +13,12 @@ Evidence = Literal["predicted", "probed", "measured"]
 # The standard deviations on each side of a 90% interval.
 _HALF_WIDTH = 1.645
 _TIE = 0.05
+_SHARES = ("NDCG", "AUC", "Precision", "Recall", "F1", "MAP", "MRR", "HitRate", "HR", "coverage")
+_RANGES = {
+    **dict.fromkeys((*_SHARES, "CatalogueCoverage"), (0.0, 1.0)),
+    **dict.fromkeys(("Pearson", "Spearman", "Kendall"), (-1.0, 1.0)),
+    **dict.fromkeys(("RMSE", "MSE", "MAE", "NMAE"), (0.0, np.inf)),
+}
 
 
 @dataclass(frozen=True)
@@ -58,8 +63,7 @@ def rank_candidates(race: Race, algorithms: list[Variant], measure: str) -> list
     variances = race.belief.merit_covariance.diagonal() + race.is_large * race.belief.fold_variances
     margins = _HALF_WIDTH * np.sqrt(np.maximum(variances, 0))
     scores = race.scale.score(merits + np.outer([-1, 0, 1], margins))
-    if measure in MEASURES["ranking"]:
-        scores = scores.clip(0, 1)
+    scores = scores.clip(*_RANGES.get(measure.partition("@")[0], (-np.inf, np.inf)))
     low, estimate, high = np.sort(scores, axis=0)
     measured = race.scored[[sample.level == 0 for sample in race.samples]].sum(axis=0) > 0
     probed = race.scored.sum(axis=0) > 0

@@ -41,6 +41,8 @@ def _work(features: Features, sample: Sample, task: str) -> list[float]:
 def _extrapolate(work: Floats, seconds: Floats, asked: Floats) -> Floats:
     """Each algorithm's time at the `asked` work, from a sum of terms with positive weights."""
     columns = []
+    # An algorithm that was never timed counts as the slowest.
+    seconds = np.where(np.isnan(seconds).all(axis=0), np.fmax.reduce(seconds, 1)[:, None], seconds)
     for times in seconds.T + _INSTANT:
         terms, times = work[np.isfinite(times)], times[np.isfinite(times)]
         # Times span five orders of magnitude, so errors count relative to the fitted time.

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+import pyarrow.parquet as pq
 
 from cfmeta.algorithms.base import TaskName
 from cfmeta.algorithms.lookup import build_algorithm
@@ -19,6 +20,8 @@ from cfmeta.selection.features import Features, value
 from cfmeta.selection.probes import FOLDS, SAMPLES
 
 SIZES = ("users", "items", "interactions")
+READABLE_FORMAT = 1
+"""The format version of the tables that this module understands."""
 
 MEASURES: dict[TaskName, tuple[str, ...]] = {
     "ranking": ("NDCG@10", "Precision@10", "Recall@10", "MAP@10", "MRR@10", "HitRate@10"),
@@ -46,6 +49,8 @@ class Knowledge:
 
     task: TaskName
     measure: str
+    design: str
+    """Of the ranking task; empty for rating."""
     algorithms: list[Variant]
     datasets: Array
     families: Array
@@ -54,6 +59,10 @@ class Knowledge:
     """The folds whose mean is an algorithm's true score."""
     probes: Trials
     """One for each of `SAMPLES`, on other splits than the truth."""
+
+    def covers(self, measure: str) -> bool:
+        """Whether its scores are on the scale of probes, which rank all items, by `measure`."""
+        return self.measure == measure and self.design in ("", "AR")
 
     def take(self, kept: Mask) -> Self:
         return replace(
@@ -106,9 +115,9 @@ def load_knowledge(task: TaskName, measure: str, folder: Path | None = None) -> 
         definitions = dict(
             zip(listed["algorithm"], map(json.loads, listed["definition"]), strict=True)
         )
-        measures = list(MEASURES[task])
+        measures, design = list(MEASURES[task]), "AR" if task == "ranking" else ""
     else:
-        trials, definitions, measures = _from_results(folder, task)
+        trials, definitions, measures, design = _from_results(folder, task)
     measure = next(name for name in (measure, MEASURES[task][0], *measures) if name in measures)
     features = _read(folder, "metafeatures", "metafeatures").query("set == 'RM'")
     described = features.pivot(index="dataset", columns="feature", values="value")
@@ -124,6 +133,7 @@ def load_knowledge(task: TaskName, measure: str, folder: Path | None = None) -> 
     return Knowledge(
         task,
         measure,
+        design,
         [_variant(name, definitions[name]) for name in algorithms],
         names.to_numpy(object),
         datasets.loc[names, "family"].to_numpy(object),
@@ -143,14 +153,24 @@ def _read(folder: Path, table: str, stage: str) -> pd.DataFrame:
     if not path.is_file():
         raise InputError(f"{folder} has no {path.name}; it needs the results of `cfmeta {stage}`")
     try:
-        return pd.read_parquet(path)
+        rows = pq.read_table(path)
+        version = int((rows.schema.metadata or {}).get(b"cfmeta.format_version", 0))
     except (OSError, ValueError) as error:
         raise InputError(f"cannot read {path}: {error}") from None
+    if not version:
+        raise InputError(f"{path} is not a table of cfmeta's results")
+    if version > READABLE_FORMAT:
+        raise InputError(
+            f"{path} has format version {version}, and this cfmeta knows only up to "
+            f"{READABLE_FORMAT}; upgrade cfmeta"
+        )
+    frame: pd.DataFrame = rows.to_pandas()
+    return frame
 
 
 def _from_results(
     folder: Path, task: TaskName
-) -> tuple[pd.DataFrame, dict[str, dict[str, Any]], list[str]]:
+) -> tuple[pd.DataFrame, dict[str, dict[str, Any]], list[str], str]:
     """A study's tables in the layout of the shipped trials, under design AR if it has that."""
     values = _read(folder, "baselevel", "baselevel").query(
         "task == @task and measure != 'coverage'"
@@ -173,7 +193,7 @@ def _from_results(
         }
         for name, rows in trials.groupby("algorithm")
     }
-    return trials[trials["fold"] < FOLDS], definitions, list(scores.columns)
+    return trials[trials["fold"] < FOLDS], definitions, list(scores.columns), design
 
 
 def _arrays(trials: pd.DataFrame, measure: str, datasets: pd.Index, algorithms: pd.Index) -> Trials:

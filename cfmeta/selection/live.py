@@ -3,7 +3,7 @@
 import functools
 import logging
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from cfmeta.algorithms.variants import Variant
@@ -47,6 +47,10 @@ class LiveProber:
         log.debug("%s on %s: %s", variant.name, where, outcome.reason or score)
         if outcome.status == "timeout":
             return Result(None, limit)
+        if outcome.status == "skipped":
+            check = replace(task, function="cfmeta.selection.probes:check_sample")
+            [(_, checked)] = self.pool.run([check])
+            return Result(None, outcome.seconds, outcome.reason, checked.status == "skipped")
         if score is None:
             return Result(None, outcome.seconds, outcome.reason or "the measure is undefined")
         return Result(score, result["fit_seconds"] + result["score_seconds"])

@@ -89,13 +89,16 @@ class Prior:
         )
         return [name for name, by in zip(self._coordinate_names, outside, strict=True) if by > 0.5]
 
-    def belief(self, samples: list[Sample], doubt: float = 0.0) -> Belief:
+    def belief(self, samples: list[Sample], measure: str, doubt: float = 0.0) -> Belief:
         """`doubt` widens the prior, for a measure or a split that the knowledge does not have."""
         merits, spread = self._predict(self._truth, np.ones(len(self._truth), np.bool_))
         count = len(merits)
         spread = (1 + doubt) * spread + doubt**2 * (20 + np.eye(count)) * self._gap**2
         levels = [self._drift(level) for level in range(1, max(s.level for s in samples) + 1)]
         by_fold, by_seed = self._noise()
+        if not self._knowledge.covers(measure):
+            # The known measure may be far steadier than the one asked for.
+            by_fold, by_seed = np.add((by_fold, by_seed), self._guessed_noise())
         # Independent parts: the truth; each level's drift from the one before; the noise of each
         # fold, which cancels over all five; and that of the seed, which does not.
         parts = block_diag(spread, *(part for _, part in levels), *[by_fold] * FOLDS, by_seed)
@@ -145,8 +148,7 @@ class Prior:
         whole = ~np.isnan(runs).any(axis=2)
         rows = whole.sum(axis=1) > 1
         if rows.sum() < 3:
-            guess = (self._gap / 3) ** 2 * (1 + np.eye(count))
-            return guess, guess / FOLDS
+            return self._guessed_noise()
         shapes = np.zeros((len(runs), count, count))
         for dataset in np.flatnonzero(rows):
             shapes[dataset] = np.cov(runs[dataset, whole[dataset]], rowvar=False)
@@ -163,6 +165,10 @@ class Prior:
         size = self._regress(np.log(sizes)[:, None], rows)
         expected = np.exp(size.mean[0]) * (weights @ np.exp(size.residuals[:, 0]))
         return expected * by_fold, expected * by_seed
+
+    def _guessed_noise(self) -> tuple[Floats, Floats]:
+        guess = (self._gap / 3) ** 2 * (1 + np.eye(self._truth.shape[1]))
+        return guess, guess / FOLDS
 
 
 def mean_of_folds(folds: Floats) -> Floats:

@@ -95,6 +95,14 @@ def run_probe(
     }
 
 
+def check_sample(
+    dataset: Dataset, algorithm: dict[str, Any], protocol: dict[str, Any], level: int, fold: int
+) -> dict[str, Any]:
+    """A probe without its algorithm, which is skipped if the sample can judge none."""
+    _judge(weakref.ref(dataset), Protocol.model_validate(protocol), Sample(level, fold))
+    return {}
+
+
 @functools.lru_cache(maxsize=2)
 def _judge(dataset: "weakref.ref[Any]", protocol: Protocol, sample: Sample) -> Any:
     from cfmeta.evaluation.judge import Judge

@@ -31,6 +31,8 @@ class Result(NamedTuple):
     seconds: float
     failure: str = ""
     """Why the algorithm cannot be used on this data; empty if it only ran out of time."""
+    is_samples_fault: bool = False
+    """Whether no algorithm could be judged on the sample, so that this one is not to blame."""
 
 
 class Prober(Protocol):
@@ -47,9 +49,13 @@ class Race:
     scale: Scale
     samples: list[Sample]
     rows: float
+    knows_measure: bool
+    """If not, the belief says nothing of an algorithm that has no score."""
     scored: Mask = field(init=False)
     """Samples × algorithms."""
     failures: dict[int, str] = field(default_factory=dict)
+    unusable_folds: list[str] = field(default_factory=list)
+    """The reason for each."""
 
     def __post_init__(self) -> None:
         self.scored = np.zeros_like(self.costs.probes, np.bool_)
@@ -68,7 +74,8 @@ class Race:
         users, rows = (value(features, f"dataset.{size}") for size in ("users", "interactions"))
         samples = possible_samples(users, rows, folds)
         costs = Costs.predict(knowledge, features, samples)
-        return cls(prior.belief(samples, doubt), costs, Scale.of(features, measure), samples, rows)
+        belief, scale = prior.belief(samples, measure, doubt), Scale.of(features, measure)
+        return cls(belief, costs, scale, samples, rows, knowledge.covers(measure))
 
     @property
     def is_large(self) -> bool:
@@ -88,7 +95,12 @@ class Race:
 
     @property
     def order(self) -> list[int]:
-        """The algorithms, best first. Those that failed on this data come last."""
+        """The algorithms, best first; then those of which nothing is known; then the failed."""
+        judged = np.logical_or(self.knows_measure, self.scored.any(axis=0))
+        return sorted(self._by_merit, key=lambda a: (a in self.failures, not judged[a]))
+
+    @property
+    def _by_merit(self) -> list[int]:
         return sorted(
             range(len(self.belief.merits)),
             key=lambda a: (a in self.failures, -self.belief.merits[a]),
@@ -106,13 +118,17 @@ class Race:
             self.belief.observe(1 + sample, algorithm, float(self.scale.merit(result.score)))
             self.scored[sample, algorithm] = True
             self.costs.observe(sample, algorithm, result.seconds)
+        elif result.is_samples_fault:
+            self._tried[sample] = True
+            if self.samples[sample].level == 0:
+                self.unusable_folds.append(result.failure)
         elif result.failure and self.samples[sample].level == 0:
             self.failures[algorithm] = result.failure
             self._tried[:, algorithm] = True
         return True
 
     def _choose(self, seconds_left: float) -> tuple[int, int] | None:
-        leader, *others = self.order
+        leader, *others = self._by_merit
         rivals = np.array([a for a in others if a not in self.failures], np.int64)
         costs = self.costs.probes
         is_open = ~self._tried & (costs * _ROOM < seconds_left)

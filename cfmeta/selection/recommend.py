@@ -62,9 +62,10 @@ def recommend(
     _check_data(dataset, task, split)
     features = describe_dataset(dataset)
     known, notes = _other_datasets(task, measure, knowledge, features, leave_out)
-    if known.measure != measure and budget == 0:
-        raise InputError(f"the knowledge has no {measure}, so it must be measured; give a budget")
-    doubt = _OTHER_SPLIT * (split == "temporal") + _OTHER_MEASURE * (known.measure != measure)
+    lack = _lack(known, measure)
+    if lack and budget == 0:
+        raise InputError(f"{lack}, so it must be measured; give a budget")
+    doubt = _OTHER_SPLIT * (split == "temporal") + _OTHER_MEASURE * bool(lack)
     method = Split(method="temporal") if split == "temporal" else Split()
     prior = Prior(known, features)
     race = Race.start(prior, known, features, measure, method.fold_count, doubt)
@@ -79,12 +80,14 @@ def recommend(
                 if on_probe:
                     on_probe(share, known.algorithms[race.order[0]].name)
         except KeyboardInterrupt:
+            if lack and not race.scored.any():
+                raise
             interrupted = True
     if not race.scored.any() and not interrupted:
-        if race.failures:
-            raise InputError(f"cannot evaluate on this data: {next(iter(race.failures.values()))}")
-        if known.measure != measure:
-            raise InputError(f"the knowledge has no {measure}, and the budget allowed no probe")
+        if reasons := [*race.unusable_folds, *race.failures.values()]:
+            raise InputError(f"cannot evaluate on this data: {reasons[0]}")
+        if lack:
+            raise InputError(f"{lack}, and the budget allowed no probe")
 
     if task == "ranking" and (note := describe_positives(dataset.interactions, "liked")):
         notes.append(note)
@@ -97,7 +100,7 @@ def recommend(
         ranking=rank_candidates(race, known.algorithms, measure),
         tied=[known.algorithms[a].name for a in tied_with_leader(race)],
         similar=[{"dataset": name, "best": best} for name, best in prior.nearest(3)],
-        warnings=_warnings(prior, split),
+        warnings=_warnings(prior, split, lack),
         notes=notes,
         interrupted=interrupted,
     )
@@ -151,8 +154,15 @@ def _other_datasets(
     return others, notes
 
 
-def _warnings(prior: Prior, split: str) -> list[str]:
-    warnings = []
+def _lack(known: Knowledge, measure: str) -> str:
+    """Why the knowledge says nothing of `measure`; empty if it does."""
+    if known.covers(measure):
+        return ""
+    return f"the knowledge has no {measure}" + " under design AR" * (known.measure == measure)
+
+
+def _warnings(prior: Prior, split: str, lack: str) -> list[str]:
+    warnings = [f"{lack}, so any algorithm that was not probed comes last"] if lack else []
     if oddities := prior.oddities():
         warnings.append(
             f"this data is unlike any known dataset ({', '.join(oddities)}), "

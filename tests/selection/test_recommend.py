@@ -3,10 +3,16 @@ import shlex
 
 import numpy as np
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 
 from cfmeta.algorithms.variants import group_names
+from cfmeta.errors import InputError
+from cfmeta.selection import SHIPPED
+from cfmeta.selection.knowledge import READABLE_FORMAT
+from cfmeta.selection.live import LiveProber
 from cfmeta.selection.recommend import recommend
+from cfmeta.stages.tables import FORMAT_VERSION
 from tests.commands import cfmeta, write_ratings
 
 
@@ -64,6 +70,43 @@ def test_an_interrupt_gives_the_answer_so_far(ratings):
     assert sum(candidate.evidence != "predicted" for candidate in found.ranking) == 1
 
 
+@pytest.mark.parametrize(("measure", "least"), [("AUC", 0), ("Kendall", -1)])
+def test_under_a_measure_that_is_not_known_only_probed_algorithms_lead(ratings, measure, least):
+    def stop_after_three(share, leader):
+        leaders.append(leader)
+        if len(leaders) == 3:
+            raise KeyboardInterrupt
+
+    leaders = []
+    found = recommend(ratings, measure=measure, budget=60, on_probe=stop_after_three)
+    unprobed = [c.evidence == "predicted" for c in found.ranking if not c.failure]
+    assert unprobed == sorted(unprobed)
+    assert set(unprobed) == {False, True}
+    assert all(least <= c.low <= c.high <= 1 for c in found.ranking)
+    assert f"has no {measure}" in found.warnings[0]
+
+
+def test_an_interrupt_never_passes_one_measure_off_as_another(ratings, monkeypatch):
+    def interrupt(*arguments):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(LiveProber, "__call__", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        recommend(ratings, measure="AUC", budget=60)
+
+
+def test_a_fold_with_nothing_relevant_is_no_algorithms_failure():
+    """With four liked rows, one of five folds must have none."""
+    users, items = np.divmod(np.arange(40), 8)
+    liked = np.isin(np.arange(40), [0, 9, 16, 25])
+    frame = pd.DataFrame(
+        {"user": users, "item": items, "rating": np.where(liked, 5, 1 + items % 2)}
+    )
+    found = recommend(frame, budget=60)
+    assert found.ranking[0].evidence == "measured"
+    assert [c.failure for c in found.ranking if c.failure] == []
+
+
 def test_strange_data_gets_a_warning():
     clicks = pd.DataFrame({"user": np.arange(40_000) % 3, "item": np.arange(40_000)})
     assert "unlike any known dataset" in recommend(clicks, budget=0).warnings[0]
@@ -90,6 +133,42 @@ def test_a_results_folder_serves_as_knowledge_with_its_own_algorithms(ratings, t
     assert "cfmeta metafeatures" in cfmeta("recommend", *asking, code=2).stderr
     cfmeta("metafeatures", "--jobs", 1)
     assert {c["algorithm"] for c in answer(*asking)["ranking"]} == {"GA", "Mine"}
+
+    # Mine now has results only on the dataset that is left out.
+    runs = pq.read_table("results/runs.parquet")
+    kept = [r["algorithm"] == "GA" or r["dataset"] == "known-0" for r in runs.to_pylist()]
+    pq.write_table(runs.filter(kept), "results/runs.parquet")
+    ranking = answer(*asking, "--leave-out", "known-0", "--budget", 0)["ranking"]
+    assert len(ranking) == 2
+    assert all(0 < c["training_seconds"] < 60 for c in ranking)
+
+
+def test_scores_among_sampled_items_are_not_taken_for_those_among_all(ratings, tmp_path):
+    for seed in range(3):
+        write_ratings(f"known-{seed}.csv", seed, users=80 + 30 * seed, items=300)
+    (tmp_path / "cfmeta.yaml").write_text(
+        "datasets: [known-*.csv]\n"
+        "metafeatures: {sets: [RM]}\n"
+        "baselevel:\n"
+        "  split: {folds: 2}\n"
+        "  ranking: {algorithms: [MP, EASE], designs: [1R], measures: [NDCG@10]}\n"
+    )
+    for stage in ("baselevel", "metafeatures"):
+        cfmeta(stage, "--jobs", 1)
+    with pytest.raises(InputError, match="no NDCG@10 under design AR"):
+        recommend(ratings, knowledge="results", budget=0)
+
+
+@pytest.mark.parametrize(
+    ("metadata", "message"),
+    [({"cfmeta.format_version": "2"}, "format version 2.*upgrade"), (None, "not a table of")],
+)
+def test_knowledge_in_another_format_is_refused(ratings, tmp_path, metadata, message):
+    assert READABLE_FORMAT == FORMAT_VERSION
+    datasets = pq.read_table(SHIPPED / "datasets.parquet")
+    pq.write_table(datasets.replace_schema_metadata(metadata), "datasets.parquet")
+    with pytest.raises(InputError, match=message):
+        recommend(ratings, knowledge=tmp_path, budget=0)
 
 
 @pytest.mark.parametrize(
