@@ -30,14 +30,22 @@ def test_the_shipped_tables_are_small_and_credit_every_dataset():
     assert (datasets["original_publisher"].str.len() > 0).all()
 
 
-def test_a_left_out_familys_true_scores_change_no_answer_for_it():
+def test_neither_its_truth_nor_its_family_changes_the_answer_for_a_dataset():
+    def answers():
+        case = replay.Case(knowledge, index)
+        return replay.ours(case, None), replay.cf4cf_meta(case, 5.0), case.prior.single_best()
+
     knowledge = load_knowledge("ranking", "NDCG@10")
     index = list(knowledge.datasets).index("movielens-100k")
-    before = replay.ours(replay.Case(knowledge, index), None)
+    before = answers()
     family = knowledge.families == "movielens"
-    knowledge.truth.values[family] = knowledge.truth.values[family][..., ::-1]
-    knowledge.truth.fit_seconds[family] *= 100
-    assert replay.ours(replay.Case(knowledge, index), None) == before
+    relatives = family & (knowledge.datasets != "movielens-100k")
+    for trials, hidden in ((knowledge.truth, family), (knowledge.probes, relatives)):
+        for array in vars(trials).values():
+            array[hidden] = 100 * array[hidden][..., ::-1]
+    for relative in np.flatnonzero(relatives):
+        knowledge.features[relative] = knowledge.features[0]
+    assert answers() == before
 
 
 @pytest.mark.parametrize("budget", [0.0, 0.05, 1.0])
