@@ -38,7 +38,7 @@ def split_header(records: list[Record], options: ReadOptions) -> tuple[list[str]
     """The names (none if there is no header), and the rows of data among some non-empty rows."""
     start = None if options.header is False else named_header(records, options)
     if start is not None:
-        _refuse_data_above(records[:start], len(records[start][1]))
+        _refuse_data_above(records[:start], records[start])
     else:
         records = without_titles(records)
         header = options.header
@@ -80,9 +80,15 @@ def _names(cells: list[str], role: str, chosen: str | None) -> bool:
     )
 
 
-def _refuse_data_above(titles: list[Record], width: int) -> None:
+def _refuse_data_above(titles: list[Record], header: Record) -> None:
+    """Sorting a file's lines moves its header down among the rows."""
+    width = len(header[1])
+    adjoins = bool(titles) and titles[-1][0] == header[0] - 1
     for line, cells in titles:
-        if len(cells) == width and all(NUMBER.fullmatch(cell) for cell in cells):
+        is_full = sum(map(bool, cells)) >= min(width, 3) and not cells[0].startswith(
+            ("#", "%", "//")
+        )
+        if len(cells) == width and ((is_full and adjoins) or all(map(NUMBER.fullmatch, cells))):
             raise InputError(f"line {line}: data stands above the header; set --skip or --header")
 
 
