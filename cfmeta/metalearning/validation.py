@@ -1,6 +1,7 @@
 """Predicting each group of datasets from the others, with everything fitted inside the fold."""
 
 import functools
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -17,7 +18,7 @@ from cfmeta.metalearning.targets import Target
 from cfmeta.seeds import derive_seed
 
 MIN_GROUPS = 3
-"""One to hold out, and two for inner validation."""
+"""The fewest datasets that can be compared, or families that can be tested."""
 
 Parameters = dict[str, Any]
 
@@ -81,10 +82,8 @@ class Validation:
             embed: Every dataset's features, as learnt from the given rows, in place of fixed ones.
         """
         names = sorted(set(data.groups.tolist()))
-        if len(names) < MIN_GROUPS:
-            raise InputError(
-                f"validation needs at least {MIN_GROUPS} groups of datasets, not {len(names)}"
-            )
+        if not can_hold_out(data.groups.tolist()):
+            raise InputError("validation needs at least 2 datasets outside each group")
         ranks, chosen = np.empty(data.ranks.shape), {}
         for name in names:
             held_out = data.groups == name
@@ -135,6 +134,11 @@ class Validation:
             model = fitted[key].set_params(**parameters)
             rankings.append(model.predict(new, landmarkers=test.landmarkers))
         return rankings
+
+
+def can_hold_out(groups: Sequence[str]) -> bool:
+    """Whether leaving any group out leaves two datasets. With one group left, nothing is tuned."""
+    return len(groups) - max(Counter(groups).values(), default=0) >= 2
 
 
 def deal_folds(groups: Array, folds: int, seed: int) -> list[Mask]:

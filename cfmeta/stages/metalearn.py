@@ -13,7 +13,7 @@ import numpy as np
 from cfmeta.errors import InputError, Skipped
 from cfmeta.metafeatures.sets import COMPREHENSIVE
 from cfmeta.metalearning.learners import LEARNERS
-from cfmeta.metalearning.validation import MIN_GROUPS
+from cfmeta.metalearning.validation import MIN_GROUPS, can_hold_out
 from cfmeta.runner.task import Outcome, Task
 from cfmeta.seeds import derive_seed
 from cfmeta.stages.base import Finished, Stage
@@ -66,10 +66,10 @@ class _Trial:
                 f"too few datasets: metalearning needs at least {MIN_GROUPS} with scores of two "
                 f"or more algorithms, and the {self.stored.labels['task']} task has {datasets}"
             )
-        if (families := len(set(self.groups))) < MIN_GROUPS:
+        if not can_hold_out(self.groups):
             return (
-                f"too few families: leave-one-family-out needs at least {MIN_GROUPS}, and the "
-                f"datasets are from {families}; add datasets from other sources, or set "
+                "too few families: leave-one-family-out needs two datasets outside each family; "
+                "add datasets from other sources, or set "
                 "`validation: [leave-one-dataset-out]`"
             )
         if learner.uses_features and self.features.described < MIN_GROUPS:

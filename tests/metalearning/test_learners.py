@@ -146,9 +146,9 @@ def test_each_fold_s_embedding_is_learnt_without_its_group():
     assert learnt_from == ["12", "02", "01"]
 
 
-def test_two_groups_are_too_few():
-    with pytest.raises(InputError, match="at least 3 groups"):
-        Validation().predict(small("AVG"), planted(groups=2))
+def test_one_group_is_too_few():
+    with pytest.raises(InputError, match="outside each group"):
+        Validation().predict(small("AVG"), planted(groups=1))
 
 
 def test_single_best_weighs_margins_where_the_average_ranking_counts_places():
