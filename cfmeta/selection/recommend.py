@@ -116,7 +116,11 @@ def _question(
     if budget is not None and not 0 <= budget < math.inf:
         raise InputError(f"the budget must be 0 or more seconds, not {budget}")
     if measure is not None:
-        task = find_measure(measure, task).task or task
+        asked = find_measure(measure, task)
+        task = asked.task or task
+        # The knowledge may have it under another name, as HitRate@10 is HR@10.
+        known = (name for names in MEASURES.values() for name in names)
+        measure = next((name for name in known if find_measure(name) == asked), measure)
     task = task or "ranking"
     return task, measure or MEASURES[task][0]
 

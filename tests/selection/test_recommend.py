@@ -184,3 +184,7 @@ def test_knowledge_in_another_format_is_refused(ratings, tmp_path, metadata, mes
 )
 def test_a_question_that_cannot_be_answered_is_refused(ratings, arguments, message):
     assert message in cfmeta("recommend", "ratings.csv", *arguments.split(), code=2).stderr
+
+
+def test_a_known_measure_is_found_under_its_other_name(ratings):
+    assert recommend(ratings, measure="HR@10", budget=0).measure == "HitRate@10"
