@@ -39,6 +39,7 @@ def test_shipped_configs_load(path):
 def test_documented_configs_load(tmp_path):
     # The plug-in's config runs in the tests of plug-ins.
     texts = [text for page in PAGES if page.stem != "extending" for text in blocks(page, "yaml")]
+    texts = [text for text in texts if not text.startswith("example:")]  # A catalogue entry.
     assert len(texts) > 3
     for text in texts:
         has_data = {"datasets", "imports"} & set(Document.parse(text, "").value)
