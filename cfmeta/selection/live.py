@@ -39,7 +39,9 @@ class LiveProber:
         start = time.monotonic()
         [(_, outcome)] = self.pool.run([task])
         result = outcome.result
-        self.spent += max(time.monotonic() - start - result.get("compiling", 0.0), 0.0)
+        # As a share, since on a busy machine compiling takes more wall time than CPU time.
+        compiling = result.get("compiling", 0.0) / max(outcome.seconds, 1e-9)
+        self.spent += (time.monotonic() - start) * max(1 - compiling, 0.0)
         score = result.get("values", {}).get(self.protocol.measures[0])
         where = (
             f"fold {sample.fold + 1}" if not sample.level else f"1/{4**sample.level} of the users"

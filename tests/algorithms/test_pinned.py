@@ -14,13 +14,15 @@ from cfmeta.algorithms.training import train_model
 from tests.synthetic import random_ratings
 
 PINS = Path(__file__).with_name("pinned.json")
+# A hinge turns a last-bit difference between processors into a whole step, given time.
+SHORTENED = {"SMRMF": {"epochs": 1}}
 
 
 def pin(name):
     """A few scores of the default configuration, and the spread of them all."""
     train = random_ratings(seed=5, users=150, items=90, density=0.2)
     links = np.argwhere(np.random.default_rng(5).random((150, 150)) < 0.03)
-    trained = train_model(BUILTIN[name](), train, seed=7, links=links)
+    trained = train_model(BUILTIN[name](**SHORTENED.get(name, {})), train, seed=7, links=links)
     scores = np.nan_to_num(trained.score_users(np.arange(train.n_users, dtype=np.int32)))
     numbers = [*scores[[0, 40, 80, 120], [1, 5, 9, 30]], scores.mean(), scores.std()]
     return {"version": BUILTIN[name].version, "scores": [float(f"{x:.6g}") for x in numbers]}
