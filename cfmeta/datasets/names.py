@@ -71,6 +71,7 @@ _TIERS = {
         "|session|aisle|dept|department|store|brand|region|country"
     ],
     "amount": [".*amount"],
+    "event": ["(event|action|behaviou?r)(type|name)?|(interaction|transaction)type|orderstatus"],
 }
 
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
+import pyarrow as pa
 
 from cfmeta.arrays import Array, Mask
-from cfmeta.datasets.buffers import matches
+from cfmeta.datasets.buffers import matches, to_arrow
 from cfmeta.datasets.guesses import ENOUGH_ROWS, guess_role
 from cfmeta.datasets.ids import NULL_LIKE, Coded, checked_ids
 from cfmeta.datasets.names import named
@@ -20,6 +21,7 @@ from cfmeta.errors import InputError
 
 _COMPARISONS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
 _TOTAL = r"((grand|sub)[ -]?)?totals?:?|sum:?|summe:?|gesamt(summe|ergebnis)?:?"
+_VALUES_SHOWN = 5
 
 
 @dataclass
@@ -32,6 +34,8 @@ class Observations:
     times: Array | None = None
     time_problem: str | None = None
     is_rating_guessed: bool = False
+    mixed_events: str | None = None
+    """Which kinds of event, such as purchases and returns, are counted alike."""
     columns: dict[str, str] = field(default_factory=dict)
     """The column behind each role."""
     positions: dict[str, int] = field(default_factory=dict)
@@ -86,7 +90,9 @@ def read_long(table: Table, options: ReadOptions, *, ids_only: bool = False) -> 
     positions = roles.positions
     conditions = [match.groups() for text in options.where if (match := CONDITION.fullmatch(text))]
     tested = [find_column(table, name) for name, _, _ in conditions]
-    columns = table.columns([*positions.values(), *roles.unnamed, *tested])
+    events = [] if ids_only or "rating" in positions else named("event", table.names)
+    events = [at for at in events if at not in (*positions.values(), *tested)]
+    columns = table.columns([*positions.values(), *roles.unnamed, *tested, *events])
     sides = {role: columns[positions[role]] for role in ("user", "item")}
     ids = {role: Coded.of(column) for role, column in sides.items()}
 
@@ -101,6 +107,9 @@ def read_long(table: Table, options: ReadOptions, *, ids_only: bool = False) -> 
     _drop_totals(sides, ids, kept, options)
     for position, (name, sign, wanted) in zip(tested, conditions, strict=True):
         meets = _meets(columns[position], sign, wanted, kept.rows, options)
+        if sign == "=" and not (meets & kept.rows).any():
+            held = _listed(_commonest(columns[position], kept.rows))
+            raise InputError(f"no rows are left by {name}={wanted}; the column holds {held}")
         kept.drop(~meets, f"that fail {name}{sign}{wanted}")
     for role, column in sides.items():
         kept.drop_empty(column, ids[role].matching(""), role, options)
@@ -141,7 +150,24 @@ def read_long(table: Table, options: ReadOptions, *, ids_only: bool = False) -> 
     spare = (at for at in range(len(table.names)) if at not in positions.values())
     found.unused = [table.label(position) for position in spare]
     found.positions, found.dropped = positions, kept.dropped
+    for column in (columns[at] for at in events if not pa.types.is_nested(columns[at].cells.type)):
+        if len(kinds := _commonest(column, kept.rows)) > 1:
+            found.mixed_events = f"{column.name!r} holds {_listed(kinds)}"
     return found
+
+
+def _commonest(column: Column, rows: Mask) -> list[str]:
+    """The commonest values of some rows, in any case: one more than `_listed` shows."""
+    coded = Coded.of(column)
+    counts = np.bincount(coded.codes[rows])
+    order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+    texts = coded.texts.take(to_arrow(order[: _VALUES_SHOWN + 1])).to_pylist()
+    return list(dict.fromkeys((text or "").lower() for text in texts))
+
+
+def _listed(values: list[str]) -> str:
+    shown = ", ".join(f"{value!r:.40}" for value in values[:_VALUES_SHOWN])
+    return shown + " and more" * (len(values) > _VALUES_SHOWN)
 
 
 def read_values(column: Column, kind: str, kept: Selection, options: ReadOptions) -> Array:

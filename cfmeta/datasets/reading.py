@@ -93,6 +93,12 @@ def _read(
             source_name(source),
             train.columns["rating"],
         )
+    if train.mixed_events:
+        _log.warning(
+            "%s: %s, and all count alike; set --where to name those that should",
+            source_name(source),
+            train.mixed_events,
+        )
     files = [(source, train)]
     if test is not None:
         with blaming(test):

@@ -64,6 +64,23 @@ def test_ratings_known_only_by_their_place_are_announced(read, caplog, monkeypat
     assert "'column 3' is taken for ratings" in caplog.text
 
 
+SALES = "user,item,Event\na,x,return\na,y,buy\nb,x,Buy\nc,y,buy\n"
+
+
+def test_kinds_of_event_that_count_alike_are_announced(read, caplog, monkeypatch):
+    monkeypatch.setattr(logging.getLogger("cfmeta"), "propagate", True)
+    read(SALES, where="event=buy|return")
+    read(SALES.replace("return", "buy"))
+    assert not caplog.text
+    assert read(SALES).rows == 4
+    assert "'Event' holds 'buy', 'return', and all count alike" in caplog.text
+
+
+def test_a_condition_that_no_row_meets_is_told_the_values(read):
+    with pytest.raises(InputError, match=r"event=sale; the column holds 'buy', 'return'$"):
+        read(SALES, where="event=sale")
+
+
 def test_long_numeric_ids_stay_distinct(read):
     ids = [2**62 + offset for offset in range(3)]
     frame = pd.DataFrame({"user": ids, "item": [1, 2, 1]})
