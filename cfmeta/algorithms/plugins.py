@@ -5,6 +5,7 @@ import functools
 import hashlib
 import inspect
 import pkgutil
+import re
 import site
 import sys
 from collections.abc import Iterator
@@ -33,7 +34,13 @@ def load(path: str) -> type[Algorithm]:
     try:
         plugin = pkgutil.resolve_name(path)
     except Exception as error:  # Importing runs the author's code, which may raise anything.
-        raise InputError(f"cannot import {path}: {type(error).__name__}: {error}") from error
+        problem = f"cannot import {path}: {type(error).__name__}: {error}"
+        if isinstance(error, ModuleNotFoundError) and error.name == re.split("[.:]", path)[0]:
+            problem += (
+                "; keep it beside the config, run `recommend` and `predict` in its folder,"
+                " or put that folder on PYTHONPATH"
+            )
+        raise InputError(problem) from error
     if not (inspect.isclass(plugin) and issubclass(plugin, Algorithm)):
         raise InputError(f"{path} is not a subclass of cfmeta.algorithms.base.Algorithm")
     if inspect.isabstract(plugin):

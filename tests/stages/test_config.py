@@ -43,7 +43,7 @@ def variants(config):
         (ranking("{name: ALS, grid: {factors: [8, 0]}}"), "line 5: factors: .*not 0"),
         (ranking("{name: ALS, tune: true}"), "tune needs a grid"),
         (ranking("MP\n      - {name: MP, base: EASE}"), "2 algorithms are called 'MP'"),
-        (ranking("nowhere.at_all:Mine"), "cannot import nowhere.at_all:Mine"),
+        (ranking("nowhere.at_all:Mine"), "cannot import nowhere.at_all:Mine.*PYTHONPATH"),
         (ranking("os:system"), "not a subclass"),
         ("datasets: [a]\nbaselevel: {rating: {algorithms: [EASE]}}", "cannot predict ratings"),
         ("datasets: [a]\nbaselevel:\n  rating:\n    measures: [AUC]", "line 4: AUC measures the"),
