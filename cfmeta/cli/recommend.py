@@ -97,6 +97,8 @@ def _lines(answer: "Recommendation", count: int, next_command: str) -> Iterator[
     if answer.tied:
         more = f" and {len(answer.tied) - 4} more" if len(answer.tied) > 4 else ""
         yield f"Cannot be told apart from the first: {', '.join(answer.tied[:4])}{more}."
+        if answer.ranking[0].evidence != "measured":
+            yield f"A --budget above {answer.budget:.0f}s would measure more, and may settle it."
     similar = (f"{known['dataset']} (best: {known['best']})" for known in answer.similar)
     yield f"Most similar: {', '.join(similar)}."
     yield from (f"Note: {note}." for note in answer.notes)

@@ -36,6 +36,10 @@ def test_with_no_budget_the_prior_ranks_the_whole_portfolio(ratings, task, measu
     assert all(c["low"] < c["estimate"] < c["high"] for c in found["ranking"])
 
 
+def test_an_unmeasured_pick_with_rivals_points_to_the_budget(ratings):
+    assert "A --budget above 0s" in cfmeta("recommend", "ratings.csv", "--budget", 0).stdout
+
+
 def test_probes_find_what_the_prior_cannot_know():
     """Each user has a run of neighbouring items on a ring, so popularity is useless."""
     starts = np.random.default_rng(0).integers(0, 400, 1500)
