@@ -8,6 +8,8 @@ from cfmeta.stages.order import STAGES
 from cfmeta.stages.state import StageState
 from cfmeta.stages.study import Study
 
+_FEW = 5
+
 
 def status_lines(study: Study, names: Iterable[str], redo: Iterable[str] = ()) -> Iterator[str]:
     """Each stage's state, with the reason for every task that a run would compute."""
@@ -37,7 +39,7 @@ def status_lines(study: Study, names: Iterable[str], redo: Iterable[str] = ()) -
             stale.add(name)
         done = "done, with failures" if state.failures() else "done"
         yield f"{name}: {f'stale: {reason}' if reason else done}" + (f" ({tally})" if tally else "")
-        yield from _grouped((task, state.why_pending(task)) for task in state.pending)
+        yield from _pending([(task, state.why_pending(task)) for task in state.pending])
         yield from _grouped((task, f"{o.status}: {o.reason}") for task, o in state.failures())
 
 
@@ -45,9 +47,26 @@ def _grouped(reasons: Iterable[tuple[Task, str]]) -> Iterator[str]:
     """One line for all folds of an algorithm, or for a whole dataset, that share a reason."""
     groups: dict[tuple[str, str], Counter[str]] = {}
     for task, reason in reasons:
-        labels = [str(v) for k, v in task.labels.items() if k not in ("stage", "split", "fold")]
+        labels = _labels(task)
         first = labels[0] if labels else ""
         groups.setdefault((first, reason), Counter())[" / ".join(labels)] += 1
     for (first, reason), counts in sorted(groups.items()):
-        for name, count in ({first: counts.total()} if len(counts) > 5 else counts).items():
+        for name, count in ({first: counts.total()} if len(counts) > _FEW else counts).items():
             yield f"  {name} ({count} task{'s' * (count > 1)}): {reason}"
+
+
+def _pending(reasons: list[tuple[Task, str]]) -> Iterator[str]:
+    """As `_grouped`, but a few algorithms added to many datasets take one line each."""
+    datasets: dict[tuple[str, str], Counter[str]] = {}
+    for task, reason in reasons:
+        name = " / ".join(_labels(task, "dataset"))
+        datasets.setdefault((name, reason), Counter())[str(task.labels.get("dataset"))] += 1
+    if len(datasets) > _FEW or any(len(counts) <= _FEW for counts in datasets.values()):
+        yield from _grouped(reasons)
+        return
+    for (name, reason), counts in sorted(datasets.items()):
+        yield f"  {name} on {len(counts)} datasets ({counts.total()} tasks): {reason}"
+
+
+def _labels(task: Task, *omitted: str) -> list[str]:
+    return [str(v) for k, v in task.labels.items() if k not in ("stage", "split", "fold", *omitted)]
