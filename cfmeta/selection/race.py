@@ -144,6 +144,13 @@ class Race:
                     rates = np.where(worthwhile, gains / price, 0.0)
                     if rates.max() > best:
                         best, choice = rates.max(), (sample, int(rates.argmax()))
+        # The last chance to score the pick on all the data comes before any other probe.
+        if (
+            choice
+            and is_open[0, leader]
+            and (costs[choice] + costs[0, leader]) * _ROOM >= seconds_left
+        ):
+            return 0, leader
         # Whatever is left buys a score on all the data for the pick, or else for a stand-in.
         if choice is None and not self.scored[0, leader]:
             stand_ins = [] if self.scored[0].any() else others
