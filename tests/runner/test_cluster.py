@@ -32,7 +32,8 @@ def test_inputs_load_on_the_client_once_and_only_when_due(cluster):
     def source(key):
         return {"data": Input(str(key), lambda: loaded.append(key) or {})}
 
-    tasks = [task("describe", source(key), index=i) for key in range(20) for i in range(2)]
+    # Three tasks an input, so that one of the two workers must meet it twice.
+    tasks = [task("describe", source(key), index=i) for key in range(20) for i in range(3)]
     with open_pool(Execution(scheduler=cluster.address)) as pool:
         arrivals = pool.run(tasks)
         _, first = next(arrivals)
@@ -42,7 +43,7 @@ def test_inputs_load_on_the_client_once_and_only_when_due(cluster):
             list(pool.run([task("echo", {"data": Input("x", sample_tasks.load_changed)})]))
     assert sorted(loaded) == list(range(20))
     assert len({outcome.result["pid"] for outcome in outcomes}) == 2
-    assert max(outcome.result["visits"] for outcome in outcomes) == 2
+    assert max(outcome.result["visits"] for outcome in outcomes) in (2, 3)
 
 
 def test_a_killed_worker_changes_no_value_and_leaves_no_orphan(cluster):
