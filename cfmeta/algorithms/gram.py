@@ -28,7 +28,7 @@ def item_gram(train: Interactions, max_items: int) -> Gram:
     size = min(max_items, train.n_items)
 
     def compute() -> Gram:
-        members = np.sort(np.argsort(-train.item_counts, kind="stable")[:size])
+        members = train.most_popular_items(size)
         if size == train.n_items:
             return _gram(train.transposed, train, members)
         rows = train.take(np.isin(train.items, members)).compact.rows

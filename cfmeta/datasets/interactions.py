@@ -49,6 +49,10 @@ class Rows:
     def item_counts(self) -> Indices:
         return np.bincount(self.items, minlength=self.n_items)
 
+    def most_popular_items(self, count: int) -> Indices:
+        """The codes, ascending, of the items with the most rows; the lower code wins a tie."""
+        return np.sort(np.argsort(-self.item_counts, kind="stable")[:count])
+
     @cached_property
     def user_starts(self) -> Indices:
         """User `u` has the rows from `user_starts[u]` up to `user_starts[u + 1]`."""

@@ -127,7 +127,7 @@ def _sample_users(dataset: Dataset, share: float, seed: int) -> Dataset:
 
 def _keep_popular_items(fold: Fold, count: int) -> Fold:
     """Popularity is that of the training rows. The other items stop being candidates."""
-    popular = np.sort(np.argsort(-fold.train.item_counts, kind="stable")[:count])
+    popular = fold.train.most_popular_items(count)
     codes = np.full(fold.train.n_items, -1, np.int32)
     codes[popular] = np.arange(count)
     kept = (rows.take(codes[rows.items] >= 0) for rows in (fold.train, fold.test))

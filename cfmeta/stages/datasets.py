@@ -161,9 +161,9 @@ def _file_hashes(source: Source) -> dict[str, str]:
     return {role: file_hash(path) for role, path in files.items() if path}
 
 
-def file_hash(path: Path) -> str:
+def file_hash(path: Path, described_as: str = "") -> str:
     try:
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
     except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
+        raise InputError(f"cannot read {described_as or path}: {error.strerror}") from None

@@ -1,6 +1,5 @@
 """The metadataset stage: targets and features of the study's datasets and of imported ones."""
 
-import hashlib
 import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -17,6 +16,7 @@ from cfmeta.selection import SHIPPED
 from cfmeta.settings import OneOrMore, Settings
 from cfmeta.stages.base import Finished, Stage
 from cfmeta.stages.baselevel import BaselevelStage
+from cfmeta.stages.datasets import file_hash
 from cfmeta.stages.tables import Table
 
 if TYPE_CHECKING:
@@ -147,7 +147,4 @@ def _rows(problem: Problem, labels: Record, **columns: Any) -> Iterator[Record]:
 
 
 def _digest(path: Path | None) -> str | None:
-    try:
-        return hashlib.sha256(path.read_bytes()).hexdigest() if path else None
-    except OSError as error:
-        raise InputError(f"cannot read the import {path}: {error.strerror}") from None
+    return file_hash(path, f"the import {path}") if path else None

@@ -107,7 +107,7 @@ class _ItemsSquared(_Adapter):
     def fit(self, train: Interactions, seed: int) -> Model:
         if train.n_items <= self.max_items:
             return super().fit(train, seed)
-        popular = np.argsort(-train.item_counts, kind="stable")[: self.max_items]
+        popular = train.most_popular_items(self.max_items)
         kept = train.take(np.isin(train.items, popular))
         note = f"modelled the {self.max_items:,} most popular of {train.n_items:,} items"
         return _Subset(Trained(super().fit(kept.compact.rows, seed), kept, 0.0), note)
