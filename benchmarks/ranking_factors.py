@@ -21,7 +21,7 @@ from benchmarks.harness import Comparison, Timing, best_of
 from cfmeta.algorithms.als import ALS, WRMF
 from cfmeta.algorithms.base import Algorithm
 from cfmeta.algorithms.bpr import BPRMF, SMRMF, WBPRMF
-from cfmeta.algorithms.factor_model import FactorModel
+from cfmeta.algorithms.models.factors import FactorModel
 from cfmeta.algorithms.pure_svd import PureSVD
 from cfmeta.algorithms.training import Trained
 from cfmeta.algorithms.unpersonalised import MostPopular

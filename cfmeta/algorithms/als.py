@@ -9,9 +9,9 @@ import numpy as np
 from pydantic import Field
 
 from cfmeta.algorithms.base import Algorithm, Cost, Model, Size
-from cfmeta.algorithms.factor_model import FactorModel
-from cfmeta.algorithms.least_squares import Systems, improve
-from cfmeta.algorithms.sgd import initial_factors
+from cfmeta.algorithms.kernels.least_squares import Systems, improve
+from cfmeta.algorithms.kernels.sgd import initial_factors
+from cfmeta.algorithms.models.factors import FactorModel
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.simd import WIDTH, padded_zeros
 

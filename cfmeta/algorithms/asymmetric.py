@@ -6,8 +6,8 @@ import numpy as np
 from pydantic import Field
 
 from cfmeta.algorithms.base import Model
-from cfmeta.algorithms.grouped_sgd import Groups, group_rule
-from cfmeta.algorithms.links import Link
+from cfmeta.algorithms.kernels.grouped_sgd import Groups, group_rule
+from cfmeta.algorithms.kernels.links import Link
 from cfmeta.algorithms.rating_factors import FROZEN, LEFT, RIGHT, BiasedFactors, Layout
 from cfmeta.arrays import Floats32
 from cfmeta.datasets.interactions import Interactions

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from cfmeta.algorithms.base import Algorithm, Cost, Size, TaskName
-from cfmeta.algorithms.factor_model import FactorModel
+from cfmeta.algorithms.models.factors import FactorModel
 from cfmeta.arrays import Codes, Floats, Indices
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.jit import kernel

@@ -9,10 +9,9 @@ import numpy as np
 from pydantic import Field
 
 from cfmeta.algorithms.base import Algorithm, Cost, Model, Size
-from cfmeta.algorithms.factor_model import FactorModel
-from cfmeta.algorithms.links import LOGISTIC, gradient
-from cfmeta.algorithms.sgd import initial_factors
-from cfmeta.algorithms.triples import (
+from cfmeta.algorithms.kernels.links import LOGISTIC, gradient
+from cfmeta.algorithms.kernels.sgd import initial_factors
+from cfmeta.algorithms.kernels.triples import (
     OTHER,
     OWN,
     USER,
@@ -22,6 +21,7 @@ from cfmeta.algorithms.triples import (
     draw_triples,
     empty_batch,
 )
+from cfmeta.algorithms.models.factors import FactorModel
 from cfmeta.arrays import Floats32
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.jit import kernel

@@ -6,10 +6,10 @@ import numpy as np
 from pydantic import Field
 
 from cfmeta.algorithms.base import Algorithm, Cost, Model, Size
-from cfmeta.algorithms.gram import item_gram, user_gram
-from cfmeta.algorithms.inverse import PANEL, Inverse, invert, multiply_panel
-from cfmeta.algorithms.overlaps import overlap_cost
-from cfmeta.algorithms.sparse_rows import SparseRows, Unsigned
+from cfmeta.algorithms.kernels.gram import item_gram, user_gram
+from cfmeta.algorithms.kernels.inverse import PANEL, Inverse, invert, multiply_panel
+from cfmeta.algorithms.kernels.overlaps import overlap_cost
+from cfmeta.algorithms.kernels.sparse_rows import SparseRows, Unsigned
 from cfmeta.arrays import Codes, Floats, Floats32
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.errors import Diverged

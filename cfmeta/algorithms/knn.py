@@ -5,9 +5,9 @@ from typing import Literal
 from pydantic import Field
 
 from cfmeta.algorithms.base import Algorithm, Cost, Model, Size
-from cfmeta.algorithms.overlaps import nearest, overlap_cost, strongest
+from cfmeta.algorithms.kernels.overlaps import nearest, overlap_cost, strongest
+from cfmeta.algorithms.kernels.sparse_rows import Addends, ProductModel, SparseRows
 from cfmeta.algorithms.shared import shared
-from cfmeta.algorithms.sparse_rows import Addends, ProductModel, SparseRows
 from cfmeta.datasets.interactions import Interactions
 
 # Lists are found in lengths of this step, so that variants with fewer neighbours share them.

@@ -9,11 +9,11 @@ from pydantic import Field
 
 from cfmeta.algorithms.averages import self_regularised_biases
 from cfmeta.algorithms.base import Model
-from cfmeta.algorithms.factor_model import FactorModel
-from cfmeta.algorithms.links import LINEAR, Link
+from cfmeta.algorithms.kernels.links import LINEAR, Link
+from cfmeta.algorithms.kernels.sgd import dot, permutation
+from cfmeta.algorithms.kernels.shuffled_sgd import Batches
+from cfmeta.algorithms.models.factors import FactorModel
 from cfmeta.algorithms.rating_factors import KEEP, LEFT, RIGHT, BiasedFactors, Layout, RatingFactors
-from cfmeta.algorithms.sgd import dot, permutation
-from cfmeta.algorithms.shuffled_sgd import Batches
 from cfmeta.arrays import Codes, Floats, Floats32, Mask
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.errors import Diverged

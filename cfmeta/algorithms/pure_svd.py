@@ -4,7 +4,7 @@ import numpy as np
 from pydantic import Field
 
 from cfmeta.algorithms.base import Algorithm, Cost, Model, Size
-from cfmeta.algorithms.factor_model import FactorModel
+from cfmeta.algorithms.models.factors import FactorModel
 from cfmeta.arrays import Codes, Floats32, Indices
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.jit import kernel

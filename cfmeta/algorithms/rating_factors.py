@@ -12,8 +12,8 @@ import numpy as np
 from pydantic import Field
 
 from cfmeta.algorithms.base import Algorithm, Cost, Size, TaskName
-from cfmeta.algorithms.factor_model import FactorModel
-from cfmeta.algorithms.sgd import initial_factors
+from cfmeta.algorithms.kernels.sgd import initial_factors
+from cfmeta.algorithms.models.factors import FactorModel
 from cfmeta.arrays import Floats32
 from cfmeta.simd import WIDTH, padded_zeros
 

@@ -8,10 +8,10 @@ from pydantic import Field
 
 from cfmeta.algorithms.averages import ItemAverage, LearntBaseline, UserAverage, UserItemBaseline
 from cfmeta.algorithms.base import Algorithm, Cost, Model, Size, TaskName
-from cfmeta.algorithms.co_ratings import CoRatings, RowCache, by_code, cache_bytes
-from cfmeta.algorithms.corrected_model import CorrectedModel, comparison_cost, deviations
-from cfmeta.algorithms.sparse_rows import SparseRows, Unsigned
-from cfmeta.algorithms.top_k import keep_largest
+from cfmeta.algorithms.kernels.co_ratings import CoRatings, RowCache, by_code, cache_bytes
+from cfmeta.algorithms.kernels.sparse_rows import SparseRows, Unsigned
+from cfmeta.algorithms.kernels.top_k import keep_largest
+from cfmeta.algorithms.models.corrected import CorrectedModel, comparison_cost, deviations
 from cfmeta.arrays import Codes, Floats32, Indices
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.jit import kernel

@@ -5,8 +5,8 @@ from typing import Literal
 from pydantic import Field
 
 from cfmeta.algorithms.base import Algorithm, Cost, Model, Size
-from cfmeta.algorithms.overlaps import nearest, overlap_cost
-from cfmeta.algorithms.sparse_rows import Addends, ProductModel, SparseRows
+from cfmeta.algorithms.kernels.overlaps import nearest, overlap_cost
+from cfmeta.algorithms.kernels.sparse_rows import Addends, ProductModel, SparseRows
 from cfmeta.datasets.interactions import Interactions
 
 

@@ -4,9 +4,9 @@ import numpy as np
 from pydantic import Field
 
 from cfmeta.algorithms.base import Algorithm, Cost, Model, Size
-from cfmeta.algorithms.gram import item_gram
-from cfmeta.algorithms.overlaps import overlap_cost
-from cfmeta.algorithms.sparse_rows import (
+from cfmeta.algorithms.kernels.gram import item_gram
+from cfmeta.algorithms.kernels.overlaps import overlap_cost
+from cfmeta.algorithms.kernels.sparse_rows import (
     SPARSE,
     Addends,
     ProductModel,
@@ -14,7 +14,7 @@ from cfmeta.algorithms.sparse_rows import (
     Unsigned,
     add_row,
 )
-from cfmeta.algorithms.top_k import keep_largest
+from cfmeta.algorithms.kernels.top_k import keep_largest
 from cfmeta.arrays import Floats32
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.jit import kernel

@@ -7,9 +7,9 @@ from pydantic import Field
 
 from cfmeta.algorithms.averages import UserAverage
 from cfmeta.algorithms.base import Algorithm, Cost, Model, Size, TaskName
-from cfmeta.algorithms.co_ratings import CoRatings, RowCache, by_code, cache_bytes
-from cfmeta.algorithms.corrected_model import CorrectedModel, comparison_cost
-from cfmeta.algorithms.sparse_rows import SparseRows, Unsigned
+from cfmeta.algorithms.kernels.co_ratings import CoRatings, RowCache, by_code, cache_bytes
+from cfmeta.algorithms.kernels.sparse_rows import SparseRows, Unsigned
+from cfmeta.algorithms.models.corrected import CorrectedModel, comparison_cost
 from cfmeta.arrays import Codes, Floats32
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.jit import kernel

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from cfmeta.algorithms.sparse_rows import Addends, ProductModel, SparseRows, add_row
+from cfmeta.algorithms.kernels.sparse_rows import Addends, ProductModel, SparseRows, add_row
 from cfmeta.algorithms.unpersonalised import ItemScores
 from cfmeta.arrays import Codes, Floats32, Indices, Mask
 from cfmeta.datasets.interactions import COLD, Interactions

@@ -8,7 +8,7 @@ from typing import Any, cast
 import numpy as np
 
 from cfmeta.algorithms.base import Model
-from cfmeta.algorithms.factor_model import FactorModel
+from cfmeta.algorithms.models.factors import FactorModel
 from cfmeta.algorithms.training import Trained
 from cfmeta.arrays import Codes, Floats32, Indices
 from cfmeta.datasets.interactions import COLD, Interactions

@@ -4,8 +4,8 @@ from typing import NamedTuple, get_args
 
 import numpy as np
 
-from cfmeta.algorithms.sparse_rows import SparseRows, Unsigned
-from cfmeta.algorithms.top_k import keep_largest
+from cfmeta.algorithms.kernels.sparse_rows import SparseRows, Unsigned
+from cfmeta.algorithms.kernels.top_k import keep_largest
 from cfmeta.arrays import Codes, Floats, Floats32, Indices
 from cfmeta.jit import kernel
 from cfmeta.users.settings import Aggregation, Selection

@@ -7,8 +7,8 @@ from typing import Literal
 
 import numpy as np
 
-from cfmeta.algorithms.co_ratings import CoRatings, RowCache
-from cfmeta.algorithms.sparse_rows import SparseRows
+from cfmeta.algorithms.kernels.co_ratings import CoRatings, RowCache
+from cfmeta.algorithms.kernels.sparse_rows import SparseRows
 from cfmeta.arrays import Floats, Floats32, Indices, Mask
 from cfmeta.errors import Skipped
 from cfmeta.users.evidence import Evidence

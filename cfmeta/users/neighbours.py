@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from cfmeta.algorithms.base import Model
-from cfmeta.algorithms.co_ratings import by_code
+from cfmeta.algorithms.kernels.co_ratings import by_code
 from cfmeta.algorithms.training import Trained
 from cfmeta.arrays import Codes, Floats, Floats32
 from cfmeta.datasets.interactions import COLD, Interactions

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from cfmeta.algorithms.als import ALS, WRMF
-from cfmeta.algorithms.least_squares import improve
-from cfmeta.algorithms.sgd import initial_factors
+from cfmeta.algorithms.kernels.least_squares import improve
+from cfmeta.algorithms.kernels.sgd import initial_factors
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.errors import Diverged
 from tests.synthetic import random_ratings

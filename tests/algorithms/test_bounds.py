@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from cfmeta.algorithms.builtin import BUILTIN
-from cfmeta.algorithms.factor_model import FactorModel
+from cfmeta.algorithms.models.factors import FactorModel
 from cfmeta.algorithms.training import train_model
 from cfmeta.evaluation.catalogue import top_items
 from tests.synthetic import random_ratings

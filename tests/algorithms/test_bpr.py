@@ -3,8 +3,8 @@ import pytest
 from scipy.special import expit
 
 from cfmeta.algorithms.bpr import BPRMF, LOOKAHEAD, SMRMF, WBPRMF, descend
-from cfmeta.algorithms.sgd import initial_factors
-from cfmeta.algorithms.triples import OTHER, OWN, USER, empty_batch
+from cfmeta.algorithms.kernels.sgd import initial_factors
+from cfmeta.algorithms.kernels.triples import OTHER, OWN, USER, empty_batch
 from cfmeta.datasets.interactions import COLD, Interactions
 from cfmeta.errors import Diverged
 from tests.synthetic import random_ratings

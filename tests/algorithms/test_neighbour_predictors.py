@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cfmeta.algorithms import co_ratings
 from cfmeta.algorithms.averages import LearntBaseline, UserItemBaseline
 from cfmeta.algorithms.base import Size
+from cfmeta.algorithms.kernels import co_ratings
 from cfmeta.algorithms.rating_knn import RatingItemKNN, RatingUserKNN
 from cfmeta.algorithms.slope_one import SlopeOne
 from cfmeta.datasets.interactions import COLD, Interactions

@@ -5,8 +5,8 @@ import pytest
 from scipy.sparse import csr_matrix
 
 from cfmeta.algorithms.ease import EASE
-from cfmeta.algorithms.elimination import eliminate
-from cfmeta.algorithms.gram import item_gram
+from cfmeta.algorithms.kernels.elimination import eliminate
+from cfmeta.algorithms.kernels.gram import item_gram
 from cfmeta.algorithms.knn import ItemKNN, UserKNN
 from cfmeta.algorithms.rp3beta import RP3beta
 from cfmeta.algorithms.slim import SLIM

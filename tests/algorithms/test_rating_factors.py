@@ -8,10 +8,10 @@ from numpy.testing import assert_allclose
 from scipy.special import expit
 
 from cfmeta.algorithms.asymmetric import SCAFM, SIAFM, SUAFM, SVDPlusPlus
-from cfmeta.algorithms.grouped_sgd import Groups
+from cfmeta.algorithms.kernels.grouped_sgd import Groups
+from cfmeta.algorithms.kernels.sgd import initial_factors, permutation
 from cfmeta.algorithms.lfllm import LFLLM
 from cfmeta.algorithms.mf import BMF, MF, BiasedMF
-from cfmeta.algorithms.sgd import initial_factors, permutation
 from cfmeta.datasets.interactions import COLD, Interactions
 from cfmeta.errors import Diverged
 from tests.synthetic import random_ratings

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import chisquare
 
-from cfmeta.algorithms.sgd import dot, initial_factors, permutation
+from cfmeta.algorithms.kernels.sgd import dot, initial_factors, permutation
 
 
 @pytest.mark.parametrize("factors", [1, 16, 37])

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from cfmeta.algorithms.top_k import keep_largest
+from cfmeta.algorithms.kernels.top_k import keep_largest
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -4,7 +4,14 @@ import numpy as np
 import pytest
 from scipy.stats import chisquare
 
-from cfmeta.algorithms.triples import OTHER, OWN, USER, build_sampler, draw_triples, empty_batch
+from cfmeta.algorithms.kernels.triples import (
+    OTHER,
+    OWN,
+    USER,
+    build_sampler,
+    draw_triples,
+    empty_batch,
+)
 from cfmeta.datasets.interactions import Interactions
 from tests.synthetic import random_ratings
 

@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from cfmeta.algorithms.factor_model import FactorModel
 from cfmeta.algorithms.knn import ItemKNN, UserKNN
+from cfmeta.algorithms.models.factors import FactorModel
 from cfmeta.algorithms.training import Trained, train_model
 from cfmeta.algorithms.unpersonalised import MostPopular, Random
 from cfmeta.datasets.dataset import Dataset

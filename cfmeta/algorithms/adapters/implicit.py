@@ -14,7 +14,7 @@ from scipy.sparse import csr_matrix
 
 from cfmeta.algorithms.adapters.signature import adapt
 from cfmeta.algorithms.base import Algorithm, Cost, Model, Size
-from cfmeta.algorithms.factor_model import FactorModel
+from cfmeta.algorithms.models.factors import FactorModel
 from cfmeta.arrays import Codes, Floats32
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.errors import Diverged

@@ -11,7 +11,7 @@ from pydantic import PositiveInt
 
 from cfmeta.algorithms.adapters.signature import adapt
 from cfmeta.algorithms.base import Algorithm, Cost, Model, Size
-from cfmeta.algorithms.factor_model import FactorModel
+from cfmeta.algorithms.models.factors import FactorModel
 from cfmeta.algorithms.training import Trained
 from cfmeta.arrays import Codes, Floats32
 from cfmeta.datasets.interactions import COLD, Interactions

@@ -4,8 +4,8 @@ from abc import abstractmethod
 
 from cfmeta.algorithms.averages import ItemAverage, LearntBaseline, UserAverage, UserItemBaseline
 from cfmeta.algorithms.base import Cost, Model, check_codes
-from cfmeta.algorithms.overlaps import overlap_cost
-from cfmeta.algorithms.sparse_rows import SparseRows
+from cfmeta.algorithms.kernels.overlaps import overlap_cost
+from cfmeta.algorithms.kernels.sparse_rows import SparseRows
 from cfmeta.arrays import Codes, Floats, Floats32
 from cfmeta.datasets.interactions import Interactions
 

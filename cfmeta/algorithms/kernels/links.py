@@ -7,7 +7,7 @@ from typing import Any, cast
 import numpy as np
 
 from cfmeta.algorithms.base import Model
-from cfmeta.algorithms.factor_model import FactorModel
+from cfmeta.algorithms.models.factors import FactorModel
 from cfmeta.arrays import Codes, Floats, Floats32
 from cfmeta.jit import kernel
 from cfmeta.simd import clamp

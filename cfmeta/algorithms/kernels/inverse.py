@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import lapack
 
-from cfmeta.algorithms.elimination import Elimination, eliminate
-from cfmeta.algorithms.gram import Gram
-from cfmeta.algorithms.sparse_rows import SparseRows, Unsigned, Whole
+from cfmeta.algorithms.kernels.elimination import Elimination, eliminate
+from cfmeta.algorithms.kernels.gram import Gram
+from cfmeta.algorithms.kernels.sparse_rows import SparseRows, Unsigned, Whole
 from cfmeta.arrays import Floats32
 from cfmeta.errors import Diverged
 from cfmeta.jit import kernel

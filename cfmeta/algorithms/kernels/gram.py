@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cfmeta.algorithms.overlaps import nearest
+from cfmeta.algorithms.kernels.overlaps import nearest
+from cfmeta.algorithms.kernels.sparse_rows import SparseRows
 from cfmeta.algorithms.shared import shared
-from cfmeta.algorithms.sparse_rows import SparseRows
 from cfmeta.arrays import Floats32, Indices
 from cfmeta.datasets.interactions import Interactions
 

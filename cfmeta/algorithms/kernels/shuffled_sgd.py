@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cfmeta.algorithms.links import Link, gradient
+from cfmeta.algorithms.kernels.links import Link, gradient
+from cfmeta.algorithms.kernels.sgd import permutation
 from cfmeta.algorithms.rating_factors import KEEP, RATE
-from cfmeta.algorithms.sgd import permutation
 from cfmeta.arrays import Codes, Floats, Floats32, Indices
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.jit import kernel

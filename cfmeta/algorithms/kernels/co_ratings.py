@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from cfmeta.algorithms.sparse_rows import SPARSE, SparseRows, Unsigned, dense_slots
+from cfmeta.algorithms.kernels.sparse_rows import SPARSE, SparseRows, Unsigned, dense_slots
 from cfmeta.arrays import Array, Codes, Floats, Floats32, Indices
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.jit import kernel

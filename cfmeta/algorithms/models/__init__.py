@@ -1,0 +1,1 @@
+"""Kinds of fitted model that several algorithms share."""
