@@ -2,15 +2,16 @@
 
 import os
 
-for _variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
-    os.environ[_variable] = "1"
+from cfmeta.threads import ONE_THREAD
 
-import importlib  # noqa: E402
-from pathlib import Path  # noqa: E402
+os.environ.update(ONE_THREAD)
 
-import click  # noqa: E402
+import importlib
+from pathlib import Path
 
-from benchmarks.harness import Comparison, Timing  # noqa: E402
+import click
+
+from benchmarks.harness import Comparison, Timing
 
 SUITES = (
     "rating_factors",

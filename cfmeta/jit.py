@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import hashlib
+import logging
 import sys
 import time
 from collections.abc import Callable
@@ -13,6 +14,8 @@ import numba
 from filelock import FileLock
 from numba.core import event
 from numba.core.caching import FunctionCache
+
+log = logging.getLogger(__name__)
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -64,8 +67,21 @@ class _CompilerTimer(event.Listener):  # type: ignore[misc]
             self.seconds += time.process_time()
 
 
+class _Announcer(event.Listener):  # type: ignore[misc]
+    """Logs each kernel that has to be compiled, so that a first run can show its progress."""
+
+    def on_start(self, started: Any) -> None:
+        function = started.data["dispatcher"].py_func
+        if function.__module__.startswith("cfmeta."):
+            log.debug("compiling %s.%s", function.__module__, function.__name__)
+
+    def on_end(self, _event: Any) -> None:
+        pass
+
+
 _compiler = _CompilerTimer()
 event.register("numba:compiler_lock", _compiler)
+event.register("numba:compile", _Announcer())
 
 
 def working_clock() -> float:

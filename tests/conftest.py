@@ -1,11 +1,11 @@
 import os
 from pathlib import Path
 
-# As in the workers; set before NumPy loads.
-for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
-    os.environ[variable] = "1"
+import pytest
 
-import pytest  # noqa: E402
+from cfmeta.threads import ONE_THREAD
+
+os.environ.update(ONE_THREAD)  # As in the workers, and before NumPy loads.
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 

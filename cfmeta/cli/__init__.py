@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, cast
 import click
 
 from cfmeta.errors import InputError, Locked
+from cfmeta.threads import ONE_THREAD
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
@@ -97,9 +98,7 @@ def cli() -> None:
 
 
 def main() -> None:
-    # Idle BLAS threads spin, and results must not depend on the number of cores.
-    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
-        os.environ[variable] = "1"
+    os.environ.update(ONE_THREAD)
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     _open_missing_streams()
     try:

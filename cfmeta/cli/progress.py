@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import math
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -19,6 +20,7 @@ T = TypeVar("T")
 log = logging.getLogger("cfmeta")
 
 _SECONDS_BETWEEN_LINES = 30
+_SECONDS_A_KERNEL = 3
 _TIMED = "%(asctime)s %(levelname)s %(message)s"
 
 
@@ -32,6 +34,32 @@ class _Stderr(logging.Handler):
             self.handleError(record)
 
 
+class _Compiling(logging.Handler):
+    """Counts the kernels that this process and its workers compile. Its text follows each bar."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._count = 0
+        self._last_line = self._last_kernel = -math.inf
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._count += 1
+        self._last_kernel = now = time.monotonic()
+        if self._count == 1:
+            self._last_line = now
+            log.info("compiling kernels, which later runs reuse")
+        elif not sys.stderr.isatty() and now - self._last_line >= _SECONDS_BETWEEN_LINES:
+            self._last_line = now
+            log.info("%s", self.__rich__())
+
+    def __rich__(self) -> str:
+        is_recent = time.monotonic() - self._last_kernel < _SECONDS_A_KERNEL
+        return f"compiling kernel {self._count}" if is_recent else ""
+
+
+_compiling = _Compiling()
+
+
 def log_to_stderr(*, quiet: bool) -> None:
     handler = _Stderr(logging.WARNING if quiet else logging.INFO)
     if not sys.stderr.isatty():
@@ -39,6 +67,7 @@ def log_to_stderr(*, quiet: bool) -> None:
     log.handlers = [handler]
     log.setLevel(logging.DEBUG)
     log.propagate = False
+    log.getChild("jit").addHandler(_compiling)
     # A log that cannot be written, on a full disk, is no reason for a traceback.
     logging.raiseExceptions = False
 
@@ -85,6 +114,7 @@ def _bar(*, counted: bool = False) -> "Progress":
         progress.BarColumn(),
         *([progress.MofNCompleteColumn()] if counted else []),
         progress.TimeElapsedColumn(),
+        progress.RenderableColumn(_compiling),
     )
     console = Console(stderr=True)
     return progress.Progress(

@@ -55,7 +55,7 @@ def command(
     seconds = None if budget is None else 0.0 if is_zero else parse_seconds(budget)
     if asked["knowledge"]:
         plugins.search_in(Path.cwd())
-    with share_bar("reading and compiling kernels") as show:
+    with share_bar("reading") as show:
         answer = recommend(
             file,
             budget=seconds,

@@ -15,20 +15,8 @@ from multiprocessing import Pipe
 
 import psutil
 
-# The last bits of a sum depend on how many threads share it.
-_ONE_THREAD = dict.fromkeys(
-    (
-        "OMP_NUM_THREADS",  # pyarrow's too
-        "OPENBLAS_NUM_THREADS",
-        "MKL_NUM_THREADS",
-        "BLIS_NUM_THREADS",
-        "VECLIB_MAXIMUM_THREADS",
-        "NUMBA_NUM_THREADS",
-        "NUMEXPR_NUM_THREADS",
-        "ARROW_IO_THREADS",
-    ),
-    "1",
-)
+from cfmeta.threads import ONE_THREAD
+
 # Its input closes when the parent dies, however that happens. A thread in the worker could not
 # do this job while C code holds the GIL, nor end the processes that a task has started.
 _GUARD = "trap '' HUP INT TERM; read line; kill -s KILL 0"
@@ -65,7 +53,7 @@ class WorkerProcess:
                 stdout=self._sink,
                 stderr=self._sink,
                 pass_fds=[theirs.fileno()],
-                env={**os.environ, **_ONE_THREAD, "PYTHONHASHSEED": "0"},
+                env={**os.environ, **ONE_THREAD, "PYTHONHASHSEED": "0"},
                 process_group=self._guard.pid,
             )
 

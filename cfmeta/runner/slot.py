@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import logging
 import math
 import pickle
 import selectors
@@ -63,7 +64,10 @@ class Slot:
             if isinstance(message, Exception):
                 self.busy = False
                 raise message
-            self._deadline = message or math.inf
+            if isinstance(message, logging.LogRecord):
+                logging.getLogger(message.name).handle(message)
+            else:
+                self._deadline = message or math.inf
         if exit_code is not None:
             return self._died(exit_code)
         now = time.monotonic()

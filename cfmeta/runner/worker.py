@@ -4,6 +4,7 @@ import contextlib
 import errno
 import functools
 import gc
+import logging
 import os
 import pickle
 import pkgutil
@@ -12,7 +13,9 @@ import sys
 import time
 import traceback
 from collections.abc import Callable, Mapping
+from logging.handlers import QueueHandler
 from multiprocessing.connection import Connection
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from cfmeta.errors import Diverged, InputError, Skipped
@@ -50,13 +53,19 @@ class Reply(NamedTuple):
 
 
 def serve(descriptor: int) -> None:
-    """Answer each `Request` with a `Reply` or an error to raise, sending deadlines meanwhile."""
+    """Answer each `Request` with a `Reply` or an error to raise.
+
+    Meanwhile, send each new deadline, and a log record for each kernel that is compiled.
+    """
     os.set_inheritable(descriptor, False)
     connection = Connection(descriptor)
     inherited_peak = _peak_bytes()  # Linux starts the count at the parent's peak.
     clock = functools.cache(lambda: Clock(connection.send))  # On demand, as it imports numba.
     inputs: dict[str, Callable[[], Any]] = {}
     collected = 0.0
+    compiling = logging.getLogger("cfmeta.jit")
+    compiling.setLevel(logging.DEBUG)
+    compiling.addHandler(QueueHandler(SimpleNamespace(put_nowait=connection.send)))
     connection.send(None)  # Started.
     while True:
         request: Request = connection.recv()
