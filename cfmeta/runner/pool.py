@@ -3,10 +3,9 @@
 import contextlib
 from collections import defaultdict
 from collections.abc import Generator, Iterable, Sequence
-from importlib.util import find_spec
 from typing import Protocol
 
-from cfmeta.errors import InputError
+from cfmeta.extras import require_extra
 from cfmeta.runner.execution import Execution
 from cfmeta.runner.task import Outcome, Task
 
@@ -53,10 +52,7 @@ class Pool:
             from cfmeta.runner.local import LocalWorkers
 
             return LocalWorkers(self._execution)
-        if not find_spec("distributed"):
-            raise InputError(
-                'a scheduler needs Dask; in a clone of cfmeta, run: pip install ".[cluster]"'
-            )
+        require_extra("cluster", "distributed", "a scheduler")
         from cfmeta.runner.cluster import ClusterWorkers
 
         return ClusterWorkers(self._execution)

@@ -97,5 +97,5 @@ def test_an_unreachable_scheduler(monkeypatch):
 
 def test_a_missing_extra_names_the_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(InputError, match=r'pip install "\.\[cluster\]"'):
+    with pytest.raises(InputError, match=r"run: pip install 'dask\[distributed\]>=[\d.]+'$"):
         run([task("echo")], scheduler="tcp://127.0.0.1:1")
