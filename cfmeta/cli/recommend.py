@@ -45,21 +45,25 @@ def command(
     **asked: Any,
 ) -> None:
     """Rank algorithms for the dataset in FILE."""
-    from cfmeta.algorithms import plugins
     from cfmeta.cli.progress import log_to_stderr, share_bar
     from cfmeta.runner.execution import parse_seconds
-    from cfmeta.selection.recommend import recommend
+    from cfmeta.selection.worker import probe_pool
 
     log_to_stderr(quiet=False)
     is_zero = budget is not None and budget.rstrip("smh ").strip("0.") == "" and "0" in budget
     seconds = None if budget is None else 0.0 if is_zero else parse_seconds(budget)
     if asked["knowledge"]:
+        from cfmeta.algorithms import plugins
+
         plugins.search_in(Path.cwd())
-    with share_bar("reading") as show:
+    with probe_pool(seconds) as pool, share_bar("reading") as show:
+        from cfmeta.selection.recommend import recommend  # Slow, and the worker loads meanwhile.
+
         answer = recommend(
             file,
             budget=seconds,
             options=options,
+            pool=pool,
             on_probe=lambda share, leader: show(share, f"probing; {leader} leads"),
             **asked,
         )

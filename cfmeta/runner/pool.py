@@ -42,16 +42,20 @@ class Pool:
                 for task in twins[finished.key]:
                     yield task, outcome
 
+    def warm_up(self, *modules: str) -> None:
+        """Have a local worker start and import these modules, without waiting for it."""
+        self._workers = self._workers or self._start(modules)
+
     def close(self) -> None:
         if self._workers:
             self._workers.close()
             self._workers = None
 
-    def _start(self) -> _Workers:
+    def _start(self, preload: Sequence[str] = ()) -> _Workers:
         if not self._execution.scheduler:
             from cfmeta.runner.local import LocalWorkers
 
-            return LocalWorkers(self._execution)
+            return LocalWorkers(self._execution, preload)
         require_extra("cluster", "distributed", "a scheduler")
         from cfmeta.runner.cluster import ClusterWorkers
 

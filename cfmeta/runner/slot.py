@@ -38,6 +38,13 @@ class Slot:
         self._started = self._fresh = self._retried = False
         self._deadline = self._next_check = math.inf
 
+    def launch(self, preload: Sequence[str] = ()) -> WorkerProcess:
+        """The worker. If there is none yet, one starts, and imports these modules meanwhile."""
+        if self._process is None:
+            self._process = WorkerProcess(self._extra_path, preload)
+            self._held, self._started = [], False
+        return self._process
+
     def start(self, task: Task) -> None:
         self.task, self.busy, self._retried = task, True, False
         self._timeout = self._run_timeout if task.timeout is None else task.timeout
@@ -88,9 +95,7 @@ class Slot:
 
     def _send(self, task: Task) -> None:
         self._fresh = self._process is None
-        if self._process is None:
-            self._process = WorkerProcess(self._extra_path)
-            self._held, self._started = [], False
+        process = self.launch()
         sources = {source.key: source for source in task.inputs.values()}
         others = [key for key in self._held if key not in sources]
         loaders: dict[str, bytes | None] = {
@@ -106,7 +111,7 @@ class Slot:
             request = Request(
                 task.key, task.function, task.parameters, keys, loaders, self._timeout
             )
-            self._process.connection.send(request)
+            process.connection.send(request)
 
     def _replied(self, reply: Reply) -> Outcome | None:
         assert self.task

@@ -4,7 +4,6 @@ import functools
 import logging
 import time
 from dataclasses import dataclass, replace
-from typing import Any
 
 from cfmeta.algorithms.variants import Variant
 from cfmeta.datasets.dataset import Dataset
@@ -28,7 +27,7 @@ class LiveProber:
 
     @functools.cached_property
     def _input(self) -> Input:
-        [_] = self.pool.run([Task({}, f"{__name__}:start_up", "")])
+        [_] = self.pool.run([Task({}, "builtins:dict", "")])  # Waits for the worker's start.
         # Without the ids, and without the merged rows that the dataset has cached.
         no_ids = self.dataset.user_ids[:0]
         return Input("data", functools.partial(Dataset, self.dataset.events, no_ids, no_ids))
@@ -56,10 +55,3 @@ class LiveProber:
         if score is None:
             return Result(None, outcome.seconds, outcome.reason or "the measure is undefined")
         return Result(score, result["fit_seconds"] + result["score_seconds"])
-
-
-def start_up() -> dict[str, Any]:
-    """A task that only pays for the worker's imports."""
-    import cfmeta.evaluation.trial  # noqa: F401
-
-    return {}

@@ -1,5 +1,6 @@
 """Ranking the algorithms for one dataset: a prior, then probes, then a race."""
 
+import contextlib
 import math
 import time
 from collections.abc import Callable, Collection
@@ -17,8 +18,7 @@ from cfmeta.evaluation.measures import find_measure
 from cfmeta.evaluation.positives import describe_positives
 from cfmeta.evaluation.protocol import Split
 from cfmeta.registry import unknown_name
-from cfmeta.runner.execution import Execution
-from cfmeta.runner.pool import open_pool
+from cfmeta.runner.pool import Pool
 from cfmeta.seeds import derive_seed
 from cfmeta.selection.answer import Recommendation, rank_candidates, tied_with_leader
 from cfmeta.selection.features import Features, describe_dataset
@@ -27,6 +27,7 @@ from cfmeta.selection.live import LiveProber
 from cfmeta.selection.prior import Prior
 from cfmeta.selection.probes import probe_protocol
 from cfmeta.selection.race import Race
+from cfmeta.selection.worker import probe_pool
 
 _LEAST_KNOWN_DATASETS = 3
 # How much less the knowledge says about another split, or another measure, than about its own.
@@ -45,6 +46,7 @@ def recommend(
     options: ReadOptions | None = None,
     seed: int = 1,
     on_probe: Callable[[float, str], None] | None = None,
+    pool: Pool | None = None,
 ) -> Recommendation:
     """Rank the known algorithms for `data`. After Ctrl-C, the answer so far is returned.
 
@@ -55,24 +57,27 @@ def recommend(
         knowledge: A results folder to learn from, in place of the shipped tables.
         leave_out: Known families or datasets to ignore. The data's own dataset always is.
         on_probe: Told the share of the budget spent, and the leader, as the race goes on.
+        pool: A `probe_pool` opened earlier, for this call alone.
     """
     start = time.monotonic()
     task, measure = _question(task, measure, split, budget)
-    dataset = data if isinstance(data, Dataset) else read_dataset(data, options or ReadOptions())
-    _check_data(dataset, task, split)
-    features = describe_dataset(dataset)
-    known, notes = _other_datasets(task, measure, knowledge, features, leave_out)
-    lack = _lack(known, measure)
-    if lack and budget == 0:
-        raise InputError(f"{lack}, so it must be measured; give a budget")
-    doubt = _OTHER_SPLIT * (split == "temporal") + _OTHER_MEASURE * bool(lack)
-    method = Split(method="temporal") if split == "temporal" else Split()
-    prior = Prior(known, features)
-    race = Race.start(prior, known, features, measure, method.fold_count, doubt)
+    with contextlib.nullcontext(pool) if pool else probe_pool(budget) as pool:
+        dataset = (
+            data if isinstance(data, Dataset) else read_dataset(data, options or ReadOptions())
+        )
+        _check_data(dataset, task, split)
+        features = describe_dataset(dataset)
+        known, notes = _other_datasets(task, measure, knowledge, features, leave_out)
+        lack = _lack(known, measure)
+        if lack and budget == 0:
+            raise InputError(f"{lack}, so it must be measured; give a budget")
+        doubt = _OTHER_SPLIT * (split == "temporal") + _OTHER_MEASURE * bool(lack)
+        method = Split(method="temporal") if split == "temporal" else Split()
+        prior = Prior(known, features)
+        race = Race.start(prior, known, features, measure, method.fold_count, doubt)
 
-    protocol = probe_protocol(task, (measure,), method, derive_seed(seed, "probes"))
-    interrupted = False
-    with open_pool(Execution(jobs=1)) as pool:
+        protocol = probe_protocol(task, (measure,), method, derive_seed(seed, "probes"))
+        interrupted = False
         spent = 0.0 if budget is None else time.monotonic() - start
         prober = LiveProber(pool, dataset, protocol, known.algorithms, spent)
         try:
