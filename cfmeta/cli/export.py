@@ -1,7 +1,6 @@
 """Writing a table in the format that its file name asks for."""
 
 import io
-import json
 from pathlib import Path
 
 import pyarrow as pa
@@ -35,7 +34,8 @@ def write_table(table: pa.Table, path: Path) -> int:
         pyarrow.parquet.write_table(table, buffer)
     elif suffix == ".jsonl":
         for batch in table.to_batches(max_chunksize=100_000):
-            buffer.write("".join(f"{json.dumps(row)}\n" for row in batch.to_pylist()).encode())
+            lines = batch.to_pandas().to_json(orient="records", lines=True, double_precision=15)
+            buffer.write(lines.encode())
     else:
         for index, (field, column) in enumerate(zip(table.schema, table.columns, strict=True)):
             if pa.types.is_string(field.type) or pa.types.is_large_string(field.type):

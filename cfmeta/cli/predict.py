@@ -43,22 +43,22 @@ def command(
 ) -> None:
     """Train on all of FILE, and write top-N lists or ratings under the original ids."""
     from cfmeta.cli.export import check_output, write_table
-    from cfmeta.cli.progress import log, log_to_stderr
+    from cfmeta.cli.progress import log, log_to_stderr, share_bar
     from cfmeta.datasets.reading import read_dataset, read_pairs
     from cfmeta.selection.prediction import rate_pairs, top_lists
 
     log_to_stderr(quiet=False)
     chosen, rule = _settings(algorithm, parameters, positives)
-    dataset = read_dataset(file, options, social=social)
-    asked = read_pairs(pairs, options) if pairs else None
-    check_output(output, [path for path in (file, pairs, social) if path])
-    try:
-        if asked:
-            table = rate_pairs(dataset, chosen, *asked, seed)
-        else:
-            table = top_lists(dataset, chosen, top, rule, seed)
-    except (Skipped, Diverged) as error:
-        raise InputError(f"{algorithm} cannot be trained on {file}: {error}") from None
+    check_output(output, [path for path in (file, pairs, social) if path and path.exists()])
+    with share_bar("reading and training") as show:
+        dataset = read_dataset(file, options, social=social)
+        try:
+            if pairs:
+                table = rate_pairs(dataset, chosen, *read_pairs(pairs, options), seed)
+            else:
+                table = top_lists(dataset, chosen, top, rule, seed, lambda s: show(s, "ranking"))
+        except (Skipped, Diverged) as error:
+            raise InputError(f"{algorithm} cannot be trained on {file}: {error}") from None
     if guarded := write_table(table, output):
         log.warning(
             "%d ids look like spreadsheet formulas and got a leading '; "

@@ -1,6 +1,7 @@
 """Using the chosen algorithm: train on everything, and answer under the original ids."""
 
 import logging
+from collections.abc import Callable
 
 import numpy as np
 import pyarrow as pa
@@ -19,6 +20,8 @@ from cfmeta.evaluation.protocol import Positives
 
 log = logging.getLogger(__name__)
 
+_USERS_AT_ONCE = 50_000
+
 
 def top_lists(
     dataset: Dataset,
@@ -26,24 +29,30 @@ def top_lists(
     n: int = 10,
     positives: Positives = "liked",
     seed: int = 1,
+    on_progress: Callable[[float], None] = lambda share: None,
 ) -> pa.Table:
     """Each user's best unseen items: columns user, rank, item and score.
 
     The score is null where the model had none and popularity decided.
+    Once training is over, `on_progress` is told the share of users who have their lists.
     """
     rows = dataset.interactions
     if algorithm.task == "ranking" and (note := describe_positives(rows, positives)):
         log.info("%s", note)
     trained = _train(algorithm, training_rows(algorithm, rows, positives), seed, dataset.links)
-    top = top_items(trained, rows, np.arange(rows.n_users, dtype=np.int32), n, seed)
-    return pa.table(
-        {
+    parts = []
+    for first in range(0, rows.n_users, _USERS_AT_ONCE):
+        on_progress(first / rows.n_users)
+        users = np.arange(first, min(first + _USERS_AT_ONCE, rows.n_users), dtype=np.int32)
+        top = top_items(trained, rows, users, n, seed)
+        columns = {
             "user": dataset.user_ids.take(top.users),
             "rank": top.ranks,
             "item": dataset.item_ids.take(top.items),
             "score": pa.array(top.scores, mask=np.isnan(top.scores)),
         }
-    )
+        parts.append(pa.table(columns))
+    return pa.concat_tables(parts)
 
 
 def rate_pairs(
