@@ -4,6 +4,7 @@ import contextlib
 import functools
 import hashlib
 import logging
+import pickle
 import sys
 import time
 from collections.abc import Callable
@@ -13,7 +14,7 @@ from typing import Any, TypeVar, cast, overload
 import numba
 from filelock import FileLock
 from numba.core import event
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, IndexDataCacheFile
 
 log = logging.getLogger(__name__)
 
@@ -89,12 +90,23 @@ def working_clock() -> float:
     return time.process_time() - _compiler.seconds
 
 
+class _CacheFiles(IndexDataCacheFile):  # type: ignore[misc]
+    def _load_index(self) -> Any:
+        # An index names the classes of its arguments, which an upgrade may have moved.
+        with contextlib.suppress(ImportError, AttributeError, EOFError, pickle.UnpicklingError):
+            return super()._load_index()
+        return {}
+
+
 class _KernelCache(FunctionCache):  # type: ignore[misc]
     """numba's cache, which by itself misses edits to callees in other files."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        self._cache_file._source_stamp = _source_stamp(function.__module__)
+        # In the files' names too: numba writes the index first, so it could point at old code.
+        stamp = _source_stamp(function.__module__)
+        name = f"{self._impl.filename_base}.{stamp[:12]}"
+        self._cache_file = _CacheFiles(self.cache_path, name, stamp)
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         # Unlocked, two processes can file different signatures under one name.
