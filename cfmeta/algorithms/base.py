@@ -38,6 +38,8 @@ class Model(ABC):
     """Anything about this fit that belongs beside its results, such as a limit that applied."""
     clipped: ClassVar[bool] = True
     """Whether predicted ratings are held to the training range before errors are measured."""
+    same_for_all: ClassVar[bool] = False
+    """Whether all users get the same scores, so that evaluation need ask for one row only."""
 
     @abstractmethod
     def score_users(self, users: Codes) -> Floats32:

@@ -6,7 +6,8 @@ from pydantic import Field
 
 from cfmeta.algorithms.base import Algorithm, Cost, Model, Size
 from cfmeta.algorithms.kernels.overlaps import nearest, overlap_cost
-from cfmeta.algorithms.kernels.sparse_rows import Addends, ProductModel, SparseRows
+from cfmeta.algorithms.kernels.sparse_rows import Addends, SparseRows
+from cfmeta.algorithms.models.product import ProductModel
 from cfmeta.datasets.interactions import Interactions
 
 

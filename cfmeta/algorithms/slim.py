@@ -6,15 +6,9 @@ from pydantic import Field
 from cfmeta.algorithms.base import Algorithm, Cost, Model, Size
 from cfmeta.algorithms.kernels.gram import item_gram
 from cfmeta.algorithms.kernels.overlaps import overlap_cost
-from cfmeta.algorithms.kernels.sparse_rows import (
-    SPARSE,
-    Addends,
-    ProductModel,
-    SparseRows,
-    Unsigned,
-    add_row,
-)
+from cfmeta.algorithms.kernels.sparse_rows import SPARSE, Addends, SparseRows, Unsigned, add_row
 from cfmeta.algorithms.kernels.top_k import keep_largest
+from cfmeta.algorithms.models.product import ProductModel
 from cfmeta.arrays import Floats32
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.jit import kernel

@@ -1,6 +1,7 @@
 """Rankers that give every user the same scores."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -10,8 +11,10 @@ from cfmeta.datasets.interactions import COLD, Interactions
 
 
 @dataclass(frozen=True, eq=False)
-class ItemScores(Model):
+class _ItemScores(Model):
     """One score an item, for any user, cold or not. A cold item scores 0."""
+
+    same_for_all: ClassVar[bool] = True
 
     scores: Floats32
 
@@ -29,7 +32,7 @@ class Random(Algorithm):
     """A random order for each user: all scores tie, and evaluation breaks ties by a seed."""
 
     def fit(self, train: Interactions, seed: int) -> Model:
-        return ItemScores(np.zeros(train.n_items, np.float32))
+        return _ItemScores(np.zeros(train.n_items, np.float32))
 
     def cost(self, size: Size) -> Cost:
         return Cost(seconds=1e-9 * size.items, bytes=4 * size.items)
@@ -39,7 +42,7 @@ class MostPopular(Algorithm):
     """Scores an item by its number of training rows."""
 
     def fit(self, train: Interactions, seed: int) -> Model:
-        return ItemScores(train.item_counts.astype(np.float32))
+        return _ItemScores(train.item_counts.astype(np.float32))
 
     def cost(self, size: Size) -> Cost:
         return Cost(seconds=3e-9 * size.rows, bytes=8 * size.rows)

@@ -1,45 +1,36 @@
-"""Ranking all candidate items for each user, one cache-sized block of scores at a time."""
+"""Ranking all candidate items for each user: by a shortcut if there is one, else in full."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from cfmeta.algorithms.base import check_codes
 from cfmeta.algorithms.training import Trained
-from cfmeta.arrays import Array, Codes, Floats32, Indices, Mask
+from cfmeta.arrays import Codes, Floats32, Indices
 from cfmeta.datasets.interactions import COLD, Interactions
 from cfmeta.errors import InputError
-from cfmeta.evaluation.contenders import Placing, place_contenders
+from cfmeta.evaluation.columns import Columns, Lists, Pool
+from cfmeta.evaluation.contenders import list_contenders
 from cfmeta.evaluation.measures.base import NO_ITEM
-from cfmeta.evaluation.order import (
-    HIDDEN,
-    Order,
-    fill_keys,
-    key_of,
-    list_best,
-    place_targets,
-    scores_of_keys,
-)
-from cfmeta.evaluation.scorer import Block, Scorer
-from cfmeta.evaluation.screening import sure_misses, unseen_counts
+from cfmeta.evaluation.order import Order, scores_of_keys
+from cfmeta.evaluation.scorer import Scorer
+from cfmeta.evaluation.screening import Screen
 from cfmeta.jit import kernel
+
+# Fewer cells take milliseconds in full, which would not repay loading more kernels.
+_LEAST_CELLS = 10**7
 
 
 class Catalogue:
-    """The candidates as columns: the model's own items in its order, then the cold ones."""
+    """One scorer's rankings of a pool."""
 
-    def __init__(self, scorer: Scorer, order: Order, candidates: Mask, seen: Interactions) -> None:
-        self._scorer, self._order, self._candidates, self._seen = scorer, order, candidates, seen
+    def __init__(self, scorer: Scorer, pool: Pool) -> None:
+        self._scorer, self._pool = scorer, pool
         known = scorer.item_codes != COLD
-        self._cold = candidates & ~known
-        self._items = np.concatenate((np.flatnonzero(known), np.flatnonzero(self._cold)))
-        # Items without a column share a spare one, which is never ranked.
-        self._columns = np.full(len(known), len(self._items), np.int32)
-        self._columns[self._items] = np.arange(len(self._items))
-        fallbacks = order.fallbacks_among(candidates)
-        self._fallbacks = np.append(fallbacks[self._items], np.int32(HIDDEN))
-        self._salts = order.item_salts[self._items]
+        self._cold = pool.candidates & ~known
+        items = np.concatenate((np.flatnonzero(known), np.flatnonzero(self._cold)))
+        self._columns, self._width = Columns(pool, items), len(items)
 
     def place(
         self, users: Codes, relevant: Interactions, depth: int
@@ -51,49 +42,38 @@ class Catalogue:
         """
         positions = np.full(len(relevant), depth + 1)
         best_first = (np.arange(len(relevant)) - relevant.user_starts[relevant.users]).astype("i4")
-        targets = self._columns.take(relevant.items)
         unscored = np.zeros(relevant.n_users, np.int64)
-        question = users, relevant, self._candidates, self._seen, depth
-        placing = Placing(positions, best_first, unscored)
-        settled = place_contenders(self._scorer, self._order, *question, placing)
-        open_users = users[~(settled | sure_misses(self._scorer, *question))]
-        for block in self._scorer.blocks(open_users):
-            _place_block(
-                self._describe(block, open_users),
-                self._salts,
-                self._order.user_salts,
-                relevant.user_starts,
-                targets,
-                depth,
-                positions,
-                best_first,
-                unscored,
-            )
-        cold_counts = unseen_counts(self._cold, self._seen)[users]
+        screen = Screen.of(self._scorer, self._pool, depth)
+        asked = users[~screen.sure_misses(users, relevant)] if screen else users
+        listed, marks = np.zeros(len(asked), np.bool_), np.zeros(relevant.n_items, np.int32)
+        targets = relevant.user_starts, relevant.items
+        for lists in self._shortcuts(screen, asked, depth):
+            group = asked[lists.places]
+            _find_in_lists(group, lists.items, *targets, marks, positions, best_first)
+            listed[lists.places], unscored[group] = True, lists.unscored
+        rest, placing = asked[~listed], (positions, best_first, unscored)
+        self._columns.place(self._scorer.blocks(rest), rest, relevant, depth, placing)
+        cold_counts = self._pool.unseen_counts(self._cold)[users]
         cold_unscored = np.isnan(self._scorer.cold_scores(users)) * cold_counts
         return positions, best_first, unscored[users] + cold_unscored
 
     def top(self, users: Codes, length: int) -> tuple[Codes, Floats32]:
         """Each user's first items, filled up with `NO_ITEM`, and their scores."""
-        shape = (len(users), min(length, len(self._items)))
-        columns, keys = np.empty(shape, np.int32), np.empty(shape, np.int32)
-        for block in self._scorer.blocks(users):
-            described = self._describe(block, users)
-            _list_block(described, self._salts, self._order.user_salts, block.places, columns, keys)
-        items = np.where(keys == HIDDEN, NO_ITEM, self._items[columns])
-        return items.astype(np.int32), scores_of_keys(keys)
+        length = min(length, self._width)
+        items, keys = np.empty((2, len(users), length), np.int32)
+        rest = np.ones(len(users), np.bool_)
+        for lists in self._shortcuts(Screen.of(self._scorer, self._pool, length), users, length):
+            items[lists.places], keys[lists.places] = lists.items, lists.keys
+            rest[lists.places] = False
+        blocks = self._scorer.blocks(users[rest])
+        items[rest], keys[rest] = self._columns.top(blocks, users[rest], length)
+        return items, scores_of_keys(keys)
 
-    def _describe(self, block: Block, users: Codes) -> tuple[Array, ...]:
-        """What `_user_keys` needs."""
-        return (
-            users[block.places],
-            block.scores.view(np.int32),
-            block.cold_scores.view(np.int32),
-            self._fallbacks,
-            self._seen.user_starts,
-            self._seen.items,
-            self._columns,
-        )
+    def _shortcuts(self, screen: Screen | None, users: Codes, length: int) -> Iterator[Lists]:
+        """The lists of those users for whom a part of the catalogue decides them."""
+        if len(users) * self._width >= _LEAST_CELLS:
+            yield from list_contenders(self._scorer, self._pool, users, length)
+            yield from screen.lists(users) if screen else ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,58 +108,33 @@ def top_items(
     check_codes(users, seen.n_users)
     counts = trained.train.item_counts if popularity is None else popularity
     order = Order.draw(counts, seen.n_users, seed)
-    catalogue = Catalogue(Scorer(trained, seen), order, np.ones(seen.n_items, np.bool_), seen)
-    items, scores = catalogue.top(users, n)
+    pool = Pool(order, np.ones(seen.n_items, np.bool_), seen)
+    items, scores = Catalogue(Scorer(trained, seen), pool).top(users, n)
     rows, places = np.nonzero(items != NO_ITEM)
     return TopItems(users[rows], items[rows, places], scores[rows, places], places + 1)
 
 
 @kernel
-def _user_keys(keys: Codes, block: Any, index: int) -> int:
-    """Write the keys of one user of a block; return their unscored candidates among its columns."""
-    users, bits, cold_bits, fallbacks, seen_starts, seen_items, columns = block
-    seen = seen_items[seen_starts[users[index]] : seen_starts[users[index] + 1]]
-    kept = np.empty(len(seen), np.int32)
-    for row in range(len(seen)):
-        hidden = np.uint32(columns[np.uint32(seen[row])])
-        kept[row], fallbacks[hidden] = fallbacks[hidden], HIDDEN
-    unscored = fill_keys(keys, bits[min(index, len(bits) - 1)], fallbacks)
-    cold = cold_bits[index]
-    for column in range(np.uint64(bits.shape[1]), np.uint64(len(keys))):
-        keys[column] = key_of(cold, fallbacks[column])
-    for row in range(len(seen)):
-        fallbacks[np.uint32(columns[np.uint32(seen[row])])] = kept[row]
-    return unscored
-
-
-@kernel
-def _place_block(
-    block: Any,
-    salts: Codes,
-    user_salts: Codes,
+def _find_in_lists(
+    users: Codes,
+    lists: Codes,
     starts: Indices,
-    targets: Codes,
-    depth: int,
+    relevant_items: Codes,
+    marks: Codes,
     positions: Indices,
     best_first: Codes,
-    unscored: Indices,
 ) -> None:
-    keys = np.empty(len(salts), np.int32)
-    for index in range(len(block[0])):
-        user = block[0][index]
-        unscored[user] = _user_keys(keys, block, index)
-        own = slice(starts[user], starts[user + 1])
-        own_salts = user_salts[user, 0], user_salts[user, 1]
-        place_targets(keys, salts, own_salts, targets[own], depth, positions[own], best_first[own])
-
-
-@kernel
-def _list_block(
-    block: Any, salts: Codes, user_salts: Codes, places: Indices, columns: Codes, best_keys: Codes
-) -> None:
-    keys = np.empty(len(salts), np.int32)
-    for index in range(len(places)):
-        user = block[0][index]
-        _user_keys(keys, block, index)
-        own_salts = user_salts[user, 0], user_salts[user, 1]
-        list_best(keys, salts, own_salts, columns[places[index]], best_keys[places[index]])
+    """Place the relevant items that are listed. `marks` is zero before and after."""
+    for index, user in enumerate(users):
+        first, stop = starts[user], starts[user + 1]
+        for row in range(first, stop):
+            marks[relevant_items[row]] = row - first + 1
+        placed = first
+        for position, item in enumerate(lists[index]):
+            if item != NO_ITEM and marks[item]:
+                positions[placed], best_first[placed] = position + 1, marks[item] - 1
+                marks[item], placed = 0, placed + 1
+        for row in range(first, stop):
+            if marks[relevant_items[row]]:
+                best_first[placed] = row - first
+                marks[relevant_items[row]], placed = 0, placed + 1

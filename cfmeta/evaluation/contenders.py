@@ -6,158 +6,108 @@ the raised items and the head of the shared order, so nothing else is looked at.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from cfmeta.algorithms.kernels.sparse_rows import Addends, ProductModel, SparseRows, add_row
-from cfmeta.algorithms.unpersonalised import ItemScores
-from cfmeta.arrays import Codes, Floats32, Indices, Mask
-from cfmeta.datasets.interactions import COLD, Interactions
+from cfmeta.algorithms.kernels.sparse_rows import SparseRows
+from cfmeta.algorithms.models.product import ProductModel
+from cfmeta.arrays import Codes, Indices
+from cfmeta.datasets.interactions import COLD
 from cfmeta.errors import Diverged
-from cfmeta.evaluation.order import HIDDEN, Order, fill_keys, place_targets
+from cfmeta.evaluation.columns import Lists, Pool
+from cfmeta.evaluation.measures.base import NO_ITEM
+from cfmeta.evaluation.order import HIDDEN, fill_keys, list_best
 from cfmeta.evaluation.scorer import Scorer
-from cfmeta.evaluation.screening import unseen_counts
 from cfmeta.jit import kernel
 
 # About how many cells of a whole row cost as much as one contender.
 _CELLS_PER_CONTENDER = 6
 # Sorting the shared row costs about as much as ranking this many users in full.
 _LEAST_USERS = 64
-# Fewer cells take milliseconds in full, which would not repay loading another kernel.
-_LEAST_CELLS = 10**7
-_NO_ROWS = SparseRows.of(np.zeros(1), np.zeros(0), np.zeros(0), 0)
-_NO_PRODUCT = _NO_ROWS, Addends(_NO_ROWS, np.zeros(0, np.int32), np.zeros((0, 0), np.float32))
+_CONTENDERS_AT_ONCE = 1 << 19
 
 
-@dataclass(frozen=True, eq=False)
-class Placing:
-    """Arrays to fill: see `place_targets` for the first two, which follow the relevant rows."""
+def list_contenders(scorer: Scorer, pool: Pool, users: Codes, length: int) -> Iterator[Lists]:
+    """The lists of the users who have few contenders."""
+    if length * _CELLS_PER_CONTENDER >= len(pool.candidates):
+        return
+    model, is_cold = scorer.model, scorer.user_codes[users] == COLD
+    yield from _list_group(scorer, pool, users, np.flatnonzero(is_cold), length, None)
+    product = model if isinstance(model, ProductModel) else None
+    if product or model.same_for_all:
+        yield from _list_group(scorer, pool, users, np.flatnonzero(~is_cold), length, product)
 
-    positions: Indices
-    best_first: Codes
-    unscored: Indices
-    """For each user of the dataset, the unscored candidates among the items the model knows."""
 
-
-def place_contenders(
+def _list_group(
     scorer: Scorer,
-    order: Order,
+    pool: Pool,
     users: Codes,
-    relevant: Interactions,
-    candidates: Mask,
-    seen: Interactions,
-    depth: int,
-    placing: Placing,
-) -> Mask:
-    """Fill in `placing` for the users for whom that is cheap, and mark them."""
-    done = np.zeros(len(users), np.bool_)
-    n_items = len(candidates)
-    if depth * _CELLS_PER_CONTENDER >= n_items or len(users) * n_items < _LEAST_CELLS:
-        return done
+    places: Indices,
+    length: int,
+    product: ProductModel | None,
+) -> Iterator[Lists]:
+    """For users who share a row of scores, or else have none but those of `product`."""
+    if len(places) < _LEAST_USERS:
+        return
+    order, seen, n_items = pool.order, pool.seen, len(pool.candidates)
+    scores = np.full(n_items, np.nan, np.float32) if product else scorer.row(users[places[0]])
+    keys = np.empty(n_items, np.int32)
+    fill_keys(keys, scores.view(np.int32), order.fallbacks_among(pool.candidates))
+    by_key = np.argsort(~keys).astype(np.int32)
+    descending = ~keys[by_key]
+    # Enough items to fill the list even if the user has seen the best, with all that tie.
+    last = np.minimum(length + seen.user_counts[users[places]], n_items - 1)
+    heads = np.searchsorted(descending, descending[last], "right")
+    sizes = heads + (product.votes(scorer.user_codes[users[places]]) if product else 0)
+    cheap = np.flatnonzero(sizes * _CELLS_PER_CONTENDER < n_items)
     known = scorer.item_codes != COLD
-    for places, scores, product in _sharing_groups(scorer, users):
-        keys = np.empty(n_items, np.int32)
-        fill_keys(keys, scores.view(np.int32), order.fallbacks_among(candidates))
-        by_key = np.argsort(~keys).astype(np.int32)
-        descending = ~keys[by_key]
-        # Enough items to fill the list even if the user has seen the best, with all that tie.
-        last = np.minimum(depth + seen.user_counts[users[places]], n_items - 1)
-        heads = np.searchsorted(descending, descending[last], "right")
-        codes = np.full(len(places), COLD, np.int32)
-        sizes = heads
-        if product is not _NO_PRODUCT:
-            codes = scorer.user_codes[users[places]]
-            sizes = heads + _entries_added(product[0], product[1].rows)[codes]
-        cheap = sizes * _CELLS_PER_CONTENDER < n_items
-        group = users[places[cheap]]
-        placing.unscored[group] = unseen_counts(np.isnan(scores) & candidates & known, seen)[group]
-        _place(
-            (group, codes[cheap], heads[cheap]),
-            (keys, by_key, order.item_salts, order.user_salts),
-            (*product, np.flatnonzero(known)),
-            (seen.user_starts, seen.items, relevant.user_starts, relevant.items),
-            depth,
-            (placing.positions, placing.best_first, placing.unscored),
-        )
-        done[places[cheap]] = True
-    return done
-
-
-def _sharing_groups(
-    scorer: Scorer, users: Codes
-) -> Iterator[tuple[Indices, Floats32, tuple[SparseRows, Addends]]]:
-    """Places in `users`, their shared scores, and the product that raises some items."""
-    model = scorer.trained and scorer.trained.model
-    is_cold = scorer.user_codes[users] == COLD
-    cold, warm = np.flatnonzero(is_cold), np.flatnonzero(~is_cold)
-    if len(cold) >= _LEAST_USERS:
-        yield cold, scorer.row(users[cold[0]]), _NO_PRODUCT
-    # Exact types, since a subclass may score in its own way.
-    if len(warm) >= _LEAST_USERS and type(model) is ItemScores:
-        yield warm, scorer.row(users[warm[0]]), _NO_PRODUCT
-    if len(warm) >= _LEAST_USERS and type(model) is ProductModel:
-        unscored = np.full_like(scorer.row(users[warm[0]]), np.nan)
-        yield warm, unscored, (model.left, model.right)
-
-
-def _entries_added(left: SparseRows, right: SparseRows) -> Indices:
-    """For each row of `left`, a bound on the entries of its product with `right`."""
-    totals = np.append(0, np.cumsum(np.diff(right.starts).take(left.codes), dtype=np.int64))
-    return np.diff(totals[left.starts])
+    unscored = pool.unseen_counts(np.isnan(scores) & pool.candidates & known)
+    shared = keys, by_key, np.flatnonzero(known), order.item_salts, order.user_salts
+    batches = np.cumsum(sizes[cheap]) // max(_CONTENDERS_AT_ONCE, 8 * n_items)
+    for batch in np.split(cheap, np.flatnonzero(np.diff(batches)) + 1):
+        group = users[places[batch]]
+        raised = SparseRows.with_room(len(group), 0, 0)
+        if product:
+            raised = product.score_sparsely(scorer.user_codes[group])
+        items, best_keys = np.empty((2, len(group), length), np.int32)
+        lists = Lists(places[batch], items, best_keys, unscored[group])
+        rows, found = (seen.user_starts, seen.items), (items, best_keys, lists.unscored)
+        _list(group, heads[batch], raised, shared, rows, found)
+        yield lists
 
 
 @kernel
-def _place(group: Any, shared: Any, product: Any, rows: Any, depth: int, placing: Any) -> None:
-    users, model_codes, heads = group
-    shared_keys, by_key, item_salts, user_salts = shared
-    left, right, known_items = product
-    seen_starts, seen_items, starts, relevant_items = rows
-    positions, best_first, unscored = placing
-    n_items = len(shared_keys)
-    keys, salts = np.empty(n_items, np.int32), np.empty(n_items, np.int32)
-    raised, targets = keys.view(np.float32), np.empty(n_items, np.int32)
-    sums = np.zeros(len(known_items), np.float32)
-    # An item's column among the contenders counts only if it is stamped with the current user.
-    stamps, columns = np.zeros(n_items, np.int32), np.empty(n_items, np.int32)
-    for index in range(len(users)):
-        user, code, stamp, count = users[index], model_codes[index], index + 1, 0
+def _list(
+    users: Codes, heads: Indices, raised: SparseRows, shared: Any, seen: Any, found: Any
+) -> None:
+    shared_keys, by_key, known_items, item_salts, user_salts = shared
+    seen_starts, seen_items = seen
+    lists, best_keys, unscored = found
+    n_items, length = len(shared_keys), lists.shape[1]
+    items, keys = np.empty(n_items, np.int32), np.empty(n_items, np.int32)
+    salts, bits = np.empty(n_items, np.int32), raised.values.view(np.int32)
+    # An item is out of the running while it is stamped with the current user.
+    stamps = np.zeros(n_items, np.int32)
+    for index, user in enumerate(users):
+        stamp, count = index + 1, 0
         for row in range(seen_starts[user], seen_starts[user + 1]):
-            stamps[seen_items[row]], columns[seen_items[row]] = stamp, 0
-        if code != COLD:
-            for entry in range(left.starts[code], left.starts[code + 1]):
-                add_row(right, left.codes[entry], left.values[entry], sums)
-            for entry in range(left.starts[code], left.starts[code + 1]):
-                added = left.codes[entry]
-                for cell in range(right.rows.starts[added], right.rows.starts[added + 1]):
-                    column = right.rows.codes[cell]
-                    score, sums[column] = sums[column], 0
-                    item = np.uint32(known_items[column])
-                    if score > 0 and stamps[item] != stamp and shared_keys[item] != HIDDEN:
-                        if score == np.inf:
-                            raise Diverged("the model gave an infinite score")
-                        # A positive score's bits are its key.
-                        raised[count], salts[count] = score, item_salts[item]
-                        stamps[item], columns[item] = stamp, count
-                        count += 1
-            unscored[user] -= count
-        own = slice(starts[user], starts[user + 1])
-        hits = relevant_items[own]
-        for place in range(len(hits) + heads[index]):
-            item = np.uint32(hits[place] if place < len(hits) else by_key[place - len(hits)])
+            stamps[seen_items[row]] = stamp
+        for entry in range(raised.starts[index], raised.starts[index + 1]):
+            item = np.uint32(known_items[raised.codes[entry]])
+            if stamps[item] != stamp and shared_keys[item] != HIDDEN:
+                if raised.values[entry] == np.inf:
+                    raise Diverged("the model gave an infinite score")
+                # A positive score's bits are its key.
+                items[count], keys[count], salts[count] = item, bits[entry], item_salts[item]
+                stamps[item], count = stamp, count + 1
+        unscored[index] -= count
+        for place in range(heads[index] if count < length else 0):
+            item = np.uint32(by_key[place])
             if stamps[item] != stamp:
-                keys[count], salts[count] = shared_keys[item], item_salts[item]
-                stamps[item], columns[item] = stamp, count
+                items[count], keys[count], salts[count] = item, shared_keys[item], item_salts[item]
                 count += 1
-        for place in range(len(hits)):
-            targets[place] = columns[hits[place]]
-        place_targets(
-            keys[:count],
-            salts[:count],
-            (user_salts[user, 0], user_salts[user, 1]),
-            targets[: len(hits)],
-            depth,
-            positions[own],
-            best_first[own],
-        )
+        own, own_salts = lists[index], (user_salts[user, 0], user_salts[user, 1])
+        list_best(keys[:count], salts[:count], own_salts, own, best_keys[index])
+        for place in range(length):
+            own[place] = NO_ITEM if best_keys[index, place] == HIDDEN else items[own[place]]

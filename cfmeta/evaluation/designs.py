@@ -10,12 +10,12 @@ from cfmeta.arrays import Codes, Floats, Indices, Mask
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.errors import Skipped
 from cfmeta.evaluation.catalogue import Catalogue
+from cfmeta.evaluation.columns import Pool
 from cfmeta.evaluation.measures.base import Measure, Rankings
 from cfmeta.evaluation.order import Order
 from cfmeta.evaluation.positives import least_positive, mid_scale, positive_rows
 from cfmeta.evaluation.protocol import UNIFORM_DESIGNS, RankingOptions
 from cfmeta.evaluation.scorer import Scorer
-from cfmeta.evaluation.screening import unseen_counts
 from cfmeta.evaluation.short_lists import draw_lists, place_in_lists
 from cfmeta.evaluation.splits import Fold
 from cfmeta.seeds import derive_seed
@@ -134,19 +134,17 @@ class AllRelevant(RankingDesign):
 
     def __init__(self, name: str, source: RankingFold) -> None:
         super().__init__(name, source)
-        self.sizes = unseen_counts(self.candidates, source.seen)[self.users]
+        self.pool = Pool(source.order, self.candidates, source.seen)
+        self.sizes = self.pool.unseen_counts(self.candidates)[self.users]
 
     def has(self, measure: Measure) -> bool:
         return True
 
-    def _catalogue(self, scorer: Scorer) -> Catalogue:
-        return Catalogue(scorer, self.source.order, self.candidates, self.source.seen)
-
     def _place(self, scorer: Scorer, depth: int) -> tuple[Indices, Codes, Indices]:
-        return self._catalogue(scorer).place(self.users, self.relevant, depth)
+        return Catalogue(scorer, self.pool).place(self.users, self.relevant, depth)
 
     def _lists(self, scorer: Scorer, length: int) -> Codes:
-        return self._catalogue(scorer).top(self.users, length)[0]
+        return Catalogue(scorer, self.pool).top(self.users, length)[0]
 
 
 class OnlyRated(RankingDesign):

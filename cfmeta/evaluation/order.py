@@ -173,10 +173,11 @@ def list_best(keys: Codes, salts: Codes, user_salts: Any, columns: Codes, best_k
     for start in range(0, len(keys), step):
         stop = min(start + step, len(keys))
         if count_ahead(keys, salts, user_salts, start, stop, heap[0]):
-            for column in range(start, stop):
-                own = standing(keys[column], salts[column], user_salts)
-                if own > heap[0]:
-                    _replace_top(heap, columns, size, own, column)
+            for column in range(np.uint64(start), np.uint64(stop)):
+                if keys[column] >= heap[0] >> 32:
+                    own = standing(keys[column], salts[column], user_salts)
+                    if own > heap[0]:
+                        _replace_top(heap, columns, size, own, np.int64(column))
     for last in range(size - 1, -1, -1):
         worst, worst_column = heap[0], columns[0]
         _replace_top(heap, columns, last, heap[last], np.int64(columns[last]))

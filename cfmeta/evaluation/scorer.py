@@ -38,6 +38,12 @@ class Block:
     """Each user's score for all other items."""
 
 
+def in_blocks(places: Indices, width: int) -> Iterator[Indices]:
+    """Runs of users whose rows of `width` scores stay in the processor's cache."""
+    size = max(_BLOCK_CELLS // width, min(_LEAST_BLOCK_USERS, _MOST_BLOCK_CELLS // width), 1)
+    return (places[first : first + size] for first in range(0, len(places), size))
+
+
 class Scorer:
     """Scores under the codes of the dataset that `rows` belongs to."""
 
@@ -53,22 +59,23 @@ class Scorer:
             self.user_codes = np.arange(rows.n_users, dtype=np.int32)
             self.item_codes = np.arange(rows.n_items, dtype=np.int32)
         self.n_known = int(np.count_nonzero(self.item_codes != COLD))
-        self._model = _Checked(model, self.n_known)
+        self.model = model
+        self._checked = _Checked(model, self.n_known)
         self.factors: FactorModel | None = None
         """The model, if its scores are plain dot products."""
         if isinstance(model, FactorModel) and type(model).score_users is FactorModel.score_users:
             self.factors = model
-            self._model.score_users(np.zeros(1, np.int32))  # Checks the number of items.
+            self._checked.score_users(np.zeros(1, np.int32))  # Checks the number of items.
 
     def blocks(self, users: Codes) -> Iterator[Block]:
         codes = self.user_codes[users]
         cold_scores = self.cold_scores(users)
         known, cold = np.flatnonzero(codes != COLD), np.flatnonzero(codes == COLD)
-        least = min(_LEAST_BLOCK_USERS, _MOST_BLOCK_CELLS // self.n_known)
-        size = max(_BLOCK_CELLS // self.n_known, least, 1)
-        for first in range(0, len(known), size):
-            places = known[first : first + size]
-            yield Block(places, self._score_users(codes[places]), cold_scores[places])
+        if self.model.same_for_all and len(known):
+            yield Block(known, self._score_users(codes[known[:1]]), cold_scores[known])
+        else:
+            for places in in_blocks(known, self.n_known):
+                yield Block(places, self._score_users(codes[places]), cold_scores[places])
         if len(cold):
             yield Block(cold, self._cold_user_row, cold_scores[cold])
 
@@ -76,7 +83,7 @@ class Scorer:
         """Each user's score for the items that the model does not know."""
         if self.n_known == len(self.item_codes):
             return np.full(len(users), np.nan, np.float32)
-        scores = self._model.score_cold(self.user_codes[users], np.full_like(users, COLD))
+        scores = self._checked.score_cold(self.user_codes[users], np.full_like(users, COLD))
         if np.isinf(scores).any():
             raise Diverged("the model gave an infinite score")
         return scores
@@ -90,13 +97,13 @@ class Scorer:
         """The score of each pair, asked for as a pair."""
         if self.trained is None:
             raise TypeError("only a trained model scores pairs")
-        return replace(self.trained, model=self._model).score_pairs(users, items)
+        return replace(self.trained, model=self._checked).score_pairs(users, items)
 
     def lists(self, users: Codes, starts: Indices, items: Codes) -> Floats32:
         """The scores of `items[starts[k] : starts[k + 1]]` for each of the ascending `users`."""
         distinct, firsts = np.unique(users, return_index=True)
         if (
-            type(self._model.model).score_pairs is not Model.score_pairs
+            type(self.model).score_pairs is not Model.score_pairs
             and len(items) * _CELLS_PER_PAIR < len(distinct) * self.n_known
         ):
             return self.pairs(np.repeat(users, np.diff(starts)), items)
@@ -109,7 +116,7 @@ class Scorer:
 
     def _score_users(self, codes: Codes) -> Floats32:
         if self.factors is None:
-            return self._model.score_users(codes)
+            return self._checked.score_users(codes)
         return self.factors.user_vectors[codes] @ self._item_columns
 
     @cached_property
@@ -120,7 +127,7 @@ class Scorer:
     @cached_property
     def _cold_user_row(self) -> Floats32:
         items = np.arange(self.n_known, dtype=np.int32)
-        return self._model.score_cold(np.full_like(items, COLD), items)[None]
+        return self._checked.score_cold(np.full_like(items, COLD), items)[None]
 
 
 @dataclass(frozen=True, eq=False)

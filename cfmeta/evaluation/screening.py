@@ -1,80 +1,142 @@
-"""A shortcut for factor models at a cut-off K, which changes no result.
+"""Shortcuts for factor models at a cut-off K, which change no result.
 
-On sparse data most users have no hit. A few hundred strong items prove that: if K of them
-outscore the user's best relevant item, the rest of the catalogue need not be scored.
+Both look at a *panel*: the items whose vectors let them score highest. If K of those outscore a
+user's best relevant item, the user has no hit. If K outscore all that any other item's vector
+allows, they are the user's list. Either way the rest of the catalogue need not be scored.
 """
+
+from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 
-from cfmeta.arrays import Codes, Floats32, Indices, Mask
+from cfmeta.algorithms.models.factors import FactorModel
+from cfmeta.arrays import Codes, Floats, Floats32, Indices, Mask
 from cfmeta.datasets.interactions import COLD, Interactions
-from cfmeta.evaluation.scorer import Scorer
+from cfmeta.evaluation.columns import Columns, Lists, Pool
+from cfmeta.evaluation.order import scores_of_keys
+from cfmeta.evaluation.scorer import Block, Scorer, in_blocks
 from cfmeta.jit import kernel
 
 _FIRST_PANEL = 256
 # Each panel is this many times the last, and at most this fraction of the catalogue.
-_GROWTH = 6
-_BLOCK_CELLS = 1 << 17
+_MISSES_GROWTH, _LISTS_GROWTH = 6, 3
+_LISTED_AT_ONCE = 1 << 18
 
 
-def sure_misses(
-    scorer: Scorer,
-    users: Codes,
-    relevant: Interactions,
-    candidates: Mask,
-    seen: Interactions,
-    depth: int,
-) -> Mask:
-    """Marks users who certainly have no relevant item in their first `depth`."""
-    misses = np.zeros(len(users), np.bool_)
-    model = scorer.factors
-    known = np.flatnonzero(candidates & (scorer.item_codes != COLD))
-    size = max(_FIRST_PANEL, 4 * depth)
-    if model is None or size * _GROWTH > len(known) // 2:
+class Screen:
+    """Splits a score into the user's offset, the item's bias, and a product of what is left."""
+
+    def __init__(self, scorer: Scorer, model: FactorModel, pool: Pool, depth: int) -> None:
+        self._scorer, self._model, self._pool, self._depth = scorer, model, pool, depth
+        users, items = model.user_vectors, model.item_vectors
+        # Biases stand in the columns where the other side is constant.
+        of_items = _constant_columns(users)
+        self._of_users = _constant_columns(items) & ~of_items
+        self._free = ~(of_items | self._of_users)
+        self._biases = items[:, of_items] @ users[0, of_items].astype(np.float64)
+        self._norms = _norms(items if self._free.all() else items[:, self._free])
+        typical = _norms(users[:: len(users) // 256 + 1, self._free]).mean()
+        known = np.flatnonzero(pool.candidates & (scorer.item_codes != COLD))
+        strengths = (self._biases + typical * self._norms)[scorer.item_codes[known]]
+        self._strongest = known[np.argsort(-strengths)]
+
+    @staticmethod
+    def of(scorer: Scorer, pool: Pool, depth: int) -> "Screen | None":
+        """None for other models, and for catalogues that are small for this depth."""
+        if scorer.factors is None or 2 * _MISSES_GROWTH * _first_panel(depth) > scorer.n_known:
+            return None
+        screen = Screen(scorer, scorer.factors, pool, depth)
+        # If scores could overflow, the full pass must find out whether they do.
+        return screen if screen._reaches.max() < 1e30 else None
+
+    def sure_misses(self, users: Codes, relevant: Interactions) -> Mask:
+        """Marks users who certainly have no relevant item among their first."""
+        misses, codes = np.zeros(len(users), np.bool_), self._scorer.user_codes[users]
+        scores = np.nan_to_num(self._scorer.pairs(relevant.users, relevant.items), nan=-np.inf)
+        best = np.maximum.reduceat(scores, relevant.user_starts[users])
+        bars = (best + self._margins(codes)).astype(np.float32)
+        for panel, vectors in self._panels(_first_panel(self._depth), _MISSES_GROWTH):
+            in_panel = np.zeros(len(self._pool.candidates), np.bool_)
+            in_panel[panel] = True
+            needed = self._depth + len(panel) - self._pool.unseen_counts(in_panel)[users]
+            for places in in_blocks(np.flatnonzero(~misses & (codes != COLD)), len(panel)):
+                block = self._model.user_vectors[codes[places]] @ vectors
+                misses[places] = _count_above(block, bars[places]) >= needed[places]
         return misses
-    user_norms, item_norms = (
-        np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype=np.float64))
-        for vectors in (model.user_vectors, model.item_vectors)
-    )
-    codes = scorer.user_codes[users]
-    reach = user_norms[codes] * item_norms.max()
-    if not reach.max() < 1e30:  # The full pass must find out whether scores overflow.
-        return misses
-    scores = scorer.pairs(relevant.users, relevant.items)
-    best = np.maximum.reduceat(np.nan_to_num(scores, nan=-np.inf), relevant.user_starts[users])
-    # Sums in another order round differently; the margin covers the worst case of that.
-    margins = 4 * model.item_vectors.shape[1] * np.finfo(np.float32).eps * reach
-    bars = (best + margins + np.finfo(np.float32).tiny).astype(np.float32)
-    strongest = known[np.argsort(-item_norms[scorer.item_codes[known]])]
-    while size * _GROWTH <= len(known):
-        in_panel = np.zeros(len(candidates), np.bool_)
-        in_panel[strongest[:size]] = True
-        panel = np.ascontiguousarray(model.item_vectors[scorer.item_codes[in_panel]].T)
-        needed = depth + size - unseen_counts(in_panel, seen)[users]
-        undecided = np.flatnonzero(~misses & (codes != COLD))
-        step = max(_BLOCK_CELLS // size, 64)
-        for first in range(0, len(undecided), step):
-            places = undecided[first : first + step]
-            ahead = _count_above(model.user_vectors[codes[places]] @ panel, bars[places])
-            misses[places] = ahead >= needed[places]
-        size *= _GROWTH
-    return misses
+
+    def lists(self, users: Codes) -> Iterator[Lists]:
+        """The lists of the users for whom a panel decides them."""
+        codes, cold_scores = self._scorer.user_codes[users], self._scorer.cold_scores(users)
+        offsets, spreads = self._split(codes)
+        # Each user's best score so far, or NaN once the list is found.
+        best = np.where(codes == COLD, np.nan, np.inf)
+        step = _LISTED_AT_ONCE // self._depth + 1
+        for panel, vectors in self._panels(2 * _first_panel(self._depth), _LISTS_GROWTH):
+            ceilings = np.fmax(offsets + self._most_outside(len(panel), spreads), cold_scores)
+            hopeful, columns = np.flatnonzero(best > ceilings), Columns(self._pool, panel)
+            for places in np.split(hopeful, range(step, len(hopeful), step)):
+                blocks = self._blocks(codes[places], vectors)
+                items, keys = columns.top(blocks, users[places], self._depth)
+                first, last = scores_of_keys(keys[:, [0, -1]]).T
+                found = last > ceilings[places]
+                best[places] = np.where(found, np.nan, first)
+                yield Lists(places, items, keys, np.zeros_like(places)).take(found)
+
+    def _panels(self, size: int, growth: int) -> Iterator[tuple[Indices, Floats32]]:
+        """Ever larger panels: their items, and their vectors as columns."""
+        while size * growth <= len(self._strongest):
+            panel = self._strongest[:size]
+            vectors = self._model.item_vectors[self._scorer.item_codes[panel]]
+            yield panel, np.ascontiguousarray(vectors.T)
+            size *= growth
+
+    def _blocks(self, codes: Codes, vectors: Floats32) -> Iterator[Block]:
+        for places in in_blocks(np.arange(len(codes)), vectors.shape[1]):
+            scores = self._model.user_vectors[codes[places]] @ vectors
+            yield Block(places, scores, np.full(len(places), np.nan, np.float32))
+
+    def _split(self, codes: Codes) -> tuple[Floats, Floats]:
+        """Each user's offset, raised by the margin, and the length of the vector's free part."""
+        offsets, spreads = self._margins(codes), np.empty(len(codes))
+        constants = self._model.item_vectors[0, self._of_users].astype(np.float64)
+        for places in in_blocks(np.arange(len(codes)), len(self._free)):
+            vectors = self._model.user_vectors[codes[places]]
+            offsets[places] += vectors[:, self._of_users] @ constants
+            spreads[places] = _norms(vectors[:, self._free])
+        return offsets, spreads
+
+    def _most_outside(self, size: int, spreads: Floats) -> Floats:
+        """A bound on bias + spread · norm outside a panel. It is convex, so chords lie above."""
+        outside = self._scorer.item_codes[self._strongest[size:]]
+        biases, norms = self._biases[outside], self._norms[outside]
+        knots = np.linspace(0, spreads.max(), 17)
+        return np.interp(spreads, knots, [(biases + knot * norms).max() for knot in knots])
+
+    def _margins(self, codes: Codes) -> Floats:
+        """Sums in another order round differently; this covers the worst case of that."""
+        limits = np.finfo(np.float32)
+        return 4 * len(self._free) * limits.eps * self._reaches[codes] + limits.tiny
+
+    @cached_property
+    def _reaches(self) -> Floats:
+        """A bound on the size of each user's scores."""
+        reaches: Floats = _norms(self._model.user_vectors) * _norms(self._model.item_vectors).max()
+        return reaches
 
 
-def unseen_counts(items: Mask, seen: Interactions) -> Indices:
-    """How many of the marked items each user has not seen."""
-    return np.count_nonzero(items) - _count_marked(items, seen.user_starts, seen.items)
+def _first_panel(depth: int) -> int:
+    return max(_FIRST_PANEL, 4 * depth)
 
 
-@kernel
-def _count_marked(marks: Mask, starts: Indices, items: Codes) -> Indices:
-    counts = np.empty(len(starts) - 1, np.int64)
-    for user in range(len(counts)):
-        count = 0
-        for row in range(np.uint64(starts[user]), np.uint64(starts[user + 1])):
-            count += marks[np.uint32(items[row])]
-        counts[user] = count
-    return counts
+def _constant_columns(vectors: Floats32) -> Mask:
+    constant: Mask = vectors[0] == vectors[-1]
+    constant[constant] = (vectors[:, constant] == vectors[0, constant]).all(axis=0)
+    return constant
+
+
+def _norms(vectors: Floats32) -> Floats:
+    return np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype=np.float64))
 
 
 @kernel

@@ -9,13 +9,13 @@ from cfmeta.algorithms.training import Trained, train_model
 from cfmeta.algorithms.unpersonalised import MostPopular, Random
 from cfmeta.datasets.dataset import Dataset
 from cfmeta.errors import Diverged, InputError
-from cfmeta.evaluation import catalogue, contenders
+from cfmeta.evaluation import catalogue, contenders, screening
 from cfmeta.evaluation.catalogue import top_items
 from cfmeta.evaluation.judge import Judge
 from cfmeta.evaluation.measures.base import NO_ITEM, WHOLE_RANKING
 from cfmeta.evaluation.protocol import Protocol, Split
 from cfmeta.evaluation.scorer import Scorer
-from cfmeta.evaluation.screening import sure_misses
+from cfmeta.evaluation.screening import Screen
 from cfmeta.evaluation.splits import Fold, make_fold
 from tests.evaluation.tables import Table, items_of, rows, sorted_items, tabled
 from tests.synthetic import random_ratings
@@ -27,6 +27,23 @@ def design_of(users, items, density, **options):
     fold = make_fold(data, Split(folds=2), 0, 0)
     fold = replace(fold, train=fold.train.take(fold.train.users != 0))
     return Judge(fold, Protocol(ranking=options)).designs["AR"]
+
+
+@pytest.fixture
+def shortcuts(monkeypatch):
+    """Lets small data take the shortcuts, and counts the users who do in each pass."""
+    counts, unwatched = [], catalogue.Catalogue._shortcuts
+
+    def watched(*arguments):
+        found = list(unwatched(*arguments))
+        counts.append(sum(len(lists.places) for lists in found))
+        return found
+
+    monkeypatch.setattr(catalogue.Catalogue, "_shortcuts", watched)
+    monkeypatch.setattr(catalogue, "_LEAST_CELLS", 1)
+    monkeypatch.setattr(contenders, "_LEAST_USERS", 1)
+    monkeypatch.setattr(contenders, "_CONTENDERS_AT_ONCE", 1)
+    return counts
 
 
 def assert_matches_a_full_sort(design, trained, depth):
@@ -56,7 +73,7 @@ def test_counting_matches_sorting_with_ties_gaps_and_cold_items(shape, candidate
 
 
 @pytest.mark.parametrize("scores_cold", [False, True])
-def test_screening_a_factor_model_changes_nothing(scores_cold):
+def test_screening_a_factor_model_changes_nothing(scores_cold, shortcuts):
     design = design_of(150, 12000, 0.008)
     source, random = design.source, np.random.default_rng(0)
     train = source.positives
@@ -67,27 +84,43 @@ def test_screening_a_factor_model_changes_nothing(scores_cold):
     cold = np.ones(12, np.float32) if scores_cold else None
     model = FactorModel(users[train.user_counts > 0], items[train.item_counts > 0], cold, cold)
     trained = Trained(model, train, 0.0)
-    question = design.users, design.relevant, design.candidates, source.seen, 20
-    assert 0.3 < sure_misses(Scorer(trained, train), *question).mean() < 0.98
+    screen = Screen.of(Scorer(trained, train), design.pool, 20)
+    assert 0.3 < screen.sure_misses(design.users, design.relevant).mean() < 0.98
     assert_matches_a_full_sort(design, trained, 20)
+
+
+@pytest.mark.parametrize("candidates", ["all", "test"])
+@pytest.mark.parametrize("biased", [False, True])
+def test_lists_from_a_panel_are_those_of_the_whole_catalogue(
+    biased, candidates, shortcuts, monkeypatch
+):
+    monkeypatch.setattr(screening, "_FIRST_PANEL", 1)
+    monkeypatch.setattr(screening, "_LISTED_AT_ONCE", 200)
+    design = design_of(150, 2500, 0.03, candidates=candidates)
+    train, random = design.source.positives, np.random.default_rng(0)
+    rows = train.compact.rows
+    # Whole numbers give exact sums, and ties. Tested items are strong, so there are hits.
+    tested = design.relevant.item_counts[train.item_counts > 0]
+    strengths = 1 + 300 // (1 + np.argsort(np.argsort(-tested)))
+    users = random.integers(-2, 3, (rows.n_users, 6)) * random.integers(0, 3, (rows.n_users, 1))
+    items = random.integers(-1, 2, (rows.n_items, 6)) * strengths[:, None]
+    biases = (random.integers(-9, 9, count) for count in (rows.n_users, rows.n_items))
+    model = (
+        FactorModel.with_biases(users, items, *biases, -30) if biased else FactorModel(users, items)
+    )
+    assert_matches_a_full_sort(design, Trained(model, train, 0.0), 12)
+    placed, listed = shortcuts
+    assert placed > 0
+    assert 0.3 < listed / len(design.users) < 0.98
 
 
 @pytest.mark.parametrize("depth", [1, 20])
 @pytest.mark.parametrize("candidates", ["all", "test"])
 @pytest.mark.parametrize("algorithm", [MostPopular(), ItemKNN(neighbours=3), UserKNN(neighbours=2)])
-def test_looking_at_contenders_alone_changes_nothing(algorithm, candidates, depth, monkeypatch):
+def test_looking_at_contenders_alone_changes_nothing(algorithm, candidates, depth, shortcuts):
     design = design_of(100, 900, 0.02, candidates=candidates)
-    settled = []
-
-    def spy(*arguments):
-        settled.append(contenders.place_contenders(*arguments))
-        return settled[0]
-
-    monkeypatch.setattr(catalogue, "place_contenders", spy)
-    monkeypatch.setattr(contenders, "_LEAST_USERS", 1)
-    monkeypatch.setattr(contenders, "_LEAST_CELLS", 1)
     assert_matches_a_full_sort(design, train_model(algorithm, design.source.positives), depth)
-    assert settled[0].mean() > 0.5
+    assert min(shortcuts) > len(design.users) / 2
 
 
 SEEN = rows((3, 5), (0, 0), (0, 1), (1, 1), *[(2, item) for item in range(5)])

@@ -36,13 +36,9 @@ def eliminate(overlaps: SparseRows, diagonal: Floats32, multiple: int) -> Elimin
     links = np.zeros((n, -(-n // 64)), np.uint64)
     count = _order_by_degree(overlaps, links, order, degrees) // multiple * multiple
     order[count:] = np.setdiff1d(np.arange(n), order[:count])
-    room = int(degrees[:count].sum())
-    steps = SparseRows(
-        np.zeros(count + 1, np.uint32), np.empty(room, np.uint32), np.empty(room, np.float32), n
-    )
     result = Elimination(
         np.argsort(order).astype(np.uint32),
-        steps,
+        SparseRows.with_room(count, int(degrees[:count].sum()), n),
         np.empty(count, np.float32),
         np.zeros((n - count, n - count), np.float32),
     )

@@ -37,10 +37,10 @@ def nearest(
     )
     visits = np.bincount(rows.users, mirror.user_counts[rows.items], n).astype(np.int64)
     k = min(k, n)
-    found = _with_room(n, int(np.minimum(visits, k).sum()), n)
+    found = SparseRows.with_room(n, int(np.minimum(visits, k).sum()), n)
     holders = Addends.of(SparseRows.ones(mirror))
     _find_nearest(profiles, holders, visits, own, other, np.float32(shrinkage), jaccard, k, found)
-    return _trimmed(found)
+    return found.trimmed()
 
 
 def strongest(lists: SparseRows, k: int) -> SparseRows:
@@ -48,9 +48,9 @@ def strongest(lists: SparseRows, k: int) -> SparseRows:
     lengths = np.diff(lists.starts)
     if lengths.max() <= k:
         return lists
-    kept = _with_room(len(lengths), int(np.minimum(lengths, k).sum()), lists.width)
+    kept = SparseRows.with_room(len(lengths), int(np.minimum(lengths, k).sum()), lists.width)
     _cut_rows(lists, k, kept)
-    return _trimmed(kept)
+    return kept.trimmed()
 
 
 def overlap_cost(compared: int, others: int, rows: int, k: int) -> Cost:
@@ -62,15 +62,6 @@ def overlap_cost(compared: int, others: int, rows: int, k: int) -> Cost:
         seconds=5e-7 * rows + 2e-10 * visits + 1.5e-9 * pairs,
         bytes=100 * rows + 16 * min(pairs, compared * k),
     )
-
-
-def _with_room(height: int, entries: int, width: int) -> SparseRows:
-    starts = np.zeros(height + 1, np.uint32)
-    return SparseRows(starts, np.empty(entries, np.uint32), np.empty(entries, np.float32), width)
-
-
-def _trimmed(rows: SparseRows) -> SparseRows:
-    return rows._replace(codes=rows.codes[: rows.starts[-1]], values=rows.values[: rows.starts[-1]])
 
 
 @kernel(inline=True)

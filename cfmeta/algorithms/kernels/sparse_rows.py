@@ -1,13 +1,12 @@
-"""Sparse matrices as kernels want them, and the model that scores by a sparse product."""
+"""Sparse matrices as kernels want them."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csc_array
 
-from cfmeta.algorithms.base import Model, check_codes
+from cfmeta.algorithms.base import check_codes
 from cfmeta.arrays import Array, Codes, Floats32
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.jit import kernel
@@ -41,6 +40,17 @@ class SparseRows(NamedTuple):
     def ones(rows: Interactions) -> "SparseRows":
         """The users × items matrix with 1 for every interaction."""
         return SparseRows.of(rows.user_starts, rows.items, np.ones(len(rows)), rows.n_items)
+
+    @staticmethod
+    def with_room(height: int, entries: int, width: int) -> "SparseRows":
+        """Empty rows for a kernel to fill, with up to `entries` in all."""
+        codes, values = np.empty(entries, np.uint32), np.empty(entries, np.float32)
+        return SparseRows(np.zeros(height + 1, np.uint32), codes, values, width)
+
+    def trimmed(self) -> "SparseRows":
+        """Without the room that was left unused."""
+        used = self.starts[-1]
+        return self._replace(codes=self.codes[:used], values=self.values[:used])
 
     def checked(self, rows: Codes) -> Unsigned:
         """A caller's row numbers, made safe for kernels."""
@@ -93,32 +103,3 @@ def add_row(addends: Addends, row: np.uint32, weight: np.float32, sums: Floats32
     else:
         for column in range(rows.width):
             sums[column] += weight * addends.dense[slot, column]
-
-
-@dataclass(frozen=True, eq=False)
-class ProductModel(Model):
-    """Scores `left[u] @ right`, both non-negative.
-
-    An item that no neighbour vouches for scores NaN, not 0: such items then follow the others
-    by popularity, which is a better guess than a random order.
-    """
-
-    left: SparseRows
-    right: Addends
-    note: str = ""
-
-    def score_users(self, users: Codes) -> Floats32:
-        scores = np.empty((len(users), self.right.rows.width), np.float32)
-        _multiply(self.left, self.right, self.left.checked(users), scores)
-        return scores
-
-
-@kernel
-def _multiply(left: SparseRows, right: Addends, users: Unsigned, scores: Floats32) -> None:
-    sums = np.zeros(right.rows.width, np.float32)
-    for row, user in enumerate(users):
-        for entry in range(left.starts[user], left.starts[user + 1]):
-            add_row(right, left.codes[entry], left.values[entry], sums)
-        for item in range(len(sums)):
-            scores[row, item] = sums[item] if sums[item] > 0 else np.float32(np.nan)
-            sums[item] = 0

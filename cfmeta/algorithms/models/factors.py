@@ -10,6 +10,8 @@ from cfmeta.datasets.interactions import COLD
 from cfmeta.errors import Diverged
 from cfmeta.jit import kernel
 
+_COLD_PAIRS_AT_ONCE = 4096
+
 
 @dataclass(frozen=True, eq=False)
 class FactorModel(Model):
@@ -55,9 +57,12 @@ class FactorModel(Model):
         return _dot_rows(self.user_vectors, self.item_vectors, users, items)
 
     def score_cold(self, users: Codes, items: Codes) -> Floats32:
-        user_rows = _rows_or_cold(self.user_vectors, users, self.cold_user)
-        item_rows = _rows_or_cold(self.item_vectors, items, self.cold_item)
-        scores: Floats32 = np.einsum("ij,ij->i", user_rows, item_rows)
+        scores = np.empty(len(users), np.float32)
+        for first in range(0, len(users), _COLD_PAIRS_AT_ONCE):
+            pairs = slice(first, first + _COLD_PAIRS_AT_ONCE)
+            user_rows = _rows_or_cold(self.user_vectors, users[pairs], self.cold_user)
+            item_rows = _rows_or_cold(self.item_vectors, items[pairs], self.cold_item)
+            scores[pairs] = np.einsum("ij,ij->i", user_rows, item_rows)
         return scores
 
 

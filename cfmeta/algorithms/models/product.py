@@ -1,0 +1,82 @@
+"""The model behind every algorithm that scores by a sparse product."""
+
+from dataclasses import dataclass
+from typing import final
+
+import numpy as np
+
+from cfmeta.algorithms.base import Model
+from cfmeta.algorithms.kernels.sparse_rows import Addends, SparseRows, Unsigned, add_row
+from cfmeta.arrays import Codes, Floats32, Indices
+from cfmeta.jit import kernel
+
+
+@final
+@dataclass(frozen=True, eq=False)
+class ProductModel(Model):
+    """Scores `left[u] @ right`, both non-negative.
+
+    An item that no neighbour vouches for scores NaN, not 0: such items then follow the others
+    by popularity, which is a better guess than a random order.
+    """
+
+    left: SparseRows
+    right: Addends
+    note: str = ""
+
+    def score_users(self, users: Codes) -> Floats32:
+        scores = np.empty((len(users), self.right.rows.width), np.float32)
+        _multiply(self.left, self.right, self.left.checked(users), scores)
+        return scores
+
+    def votes(self, users: Codes) -> Indices:
+        """How many terms each user's scores sum: the work of `score_sparsely`."""
+        counts = np.empty(len(users), np.int64)
+        _count_votes(self.left, self.right.rows.starts, self.left.checked(users), counts)
+        return counts
+
+    def score_sparsely(self, users: Codes) -> SparseRows:
+        """The cells of `score_users` that are not NaN, in no order within a row."""
+        room, width = int(self.votes(users).sum()), self.right.rows.width
+        scores = SparseRows.with_room(len(users), room, width)
+        _multiply_sparsely(self.left, self.right, self.left.checked(users), scores)
+        return scores.trimmed()
+
+
+@kernel
+def _multiply(left: SparseRows, right: Addends, users: Unsigned, scores: Floats32) -> None:
+    sums = np.zeros(right.rows.width, np.float32)
+    for row, user in enumerate(users):
+        for entry in range(left.starts[user], left.starts[user + 1]):
+            add_row(right, left.codes[entry], left.values[entry], sums)
+        for item in range(len(sums)):
+            scores[row, item] = sums[item] if sums[item] > 0 else np.float32(np.nan)
+            sums[item] = 0
+
+
+@kernel
+def _count_votes(left: SparseRows, starts: Unsigned, users: Unsigned, counts: Indices) -> None:
+    for row, user in enumerate(users):
+        count = 0
+        for entry in range(left.starts[user], left.starts[user + 1]):
+            count += np.int64(starts[left.codes[entry] + 1] - starts[left.codes[entry]])
+        counts[row] = count
+
+
+@kernel
+def _multiply_sparsely(
+    left: SparseRows, right: Addends, users: Unsigned, scores: SparseRows
+) -> None:
+    sums, size = np.zeros(right.rows.width, np.float32), np.uint64(0)
+    for row, user in enumerate(users):
+        for entry in range(left.starts[user], left.starts[user + 1]):
+            add_row(right, left.codes[entry], left.values[entry], sums)
+        # Retracing the steps finds the sums without a scan of all items.
+        for entry in range(left.starts[user], left.starts[user + 1]):
+            added = left.codes[entry]
+            for cell in range(right.rows.starts[added], right.rows.starts[added + 1]):
+                item = right.rows.codes[cell]
+                scores.codes[size], scores.values[size] = item, sums[item]
+                size += np.uint64(sums[item] > 0)
+                sums[item] = 0
+        scores.starts[row + 1] = size
