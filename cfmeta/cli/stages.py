@@ -86,11 +86,9 @@ def _execute(
     from cfmeta.runner.task import Status
     from cfmeta.stages.pipeline import Pipeline
     from cfmeta.stages.state import FAILURES
-    from cfmeta.stages.tables import refuse_newer_format
 
     study = _open_study(read_only=dry_run, **options)
     _check_folder(study.folder, writable=not dry_run)
-    refuse_newer_format(study.folder)
     redo = get_args(Status) if force else FAILURES if retry_failed else ()
     pipeline = Pipeline(study, only, redo, track)
     if dry_run:
@@ -98,7 +96,7 @@ def _execute(
             click.echo(printable(line))
         return
     with hold_folder(study.folder, wait=wait):
-        refuse_newer_format(study.folder)  # The run that this one waited for may have been newer.
+        _check_folder(study.folder, writable=True)  # An earlier holder may have been newer.
         log_to_file(study.folder / "cfmeta.log")
         pipeline.run()
     if only in (None, "report") and not options["quiet"]:
@@ -107,11 +105,15 @@ def _execute(
 
 
 def _check_folder(folder: Path, *, writable: bool) -> None:
+    from cfmeta.runner.table_format import refuse_newer
+
     nearest = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
     if not nearest.is_dir():
         raise InputError(f"cannot use {folder} for results: {nearest} is not a folder")
     if writable and not os.access(nearest, os.W_OK | os.X_OK):
         raise InputError(f"cannot use {folder} for results: {nearest} is not writable")
+    for path in sorted(folder.glob("*.parquet")):
+        refuse_newer(path)
 
 
 def _open_study(

@@ -15,13 +15,12 @@ from cfmeta.algorithms.lookup import build_algorithm
 from cfmeta.algorithms.variants import Variant
 from cfmeta.arrays import Array, Floats, Mask
 from cfmeta.errors import InputError
+from cfmeta.runner.table_format import is_foreign, refuse_newer
 from cfmeta.selection import SHIPPED
 from cfmeta.selection.features import Features, value
 from cfmeta.selection.probes import FOLDS, SAMPLES
 
 SIZES = ("users", "items", "interactions")
-READABLE_FORMAT = 1
-"""The format version of the tables that this module understands."""
 
 MEASURES: dict[TaskName, tuple[str, ...]] = {
     "ranking": ("NDCG@10", "Precision@10", "Recall@10", "MAP@10", "MRR@10", "HitRate@10"),
@@ -152,18 +151,13 @@ def _read(folder: Path, table: str, stage: str) -> pd.DataFrame:
     path = folder / f"{table}.parquet"
     if not path.is_file():
         raise InputError(f"{folder} has no {path.name}; it needs the results of `cfmeta {stage}`")
+    refuse_newer(path)
+    if is_foreign(path):
+        raise InputError(f"{path} is not a table of cfmeta's results")
     try:
         rows = pq.read_table(path)
-        version = int((rows.schema.metadata or {}).get(b"cfmeta.format_version", 0))
     except (OSError, ValueError) as error:
         raise InputError(f"cannot read {path}: {error}") from None
-    if not version:
-        raise InputError(f"{path} is not a table of cfmeta's results")
-    if version > READABLE_FORMAT:
-        raise InputError(
-            f"{path} has format version {version}, and this cfmeta knows only up to "
-            f"{READABLE_FORMAT}; upgrade cfmeta"
-        )
     frame: pd.DataFrame = rows.to_pandas()
     return frame
 

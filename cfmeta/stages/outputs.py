@@ -8,7 +8,7 @@ from pathlib import Path
 
 from cfmeta.errors import InputError
 from cfmeta.runner.files import write_atomically
-from cfmeta.stages.tables import is_foreign
+from cfmeta.runner.table_format import is_foreign
 
 
 @dataclass(frozen=True)
@@ -58,11 +58,7 @@ class Outputs:
         for name, data in files.items():
             path = self.folder / name
             is_new = earlier is None or name not in earlier.files
-            if (
-                is_foreign(path)
-                if path.suffix == ".parquet"
-                else is_new and _is_foreign_page(path, data)
-            ):
+            if is_foreign(path) or (is_new and _is_foreign_page(path, data)):
                 raise InputError(
                     f"{path} was not written by cfmeta; "
                     "move it or choose another folder with --results"
@@ -72,7 +68,6 @@ class Outputs:
         # The receipt goes first, so that it names every file that an interrupted run wrote.
         contents = {self._receipt_path: json.dumps(asdict(receipt)).encode()}
         for path, data in (contents | {self.folder / n: d for n, d in files.items()}).items():
-            path.parent.mkdir(parents=True, exist_ok=True)
             write_atomically(path, data)
 
     def remove(self) -> None:

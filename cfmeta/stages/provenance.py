@@ -29,7 +29,6 @@ def record_run(study: Study, stages: list[str]) -> None:
         "versions": {"python": platform.python_version(), **_library_versions()},
     }
     path = study.folder / "history" / f"{started:%Y%m%dT%H%M%S}Z-{os.getpid()}.json"
-    path.parent.mkdir(exist_ok=True)
     write_atomically(path, json.dumps(record, indent=2).encode())
 
 

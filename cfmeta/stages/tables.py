@@ -1,4 +1,4 @@
-"""The result tables' format."""
+"""Writing and reading the result tables."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,10 +8,7 @@ from typing import Any, Literal
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from cfmeta.errors import InputError
-
-FORMAT_VERSION = 1
-_VERSION_KEY = b"cfmeta.format_version"
+from cfmeta.runner.table_format import FORMAT_VERSION, VERSION_KEY
 
 ColumnType = Literal["string", "int64", "float64", "bool"]
 
@@ -31,7 +28,7 @@ class Table:
     def encode(self, rows: Any) -> bytes:
         """The file for a list of dicts, a DataFrame or an Arrow table. NaN becomes null."""
         columns = {**self.key, **self.values}
-        metadata = {_VERSION_KEY: str(FORMAT_VERSION), "cfmeta.key": ",".join(self.key)}
+        metadata = {VERSION_KEY: str(FORMAT_VERSION), "cfmeta.key": ",".join(self.key)}
         schema = pa.schema(columns.items(), metadata)
         if not len(rows):
             table = schema.empty_table()
@@ -58,25 +55,3 @@ def _column(rows: Any, name: str) -> Any:
 def read_table(path: Path) -> pa.Table:
     with pq.ParquetFile(path) as file:
         return file.read(use_threads=False)
-
-
-def is_foreign(path: Path) -> bool:
-    """Whether this is a sound Parquet file that cfmeta did not write."""
-    return _format_version(path) == 0
-
-
-def refuse_newer_format(folder: Path) -> None:
-    for path in sorted(folder.glob("*.parquet")):
-        if (version := _format_version(path) or 0) > FORMAT_VERSION:
-            raise InputError(
-                f"{path} has format version {version}, and this cfmeta knows only up to "
-                f"{FORMAT_VERSION}; upgrade cfmeta or choose another folder with --results"
-            )
-
-
-def _format_version(path: Path) -> int | None:
-    """0 for a file without a version; None for a missing or damaged one."""
-    try:
-        return int((pq.read_schema(path).metadata or {}).get(_VERSION_KEY, 0))
-    except (OSError, ValueError):
-        return None

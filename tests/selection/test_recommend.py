@@ -9,10 +9,9 @@ import pytest
 from cfmeta.algorithms.variants import group_names
 from cfmeta.errors import InputError
 from cfmeta.selection import SHIPPED
-from cfmeta.selection.knowledge import READABLE_FORMAT
 from cfmeta.selection.live import LiveProber
+from cfmeta.selection.race import Result
 from cfmeta.selection.recommend import recommend
-from cfmeta.stages.tables import FORMAT_VERSION
 from tests.commands import cfmeta, write_ratings
 
 
@@ -111,6 +110,19 @@ def test_a_fold_with_nothing_relevant_is_no_algorithms_failure():
     assert [c.failure for c in found.ranking if c.failure] == []
 
 
+def test_a_failed_algorithm_comes_last_and_has_no_score(ratings, monkeypatch):
+    probe = LiveProber.__call__
+
+    def fail_once(self, algorithm, sample, limit):
+        monkeypatch.setattr(LiveProber, "__call__", probe)
+        return Result(None, 0.0, "it diverged")
+
+    monkeypatch.setattr(LiveProber, "__call__", fail_once)
+    *others, last = recommend(ratings, budget=1).ranking
+    assert (last.failure, last.estimate, last.low, last.high) == ("it diverged", None, None, None)
+    assert all(candidate.estimate > 0 for candidate in others)
+
+
 def test_strange_data_gets_a_warning():
     clicks = pd.DataFrame({"user": np.arange(40_000) % 3, "item": np.arange(40_000)})
     assert "unlike any known dataset" in recommend(clicks, budget=0).warnings[0]
@@ -168,7 +180,6 @@ def test_scores_among_sampled_items_are_not_taken_for_those_among_all(ratings, t
     [({"cfmeta.format_version": "2"}, "format version 2.*upgrade"), (None, "not a table of")],
 )
 def test_knowledge_in_another_format_is_refused(ratings, tmp_path, metadata, message):
-    assert READABLE_FORMAT == FORMAT_VERSION
     datasets = pq.read_table(SHIPPED / "datasets.parquet")
     pq.write_table(datasets.replace_schema_metadata(metadata), "datasets.parquet")
     with pytest.raises(InputError, match=message):
