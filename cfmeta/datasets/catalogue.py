@@ -91,7 +91,7 @@ def fetch(name: str, folder: Path | None = None) -> Files:
 
 
 def _install(file: File, scratch: Path, target: Path) -> None:
-    from cfmeta.datasets.content import Content, unpack
+    from cfmeta.datasets.formats.content import Content, unpack
 
     downloaded = download(file, scratch)
     try:

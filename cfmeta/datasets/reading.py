@@ -10,18 +10,18 @@ import pyarrow as pa
 
 from cfmeta.arrays import Mask
 from cfmeta.datasets.buffers import to_arrow, to_mask
+from cfmeta.datasets.columns.ids import Coded, find_ids, shared_codes
+from cfmeta.datasets.columns.layouts import read_by_user
+from cfmeta.datasets.columns.observations import Observations, read_long
+from cfmeta.datasets.columns.roles import has_column
+from cfmeta.datasets.columns.social import read_links
 from cfmeta.datasets.dataset import Dataset
-from cfmeta.datasets.ids import Coded, find_ids, shared_codes
+from cfmeta.datasets.formats.sources import Source, blaming, open_grid, open_table, source_name
 from cfmeta.datasets.interactions import Events, Feedback
-from cfmeta.datasets.layouts import read_by_user
 from cfmeta.datasets.names import named
-from cfmeta.datasets.observations import Observations, read_long
 from cfmeta.datasets.options import ReadOptions
 from cfmeta.datasets.ordering import core, count_repeats, repeats, settle_repeats, sort_events
 from cfmeta.datasets.report import Reading
-from cfmeta.datasets.roles import has_column
-from cfmeta.datasets.social import read_links
-from cfmeta.datasets.sources import Source, blaming, open_grid, open_table, source_name
 from cfmeta.datasets.table import Table
 from cfmeta.errors import InputError
 

@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from cfmeta.algorithms.base import TaskName
-from cfmeta.datasets.ids import Coded
-from cfmeta.datasets.numbers import read_numbers
+from cfmeta.datasets.columns.ids import Coded
+from cfmeta.datasets.columns.numbers import read_numbers
+from cfmeta.datasets.formats.sources import blaming, open_table
 from cfmeta.datasets.options import ReadOptions
-from cfmeta.datasets.sources import blaming, open_table
 from cfmeta.datasets.table import Column
 from cfmeta.errors import InputError
 from cfmeta.registry import unknown_name

@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 
-from cfmeta.datasets import bulk_scan, delimited, ordering
-from cfmeta.datasets.content import Content
+from cfmeta.datasets import ordering
+from cfmeta.datasets.formats import bulk_scan, delimited
+from cfmeta.datasets.formats.content import Content
 from cfmeta.datasets.options import ReadOptions
 from cfmeta.datasets.reading import inspect
 from cfmeta.errors import InputError

@@ -15,7 +15,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from cfmeta.datasets import content, delimited
+from cfmeta.datasets.formats import content, delimited
 from cfmeta.errors import InputError
 
 ROWS = [

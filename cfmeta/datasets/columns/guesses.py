@@ -4,13 +4,13 @@ import numpy as np
 import pyarrow as pa
 
 from cfmeta.arrays import Codes, Floats
-from cfmeta.datasets.ids import Coded
+from cfmeta.datasets.columns.ids import Coded
+from cfmeta.datasets.columns.numbers import read_numbers, to_number
+from cfmeta.datasets.columns.roles import Roles
+from cfmeta.datasets.columns.times import look_like_dates, read_times
 from cfmeta.datasets.names import named
-from cfmeta.datasets.numbers import read_numbers, to_number
 from cfmeta.datasets.options import ReadOptions
-from cfmeta.datasets.roles import Roles
 from cfmeta.datasets.table import Column
-from cfmeta.datasets.times import look_like_dates, read_times
 from cfmeta.errors import InputError
 
 ENOUGH_ROWS = 30

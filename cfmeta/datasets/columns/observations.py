@@ -9,14 +9,14 @@ import pyarrow as pa
 
 from cfmeta.arrays import Array, Mask
 from cfmeta.datasets.buffers import matches, to_arrow
-from cfmeta.datasets.guesses import ENOUGH_ROWS, guess_role
-from cfmeta.datasets.ids import NULL_LIKE, Coded, checked_ids
+from cfmeta.datasets.columns.guesses import ENOUGH_ROWS, guess_role
+from cfmeta.datasets.columns.ids import NULL_LIKE, Coded, checked_ids
+from cfmeta.datasets.columns.numbers import read_numbers, to_number
+from cfmeta.datasets.columns.roles import Roles, find_column, find_roles
+from cfmeta.datasets.columns.times import look_like_dates, read_times
 from cfmeta.datasets.names import named
-from cfmeta.datasets.numbers import read_numbers, to_number
 from cfmeta.datasets.options import CONDITION, ReadOptions
-from cfmeta.datasets.roles import Roles, find_column, find_roles
 from cfmeta.datasets.table import Column, Table
-from cfmeta.datasets.times import look_like_dates, read_times
 from cfmeta.errors import InputError
 
 _COMPARISONS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}

@@ -8,12 +8,12 @@ import pyarrow as pa
 
 from cfmeta.arrays import Codes
 from cfmeta.datasets.buffers import to_arrow
-from cfmeta.datasets.header import NUMBER, without_titles
-from cfmeta.datasets.ids import NULL_LIKE, Coded, checked_ids
+from cfmeta.datasets.columns.ids import NULL_LIKE, Coded, checked_ids
+from cfmeta.datasets.columns.observations import Observations, Selection, read_values
+from cfmeta.datasets.columns.roles import find_column
+from cfmeta.datasets.formats.header import NUMBER, without_titles
 from cfmeta.datasets.names import named
-from cfmeta.datasets.observations import Observations, Selection, read_values
 from cfmeta.datasets.options import ReadOptions
-from cfmeta.datasets.roles import find_column
 from cfmeta.datasets.table import Column, Grid, Record, Table
 from cfmeta.errors import InputError
 

@@ -10,16 +10,16 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pyarrow as pa
 
-from cfmeta.datasets.content import Content, decode, unpack
+from cfmeta.datasets.formats.content import Content, decode, unpack
+from cfmeta.datasets.formats.workbooks import sheet_as_csv
 from cfmeta.datasets.options import ReadOptions
 from cfmeta.datasets.table import Grid, Table, cell_text
-from cfmeta.datasets.workbooks import sheet_as_csv
 from cfmeta.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from cfmeta.datasets.delimited import Delimited
+    from cfmeta.datasets.formats.delimited import Delimited
 
 Source: TypeAlias = "str | Path | pd.DataFrame | pa.Table"
 
@@ -64,7 +64,7 @@ def _open(source: Source, options: ReadOptions) -> "Table | Delimited":
     if content.read(4) == b"PAR1":
         return _parquet(content)
 
-    from cfmeta.datasets.delimited import Delimited
+    from cfmeta.datasets.formats.delimited import Delimited
 
     if content.is_workbook():
         content, sheet = sheet_as_csv(content, options.sheet)
@@ -111,7 +111,7 @@ def _parquet(content: Content) -> Table:
 
 def _json(content: Content, options: ReadOptions, details: dict[str, str]) -> Table:
     """Parsed by Python, since Arrow refuses ids that mix numbers with text."""
-    from cfmeta.datasets.delimited import read_lines
+    from cfmeta.datasets.formats.delimited import read_lines
 
     decoder = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str)
     is_array = content.read(4096).decode("utf-8-sig", "ignore").lstrip().startswith("[")

@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 
 from cfmeta.arrays import Array, Floats
 from cfmeta.datasets.buffers import matches, to_arrow, to_floats, to_mask, view
-from cfmeta.datasets.ids import NULL_LIKE, Coded
-from cfmeta.datasets.numbers import is_numeric, read_numbers
+from cfmeta.datasets.columns.ids import NULL_LIKE, Coded
+from cfmeta.datasets.columns.numbers import is_numeric, read_numbers
 from cfmeta.datasets.options import ReadOptions
 from cfmeta.datasets.table import Column
 

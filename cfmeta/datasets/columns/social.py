@@ -7,14 +7,14 @@ import pyarrow as pa
 
 from cfmeta.arrays import Codes
 from cfmeta.datasets.buffers import to_floats
-from cfmeta.datasets.ids import Coded, checked_ids, find_ids
+from cfmeta.datasets.columns.ids import Coded, checked_ids, find_ids
+from cfmeta.datasets.columns.numbers import read_numbers
+from cfmeta.datasets.columns.observations import Selection
+from cfmeta.datasets.columns.roles import MAX_UNNAMED_WIDTH, data_columns
+from cfmeta.datasets.formats.sources import open_table
 from cfmeta.datasets.names import named
-from cfmeta.datasets.numbers import read_numbers
-from cfmeta.datasets.observations import Selection
 from cfmeta.datasets.options import ReadOptions
 from cfmeta.datasets.ordering import pair_keys
-from cfmeta.datasets.roles import MAX_UNNAMED_WIDTH, data_columns
-from cfmeta.datasets.sources import open_table
 from cfmeta.datasets.table import Table
 from cfmeta.errors import InputError
 

@@ -7,7 +7,7 @@ import zipfile
 import zlib
 from typing import IO
 
-from cfmeta.datasets.content import Content
+from cfmeta.datasets.formats.content import Content
 from cfmeta.datasets.table import cell_text
 from cfmeta.errors import InputError
 from cfmeta.registry import unknown_name

@@ -11,8 +11,8 @@ from itertools import islice
 import pyarrow as pa
 import pyarrow.csv
 
-from cfmeta.datasets.content import Content
-from cfmeta.datasets.header import NUMBER, named_header, split_header, usual_width
+from cfmeta.datasets.formats.content import Content
+from cfmeta.datasets.formats.header import NUMBER, named_header, split_header, usual_width
 from cfmeta.datasets.options import ReadOptions
 from cfmeta.datasets.table import Grid, Record, Table
 from cfmeta.errors import InputError
@@ -90,7 +90,7 @@ class Delimited:
 
         def load(positions: Sequence[int]) -> list[pa.ChunkedArray]:
             if self.content.size() >= BULK_BYTES and len(body[0][1]) == width:
-                from cfmeta.datasets.bulk_scan import scan
+                from cfmeta.datasets.formats.bulk_scan import scan
 
                 columns = scan(self.content, self.separator, first_line - 1, body[0][1], positions)
                 if columns is not None:

@@ -13,7 +13,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from cfmeta.arrays import Array, Codes, Indices
 from cfmeta.datasets.buffers import to_arrow
-from cfmeta.datasets.content import Content
+from cfmeta.datasets.formats.content import Content
 from cfmeta.jit import kernel
 from cfmeta.simd import intrinsic, prefetch
 

@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 
 from cfmeta.arrays import Floats
 from cfmeta.datasets.buffers import look_up, matches, to_arrow, to_floats
-from cfmeta.datasets.ids import NULL_LIKE, Coded
+from cfmeta.datasets.columns.ids import NULL_LIKE, Coded
 from cfmeta.datasets.table import Column
 
 _SPACING = "[ '’\u00a0\u202f]"

@@ -1,0 +1,1 @@
+"""From a table to interactions: which column holds what, and what its cells mean."""
