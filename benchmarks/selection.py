@@ -36,7 +36,10 @@ def measure(task: str, shares: tuple[float, ...] = SHARES) -> tuple[pd.DataFrame
             runs.append((name, 0, pick, spent))
             intervals += [
                 {**about, "method": name, "evidence": c.evidence, "first": c is answer[0]}
-                | {"held": c.low <= case.truth[names.index(c.algorithm)] <= c.high}
+                | {
+                    "held": not c.failure
+                    and c.low <= case.truth[names.index(c.algorithm)] <= c.high
+                }
                 for c in answer
             ]
         random = np.random.default_rng(case.index)

@@ -80,20 +80,8 @@ def _lines(answer: "Recommendation", count: int, next_command: str) -> Iterator[
     ending = "until interrupted" if answer.interrupted else f"in {answer.seconds:.1f} s"
     yield f"Best of {len(answer.ranking)} for {answer.task} by {answer.measure}, {ending}:"
     yield ""
-    rows = [("algorithm", answer.measure, "90% interval", "evidence", "training", "parameters")]
-    rows += [
-        (
-            c.algorithm,
-            f"{c.estimate:.4f}",
-            f"{c.low:.4f} to {c.high:.4f}",
-            "failed" if c.failure else c.evidence,
-            f"{c.training_seconds:.2g} s"
-            if c.training_seconds < 10
-            else f"{c.training_seconds:.0f} s",
-            c.failure or " ".join(_changed_parameters(c)) or "defaults",
-        )
-        for c in answer.ranking[:count]
-    ]
+    rows = [["algorithm", answer.measure, "90% interval", "evidence", "training", "parameters"]]
+    rows += map(_cells, answer.ranking[:count])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         yield "  " + "  ".join(map(str.ljust, row, widths)).rstrip()
@@ -108,6 +96,20 @@ def _lines(answer: "Recommendation", count: int, next_command: str) -> Iterator[
     yield from (f"Note: {note}." for note in answer.notes)
     yield from (f"Warning: {warning}." for warning in answer.warnings)
     yield f"Next: {next_command}"
+
+
+def _cells(candidate: "Candidate") -> list[str]:
+    if candidate.failure:
+        return [candidate.algorithm, "", "", "failed", "", candidate.failure]
+    seconds = candidate.training_seconds
+    return [
+        candidate.algorithm,
+        f"{candidate.estimate:.4f}",
+        f"{candidate.low:.4f} to {candidate.high:.4f}",
+        candidate.evidence,
+        f"{seconds:.2g} s" if seconds < 10 else f"{seconds:.0f} s",
+        " ".join(_changed_parameters(candidate)) or "defaults",
+    ]
 
 
 def _changed_parameters(candidate: "Candidate") -> list[str]:

@@ -28,9 +28,10 @@ class Candidate:
     parameters: dict[str, Any]
     evidence: Evidence
     """From other datasets alone; from a sample of this one too; or from all of it too."""
-    estimate: float
-    low: float
-    high: float
+    estimate: float | None
+    """None, like `low` and `high`, if it failed."""
+    low: float | None
+    high: float | None
     """`low` to `high` is a 90% interval for the score of a new evaluation: of five folds or,
     from 100,000 rows up, of one.
     """
@@ -64,7 +65,8 @@ def rank_candidates(race: Race, algorithms: list[Variant], measure: str) -> list
     margins = _HALF_WIDTH * np.sqrt(np.maximum(variances, 0))
     scores = race.scale.score(merits + np.outer([-1, 0, 1], margins))
     scores = scores.clip(*_RANGES.get(measure.partition("@")[0], (-np.inf, np.inf)))
-    low, estimate, high = np.sort(scores, axis=0)
+    failed = np.isin(np.arange(len(merits)), list(race.failures))
+    low, estimate, high = (np.ma.array(row, mask=failed).tolist() for row in np.sort(scores, 0))
     measured = race.scored[[sample.level == 0 for sample in race.samples]].sum(axis=0) > 0
     probed = race.scored.sum(axis=0) > 0
     return [
@@ -73,9 +75,9 @@ def rank_candidates(race: Race, algorithms: list[Variant], measure: str) -> list
             algorithms[a].base,
             algorithms[a].candidates[0].model_dump(mode="json"),
             "measured" if measured[a] else "probed" if probed[a] else "predicted",
-            estimate[a].item(),
-            low[a].item(),
-            high[a].item(),
+            estimate[a],
+            low[a],
+            high[a],
             training[a].item(),
             race.failures.get(a, ""),
         )
