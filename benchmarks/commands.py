@@ -1,40 +1,18 @@
 """Whole commands, as users call them, with the kernels already compiled."""
 
-import contextlib
 import json
-import resource
-import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
-import psutil
-
 from benchmarks.harness import Comparison, Timing
+from benchmarks.processes import run_python
 
 
 def _time(work: str, dataset: str, *arguments: object) -> Comparison:
-    """CPU seconds of the command and its workers, with wall time and their joint memory peak."""
-
-    def children_seconds() -> float:
-        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return usage.ru_utime + usage.ru_stime
-
-    before, start, peak = children_seconds(), time.monotonic(), 0
-    command = [sys.executable, "-m", "cfmeta", *map(str, arguments)]
-    process = psutil.Popen(command, stdout=subprocess.DEVNULL)
-    while process.poll() is None:
-        with contextlib.suppress(psutil.Error):
-            family = [process, *process.children(recursive=True)]
-            peak = max(peak, sum(member.memory_full_info().pss for member in family))
-        with contextlib.suppress(psutil.TimeoutExpired):
-            process.wait(0.1)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, command)
-    note = f"{time.monotonic() - start:.2f} s wall, {peak / 1e6:.0f} MB"
-    return Comparison(work, dataset, Timing("cfmeta", children_seconds() - before), note=note)
+    usage = run_python("-m", "cfmeta", *arguments)
+    note = f"{usage.wall_seconds:.2f} s wall, {usage.peak_bytes / 1e6:.0f} MB"
+    return Comparison(work, dataset, Timing("cfmeta", usage.cpu_seconds), note=note)
 
 
 def _config(folder: Path, name: str, settings: dict[str, object]) -> list[object]:
