@@ -12,7 +12,7 @@ from cfmeta.cli.terminal import printable
 from cfmeta.errors import InputError
 
 if TYPE_CHECKING:
-    from cfmeta.stages.study import Study
+    from cfmeta.stages.config import Config
 
 Callback = Callable[..., None]
 
@@ -45,6 +45,11 @@ _RUN_OPTIONS = (
     click.option("--dry-run", is_flag=True, help="Say what would run and why; write nothing."),
     click.option("--force", is_flag=True, help="Compute even what is already stored."),
     click.option("--retry-failed", is_flag=True, help="Compute failed tasks again."),
+    click.option(
+        "--keep-going",
+        is_flag=True,
+        help="If some datasets cannot be read, compute the others' tasks before stopping.",
+    ),
     click.option("--wait", is_flag=True, help="Wait if another run holds the results folder."),
 )
 
@@ -75,19 +80,27 @@ def stage(**options: Any) -> None:
 @_with(*_STUDY_OPTIONS)
 def status(**options: Any) -> None:
     """Show what is done, stale (and why) or failed."""
-    _execute(None, dry_run=True, force=False, retry_failed=False, wait=False, **options)
+    _execute(None, dry_run=True, **options)
 
 
 def _execute(
-    only: str | None, *, dry_run: bool, force: bool, retry_failed: bool, wait: bool, **options: Any
+    only: str | None,
+    *,
+    dry_run: bool,
+    force: bool = False,
+    retry_failed: bool = False,
+    keep_going: bool = False,
+    wait: bool = False,
+    **options: Any,
 ) -> None:
-    from cfmeta.cli.progress import log_to_file, track
+    from cfmeta.cli.progress import log, log_to_file, track
     from cfmeta.runner.lock import hold_folder
     from cfmeta.runner.task import Status
     from cfmeta.stages.pipeline import Pipeline
     from cfmeta.stages.state import FAILURES
+    from cfmeta.stages.study import Study
 
-    study = _open_study(read_only=dry_run, **options)
+    study = Study(_load(**options), read_only=dry_run, keep_going=keep_going)
     _check_folder(study.folder, writable=not dry_run)
     redo = get_args(Status) if force else FAILURES if retry_failed else ()
     pipeline = Pipeline(study, only, redo, track)
@@ -98,7 +111,11 @@ def _execute(
     with hold_folder(study.folder, wait=wait):
         _check_folder(study.folder, writable=True)  # An earlier holder may have been newer.
         log_to_file(study.folder / "cfmeta.log")
-        pipeline.run()
+        try:
+            pipeline.run()
+        except (InputError, OSError) as error:
+            log.debug("stopped: %s", printable(str(error)))  # For the file alone.
+            raise
     if only in (None, "report") and not options["quiet"]:
         click.echo(study.folder.resolve() / "report" / "index.html")
     sys.exit(1 if pipeline.faults else 0)
@@ -116,7 +133,7 @@ def _check_folder(folder: Path, *, writable: bool) -> None:
         refuse_newer(path)
 
 
-def _open_study(
+def _load(
     *,
     config: Path,
     results: Path | None,
@@ -124,13 +141,11 @@ def _open_study(
     jobs: int | None,
     scheduler: str | None,
     quiet: bool,
-    read_only: bool,
-) -> "Study":
+) -> "Config":
     from cfmeta.cli.progress import log_to_stderr
     from cfmeta.stages.config import load_config
-    from cfmeta.stages.study import Study
 
     log_to_stderr(quiet=quiet)
     flags = {"results": results and results.absolute(), "jobs": jobs, "scheduler": scheduler}
     given = {name: value for name, value in flags.items() if value is not None}
-    return Study(load_config(config, overrides).model_copy(update=given), read_only)
+    return load_config(config, overrides).model_copy(update=given)

@@ -1,5 +1,6 @@
 """What every stage provides."""
 
+import functools
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar, cast
@@ -28,9 +29,7 @@ class Stage(ABC, Generic[Section]):
 
     def section(self, study: "Study") -> Section:
         """This stage's part of the config, or the defaults if it has none."""
-        return cast(
-            Section, getattr(study.config, self.name) or self.section_type.model_validate({})
-        )
+        return cast(Section, getattr(study.config, self.name) or _defaults(self.section_type))
 
     def needs(self, study: "Study") -> tuple[str, ...]:
         """The stages whose tables this one reads."""
@@ -67,3 +66,8 @@ class Stage(ABC, Generic[Section]):
         """Everything that the stage writes, by its path within the results folder."""
         rows = self.assemble(study, finished)
         return {table.file_name: table.encode(rows[table]) for table in self.tables}
+
+
+@functools.cache
+def _defaults(section_type: type[Settings]) -> Settings:
+    return section_type.model_validate({})

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any
 
 from cfmeta.algorithms.base import Size, SocialAlgorithm
 from cfmeta.algorithms.variants import Variant, candidates_from
-from cfmeta.datasets.dataset import Dataset
 from cfmeta.errors import InputError, Skipped
 from cfmeta.evaluation.protocol import EVALUATION_VERSION, Protocol
 from cfmeta.runner.task import Task
@@ -15,6 +14,7 @@ from cfmeta.stages.datasets import StudyDataset
 from cfmeta.stages.tables import Table
 
 if TYPE_CHECKING:
+    from cfmeta.datasets.dataset import Dataset
     from cfmeta.stages.study import Study
 
 BASELEVEL = Table(
@@ -62,9 +62,9 @@ class BaselevelStage(Stage[BaselevelSection]):
 
     def check(self, study: "Study") -> None:
         method = self.section(study).split.method
-        for dataset in study.datasets:
-            if method in ("temporal", "leave-last-out"):
-                dataset.require_clear_times()
+        unclear = [d.summary.time_problem for d in study.datasets if d.summary.time_problem]
+        if unclear and method in ("temporal", "leave-last-out"):
+            raise InputError(". ".join(unclear))
         if method == "given" and not any(dataset.summary.has_test for dataset in study.datasets):
             raise InputError("the `given` split needs datasets with a `test` file")
 
@@ -151,7 +151,7 @@ def plan_trials(study: "Study", dataset: StudyDataset) -> list[Task]:
 
 
 def run_trial(
-    dataset: Dataset, algorithm: dict[str, Any], protocol: dict[str, Any], fold: int
+    dataset: "Dataset", algorithm: dict[str, Any], protocol: dict[str, Any], fold: int
 ) -> dict[str, Any]:
     """The task: fit one algorithm on one fold, and take every measure under every design."""
     from cfmeta.evaluation.trial import evaluate

@@ -1,25 +1,24 @@
-"""The step before every stage: read each dataset once, and describe it."""
+"""A study's datasets as the stages see them, and their table."""
 
+import contextlib
 import hashlib
+import logging
 from dataclasses import asdict, dataclass
 from functools import cached_property, partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cfmeta.datasets.dataset import Dataset
-from cfmeta.datasets.interactions import Feedback
-from cfmeta.datasets.options import READER_VERSION
-from cfmeta.datasets.reading import read_dataset
-from cfmeta.errors import InputError
-from cfmeta.runner.store import Store
-from cfmeta.runner.task import Input, Outcome, Task, content_key
+from cfmeta.runner.task import Input, Task, content_key
 from cfmeta.settings import Settings
 from cfmeta.stages.base import Finished, Stage
 from cfmeta.stages.sources import Source
-from cfmeta.stages.tables import Table
+from cfmeta.stages.tables import Table, read_table
 
 if TYPE_CHECKING:
+    from cfmeta.datasets.dataset import Dataset
+    from cfmeta.datasets.interactions import Feedback
     from cfmeta.stages.study import Study
+
+log = logging.getLogger(__name__)
 
 DATASETS = Table(
     "datasets",
@@ -42,17 +41,16 @@ class Summary:
     users: int
     items: int
     interactions: int
-    feedback: Feedback
+    feedback: "Feedback"
     fingerprint: str
     ids_and_links: str
     """A hash of what the fingerprint leaves out."""
     has_test: bool
-    has_links: bool
     time_problem: str
     """Why the times cannot be trusted; it matters only to work that uses them."""
 
     @classmethod
-    def of(cls, dataset: Dataset) -> "Summary":
+    def of(cls, dataset: "Dataset") -> "Summary":
         rows = dataset.interactions
         return cls(
             users=rows.n_users,
@@ -62,15 +60,12 @@ class Summary:
             fingerprint=dataset.fingerprint,
             ids_and_links=_ids_and_links(dataset),
             has_test=dataset.test is not None,
-            has_links=dataset.links is not None,
             time_problem=dataset.time_problem or "",
         )
 
 
 @dataclass(frozen=True)
 class StudyDataset:
-    """A dataset as the stages see it."""
-
     source: Source
     summary: Summary
 
@@ -91,30 +86,7 @@ class StudyDataset:
     def input_with_ids(self) -> Input:
         """The `Dataset`, for tasks that use its user ids or its social links."""
         load = partial(_reread, self.source, self.summary, with_ids=True)
-        return Input(content_key(asdict(self.summary)), load)
-
-    def require_clear_times(self) -> None:
-        if self.summary.time_problem:
-            raise InputError(self.summary.time_problem)
-
-
-def describe(source: Source, store: Store, *, remember: bool) -> StudyDataset:
-    """Summarise a dataset, reading it only if its bytes or its options are new to the store."""
-    hashes = _file_hashes(source)
-    task = Task(
-        labels={"stage": "datasets", "dataset": source.name},
-        function=f"{__name__}:describe",
-        version=str(READER_VERSION),
-        parameters={"files": hashes, "options": source.options.model_dump(mode="json")},
-    )
-    if stored := store.get(task):
-        return StudyDataset(source, Summary(**stored.result))
-    summary = Summary.of(_read(source))
-    if _file_hashes(source) != hashes:
-        raise _changed(source)
-    if remember:
-        store.put(task, Outcome("ok", result=asdict(summary)))
-    return StudyDataset(source, summary)
+        return Input(content_key([self.summary.fingerprint, self.summary.ids_and_links]), load)
 
 
 class DatasetsStage(Stage[Settings]):
@@ -126,6 +98,7 @@ class DatasetsStage(Stage[Settings]):
         return []
 
     def assemble(self, study: "Study", finished: Finished) -> dict[Table, Any]:
+        _warn_of_departures(study)
         rows = [
             {"dataset": dataset.name, "family": dataset.family, **asdict(dataset.summary)}
             for dataset in study.datasets
@@ -133,37 +106,30 @@ class DatasetsStage(Stage[Settings]):
         return {DATASETS: rows}
 
 
-def _read(source: Source) -> Dataset:
-    return read_dataset(source.path, source.options, test=source.test, social=source.social)
+def _warn_of_departures(study: "Study") -> None:
+    """A file that is gone from a folder or a glob is no error, but must not go unnoticed."""
+    earlier: list[dict[str, Any]] = []
+    with contextlib.suppress(OSError, ValueError):
+        earlier = read_table(study.folder / DATASETS.file_name).to_pylist()
+    known = {mark for d in study.datasets for mark in (d.name, d.summary.fingerprint)}
+    gone = [r for r in earlier if known.isdisjoint((r.get("dataset"), r.get("fingerprint")))]
+    if gone:
+        log.warning(
+            "datasets: no longer in the study, or its tables: %s; the store keeps their results",
+            ", ".join(str(row.get("dataset")) for row in gone),
+        )
 
 
-def _ids_and_links(dataset: Dataset) -> str:
+def _ids_and_links(dataset: "Dataset") -> str:
     links = None if dataset.links is None else hashlib.sha256(dataset.links.tobytes()).hexdigest()
     return content_key([dataset.user_ids.to_pylist(), links])
 
 
-def _reread(source: Source, planned: Summary, *, with_ids: bool = False) -> Dataset:
-    dataset = _read(source)
+def _reread(source: Source, planned: Summary, *, with_ids: bool = False) -> "Dataset":
+    dataset = source.read()
     # Otherwise the new rows' results would be stored under the old rows' key.
     if dataset.fingerprint != planned.fingerprint or (
         with_ids and _ids_and_links(dataset) != planned.ids_and_links
     ):
-        raise _changed(source)
+        raise source.changed()
     return dataset
-
-
-def _changed(source: Source) -> InputError:
-    return InputError(f"{source.path} changed during the run; run again")
-
-
-def _file_hashes(source: Source) -> dict[str, str]:
-    files = {"data": source.path, "test": source.test, "social": source.social}
-    return {role: file_hash(path) for role, path in files.items() if path}
-
-
-def file_hash(path: Path, described_as: str = "") -> str:
-    try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError as error:
-        raise InputError(f"cannot read {described_as or path}: {error.strerror}") from None

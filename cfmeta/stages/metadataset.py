@@ -16,7 +16,7 @@ from cfmeta.selection import SHIPPED
 from cfmeta.settings import OneOrMore, Settings
 from cfmeta.stages.base import Finished, Stage
 from cfmeta.stages.baselevel import BaselevelStage
-from cfmeta.stages.datasets import file_hash
+from cfmeta.stages.survey import file_hash
 from cfmeta.stages.tables import Table
 
 if TYPE_CHECKING:

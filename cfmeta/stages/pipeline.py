@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from cfmeta.errors import InputError
 from cfmeta.runner.pool import Pool, open_pool
@@ -43,32 +44,49 @@ class Pipeline:
 
     def preview(self) -> Iterator[str]:
         """What `run` would do, and why."""
-        return status_lines(self.study, self._checked_stages(), self.redo)
+        self.study.require_every_dataset()
+        if missing := self.study.survey.to_download:
+            yield f"datasets: stale: to download: {', '.join(missing)}"
+            yield from (f"{name}: stale: waits for datasets" for name in self._stages[1:])
+            return
+        self._check()
+        yield from status_lines(self.study, self._stages, self.redo)
 
     def run(self) -> None:
-        names = self._checked_stages()
-        record_run(self.study, names)
+        if self.study.keep_going and self.study.survey.problems:
+            self._run_ahead()
+        self.study.require_every_dataset()
+        self._check()
+        record_run(self.study, self._stages)
         if not self.only:
             for name in STAGES:
-                if name not in names:
+                if name not in self._stages:
                     self._drop_if_from_other_datasets(name)
         with open_pool(self.study.config) as pool:
-            for name in names:
-                if name == "report":
-                    pool.close()  # Drawing needs the memory that idle workers hold.
+            for name in self._stages:
                 self._run(name, pool, required=name in (self.only, *self.study.config.sections))
 
-    def _checked_stages(self) -> list[str]:
-        """The stages to run. A fault in a late one's settings surfaces before the first starts."""
-        names = ["datasets", self.only] if self.only else described_stages(self.study)
-        for name in names:
+    @cached_property
+    def _stages(self) -> list[str]:
+        return ["datasets", self.only] if self.only else described_stages(self.study)
+
+    def _check(self) -> None:
+        """A fault in a late stage's settings surfaces before the first starts."""
+        for name in self._stages:
             STAGES[name]().check(self.study)
         if self.only and (stale := first_stale(self.study, STAGES[self.only]().needs(self.study))):
             raise InputError(
                 f"{self.only} needs the {stale[0]} stage, which is not up to date ({stale[1]}); "
                 f"run `cfmeta {stale[0]}` first, or `cfmeta run`"
             )
-        return names
+
+    def _run_ahead(self) -> None:
+        """Store the readable datasets' outcomes. Tables of them alone would pass for the study."""
+        with open_pool(self.study.config) as pool:
+            for name in self._stages:
+                if self.study.datasets and not (stage := STAGES[name]()).needs(self.study):
+                    stage.check(self.study)
+                    self._finish(StageState.of(self.study, name, self.redo), pool)
 
     def _run(self, name: str, pool: Pool, *, required: bool) -> None:
         state = StageState.of(self.study, name, self.redo)
@@ -78,24 +96,17 @@ class Pipeline:
             log.info("%s: left out: %s", name, state.left_out)
             state.outputs.remove()
             return
-        stored = len(state.finished)
-        if state.pending:
-            log.info("%s: %d tasks to run, %d already done", name, len(state.pending), stored)
-            for task, outcome in self.track(
-                name, state.pending, self._compute(state.pending, pool)
-            ):
-                state.finished.append((task, outcome))
-            for remark in state.stage.remarks(state.finished[stored:]):
-                log.info("%s: %s", name, remark)
-        # Assembly must not see the order of completion.
-        state.finished.sort(key=lambda pair: pair[0].name)
+        self._finish(state, pool)
         stamp = state.stamp()
         if state.outputs.why_stale(stamp) or "ok" in self.redo:
+            if not state.finished:
+                pool.close()  # A stage without tasks works here, and needs idle workers' memory.
             files = state.stage.files(self.study, state.finished)
             state.outputs.write(files, stamp, datasets_key(self.study))
             log.info("%s: done", name)
         elif name != "datasets":
             log.info("%s: up to date, 0 tasks to run", name)
+        self.study.stale[name] = ""
         if faults := sum(outcome.status in FAULTS for _, outcome in state.finished):
             self.faults += faults
             log.error(
@@ -104,6 +115,17 @@ class Pipeline:
                 name,
                 faults,
             )
+
+    def _finish(self, state: StageState, pool: Pool) -> None:
+        """Compute the pending tasks."""
+        name, stored = state.stage.name, len(state.finished)
+        if state.pending:
+            log.info("%s: %d tasks to run, %d already done", name, len(state.pending), stored)
+            state.finished += self.track(name, state.pending, self._compute(state.pending, pool))
+            for remark in state.stage.remarks(state.finished[stored:]):
+                log.info("%s: %s", name, remark)
+        # Assembly must not see the order of completion.
+        state.finished.sort(key=lambda pair: pair[0].name)
 
     def _compute(self, tasks: Sequence[Task], pool: Pool) -> Arrivals:
         for task, outcome in pool.run(tasks):

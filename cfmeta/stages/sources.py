@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 from unicodedata import normalize
 
 from pydantic import Field, model_validator
@@ -11,6 +11,9 @@ from pydantic import Field, model_validator
 from cfmeta.datasets.options import ReadOptions, Texts
 from cfmeta.errors import InputError
 from cfmeta.stages.paths import ConfigPath
+
+if TYPE_CHECKING:
+    from cfmeta.datasets.dataset import Dataset
 
 
 class DatasetEntry(ReadOptions):
@@ -54,13 +57,28 @@ class Source:
     options: ReadOptions
     test: Path | None = None
     social: Path | None = None
+    catalogue: str | None = None
+    """Its name in the catalogue. Its files may not have been downloaded yet."""
+
+    def read(self) -> "Dataset":
+        from cfmeta.datasets.reading import read_dataset
+
+        return read_dataset(self.path, self.options, test=self.test, social=self.social)
+
+    def changed(self) -> InputError:
+        return InputError(f"{self.path} changed during the run; run again")
 
 
-def find_sources(entries: Sequence[DatasetEntry]) -> list[Source]:
-    """Every dataset that the entries name, sorted by name."""
+def find_sources(entries: Sequence[DatasetEntry]) -> tuple[list[Source], list[str]]:
+    """Every dataset that the entries name, sorted by name, and why any entry names none."""
     sources: dict[str, Source] = {}
+    problems = []
     for entry in entries:
-        found = list(_expand(entry))
+        try:
+            found = list(_expand(entry))
+        except InputError as error:
+            problems.append(str(error))
+            continue
         if len(found) > 1 and (entry.name or entry.test or entry.social):
             raise InputError(
                 f"{entry.path or entry.manifest} holds {len(found)} datasets, "
@@ -73,7 +91,7 @@ def find_sources(entries: Sequence[DatasetEntry]) -> list[Source]:
                     "give one another `name`"
                 )
     _refuse_misspelt_families(sources.values())
-    return [sources[name] for name in sorted(sources)]
+    return [sources[name] for name in sorted(sources)], problems
 
 
 def _refuse_misspelt_families(sources: Iterable[Source]) -> None:
@@ -95,8 +113,8 @@ def _expand(entry: DatasetEntry) -> Iterator[Source]:
     ) -> Source:
         name = entry.name or name
         family = entry.family or family or name
-        read_options = entry.read_options(**options)
-        return Source(name, family, path, read_options, entry.test, entry.social or social)
+        read_options, social = entry.read_options(**options), entry.social or social
+        return Source(name, family, path, read_options, entry.test, social, entry.catalogue)
 
     if entry.path:
         from cfmeta.datasets.files import data_files, dataset_name
@@ -113,6 +131,6 @@ def _expand(entry: DatasetEntry) -> Iterator[Source]:
         from cfmeta.datasets import catalogue
 
         listed = catalogue.entry(entry.catalogue)
-        files = catalogue.fetch(entry.catalogue)
+        files = catalogue.local_files(entry.catalogue)
         options = listed.options.model_dump(exclude_unset=True)
         yield source(files.data, entry.catalogue, listed.family, files.social, **options)

@@ -18,7 +18,7 @@ FAILURES = (*FAULTS, "diverged", "timeout", "out_of_memory")
 
 
 def with_needs(study: Study, names: Iterable[str]) -> list[str]:
-    """The stages and everything that they need, in order."""
+    """The stages and everything that they need, in order, from `datasets` on."""
     wanted = {"datasets", *names}
     for name in reversed(list(STAGES)):
         if name in wanted:
@@ -30,7 +30,7 @@ def described_stages(study: Study) -> list[str]:
     """What `run` does: the config's sections, what they need, and the report."""
     sections = [name for name in study.config.sections if name != "report"]
     if not sections:
-        sections = list(DEFAULT_STAGES if study.datasets else DEFAULT_STAGES[-1:])
+        sections = list(DEFAULT_STAGES if study.config.datasets else DEFAULT_STAGES[-1:])
     return [*with_needs(study, sections), "report"]
 
 
@@ -98,9 +98,12 @@ class StageState:
 
 def first_stale(study: Study, names: Iterable[str]) -> tuple[str, str] | None:
     """The first of the stages, or of what they need, that is not up to date, and why."""
-    for name in with_needs(study, names):
-        if name != "datasets" and (reason := StageState.of(study, name).why_stale()):
-            return name, reason
+    for name in with_needs(study, names)[1:]:
+        # Only stages that the command has passed are asked about, so an answer stays true.
+        if name not in study.stale:
+            study.stale[name] = StageState.of(study, name).why_stale()
+        if study.stale[name]:
+            return name, study.stale[name]
     return None
 
 

@@ -139,7 +139,7 @@ def test_folders_globs_and_manifests_give_named_sources(load, tmp_path):
         (tmp_path / name).touch()
     (tmp_path / "list.csv").write_text("name,path,family,feedback\n007,d.csv,x,log\nno,e.csv,y,\n")
     config = load("[{path: data, family: f}, '*.tsv', {manifest: list.csv, select: {family: x}}]")
-    sources = find_sources(config.datasets)
+    sources, _ = find_sources(config.datasets)
     assert [(source.name, source.family) for source in sources] == [
         ("007", "x"),
         ("a", "f"),
