@@ -101,8 +101,11 @@ class _ItemModel(_KNNModel):
         return self._correct(items, users)
 
     def correct_user(self, user: int) -> Floats32:
-        items, weights, offers = self._cache.joined(self.profiles, user)
-        return _average_by_item(items, weights, offers, self.train.n_items, self._k, self._damping)
+        rated, offers = zip(*self.profile(user), strict=True)
+        items, weights = zip(*map(self._cache, rated), strict=True)
+        starts = np.cumsum([0, *map(len, items)])
+        rows = starts, np.concatenate(items), np.concatenate(weights), np.float32(offers)
+        return _average_by_item(*rows, self.train.n_items, self._k, self._damping)
 
 
 class _UserModel(_KNNModel):
@@ -112,8 +115,9 @@ class _UserModel(_KNNModel):
     def correct_user(self, user: int) -> Floats32:
         codes, values = self._similar(user)
         # Positive floats sort as their bits do; the lower code wins a tie.
-        order = np.argsort(codes - (values.view(np.int32).astype(np.int64) << 32))
-        return _average_in_order(codes[order], values[order], self.profiles, self._k, self._damping)
+        keys = np.sort(codes - (values.view(np.int32).astype(np.int64) << 32))
+        codes, values = keys.astype(np.uint32), (-(keys >> 32)).astype(np.int32).view(np.float32)
+        return _average_in_order(codes, values, self.profiles, self._k, self._damping)
 
 
 @kernel(inline=True)
@@ -158,13 +162,15 @@ def _average_offers(
         similarities[codes[place]] = values[place]
     averages, n = np.empty(len(rows), np.float32), offers.width
     weights, places, keys = np.empty(n, np.float32), np.empty(n, np.uint32), np.empty(n, np.int64)
+    offered = np.empty(n, np.float32)
     for pair, row in enumerate(rows):
-        first, stop = offers.starts[row], offers.starts[row + 1]
-        raters = offers.codes[first:stop]
-        for place in range(len(raters)):
-            weights[place] = similarities[raters[place]]
-        offered = offers.values[first:stop]
-        averages[pair] = _average_nearest(weights, offered, len(raters), k, damping, places, keys)
+        size = np.uint64(0)
+        for entry in range(offers.starts[row], offers.starts[row + 1]):
+            weight = weights[size] = similarities[offers.codes[entry]]
+            offered[size] = offers.values[entry]
+            size += np.uint64(weight > 0)
+        count = np.int64(size)
+        averages[pair] = _average_nearest(weights, offered, count, k, damping, places, keys)
     for code in codes:
         similarities[code] = 0
     return averages
@@ -172,33 +178,45 @@ def _average_offers(
 
 @kernel
 def _average_by_item(
-    items: Unsigned, weights: Floats32, offers: Floats32, n: int, k: int, damping: np.float32
+    starts: Indices,
+    items: Unsigned,
+    weights: Floats32,
+    offers: Floats32,
+    n: int,
+    k: int,
+    damping: np.float32,
 ) -> Floats32:
-    """Sort the entries by item, keeping their order, and average each item's."""
-    ends = np.zeros(n + 1, np.uint32)
-    for item in items:
-        ends[item + 1] += 1
-    longest = 0
+    """Row `r` gives `offers[r]` to some items, with weights; average what each item gets."""
+    sums, averages = np.zeros((n, 3)), np.empty(n, np.float32)
+    for row, offer in enumerate(offers):
+        for entry in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+            item, weight = items[entry], weights[entry]
+            sums[item, 0] += weight * offer
+            sums[item, 1] += weight
+            sums[item, 2] += 1
     for code in range(n):
-        longest = max(longest, ends[code + 1])
-        ends[code + 1] += ends[code]
-    sorted_weights, sorted_offers = (
-        np.empty(len(items), np.float32),
-        np.empty(len(items), np.float32),
-    )
-    for entry in range(len(items)):
-        place = ends[items[entry]]
-        ends[items[entry]] += 1
-        sorted_weights[place], sorted_offers[place] = weights[entry], offers[entry]
-    averages, start = np.zeros(n, np.float32), 0
-    places, keys = np.empty(longest, np.uint32), np.empty(longest, np.int64)
+        averages[code] = _mean(sums[code, 0], sums[code, 1], damping)
+    if len(offers) <= k:
+        return averages
+    # Items with over k offers must choose, so those are sorted by item. Place 0 takes the rest.
+    ends, room = np.empty(n, np.uint32), 1
     for code in range(n):
-        size = int(np.int64(ends[code]) - start)
-        if size > 0:
+        crowded = sums[code, 2] > k
+        ends[code], room = crowded * room, room + crowded * int(sums[code, 2])
+    sorted_weights, sorted_offers = np.empty(room, np.float32), np.empty(room, np.float32)
+    for row, offer in enumerate(offers):
+        for entry in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+            place = ends[items[entry]]
+            ends[items[entry]] = place + (place > 0)
+            sorted_weights[place], sorted_offers[place] = weights[entry], offer
+    places, keys = np.empty(len(offers), np.uint32), np.empty(len(offers), np.int64)
+    for code in range(n):
+        if ends[code]:
+            size = int(sums[code, 2])
+            start = ends[code] - size
             averages[code] = _average_nearest(
                 sorted_weights[start:], sorted_offers[start:], size, k, damping, places, keys
             )
-        start = int(np.int64(ends[code]))
     return averages
 
 

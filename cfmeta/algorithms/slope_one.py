@@ -1,6 +1,6 @@
 """Prediction from the mean rating differences between items (Lemire and Maclachlan, 2005)."""
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -10,9 +10,12 @@ from cfmeta.algorithms.base import Algorithm, Cost, Model, Size, TaskName
 from cfmeta.algorithms.kernels.co_ratings import CoRatings, RowCache, by_code, cache_bytes
 from cfmeta.algorithms.kernels.sparse_rows import SparseRows, Unsigned
 from cfmeta.algorithms.models.corrected import CorrectedModel, comparison_cost
-from cfmeta.arrays import Codes, Floats32
+from cfmeta.arrays import Array, Codes, Floats32
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.jit import kernel
+
+# Vector instructions add a whole row much faster than a scatter, for up to twice the memory.
+_FULL_FROM = 1 / 3
 
 
 class SlopeOne(Algorithm):
@@ -37,7 +40,7 @@ class _SlopeOneModel(CorrectedModel):
         super().__init__(train, UserAverage())
         self._settings = (settings.weighted, float(settings.damping))
         self._co_ratings = CoRatings(train.transposed, self.deviations[train.item_order])
-        self._cache = RowCache(self._co_ratings.differences)
+        self._cache = RowCache(self._row)
 
     def correct_pairs(self, users: Codes, items: Codes) -> Floats32:
         corrections, users = np.empty(len(users), np.float32), users.astype(np.int32)
@@ -50,16 +53,28 @@ class _SlopeOneModel(CorrectedModel):
         return corrections
 
     def correct_user(self, user: int) -> Floats32:
-        items, counts, differences, own = self._cache.joined(self.profiles, user)
-        return _correct_user(items, counts, differences, own, self.train.n_items, *self._settings)
+        weighted, damping = self._settings
+        weights, totals = np.zeros((2, self.train.n_items), np.float32)
+        for item, own in self.profile(user):
+            _add_votes(*self._cache(item), own, weighted, weights, totals)
+        return totals / np.where(weights > 0, weights + damping, 1)
+
+    def _row(self, item: int) -> tuple[Array, ...]:
+        """An item's `differences`. A full row has no codes, and a cell for every item."""
+        others, *cells = self._co_ratings.differences(item)
+        if len(others) < _FULL_FROM * self.train.n_items:
+            return others, *cells
+        full = np.zeros((2, self.train.n_items), np.float32)
+        full[:, others] = cells
+        return np.empty(0, np.uint32), *full
 
 
 @kernel(inline=True)
-def _vote(count: float, difference: float, own: float, weighted: bool) -> tuple[float, float]:
+def _vote(count: Any, difference: Any, own: Any, weighted: bool) -> tuple[Any, Any]:
     """One rated item's weight and weighted estimate, where `own` is its deviation."""
     if weighted:
         return count, count * (difference + own)
-    return (1.0 if count > 0 else 0.0), difference
+    return np.float32(count > 0), difference
 
 
 @kernel
@@ -91,20 +106,22 @@ def _correct_item(
 
 
 @kernel
-def _correct_user(
+def _add_votes(
     items: Unsigned,
     counts: Floats32,
     differences: Floats32,
-    own: Floats32,
-    n: int,
+    own: float,
     weighted: bool,
-    damping: float,
-) -> Floats32:
-    weights, totals = np.zeros(n, np.float32), np.zeros(n, np.float32)
-    for entry in range(len(items)):
-        weight, vote = _vote(counts[entry], differences[entry], own[entry], weighted)
-        weights[items[entry]] += weight
-        totals[items[entry]] += vote
-    for item in range(n):
-        totals[item] = totals[item] / (weights[item] + damping) if weights[item] else 0
-    return totals
+    weights: Floats32,
+    totals: Floats32,
+) -> None:
+    if len(items):
+        for place, item in enumerate(items):
+            weight, vote = _vote(counts[place], differences[place], np.float32(own), weighted)
+            weights[item] += weight
+            totals[item] += vote
+    else:
+        for place in range(len(counts)):
+            weight, vote = _vote(counts[place], differences[place], np.float32(own), weighted)
+            weights[place] += weight
+            totals[place] += vote

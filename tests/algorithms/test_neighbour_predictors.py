@@ -186,10 +186,16 @@ def test_a_full_cache_changes_no_score(monkeypatch):
     np.testing.assert_array_equal(scores_of(RatingItemKNN(), make()), expected)
 
 
-def test_similarities_span_several_tiles():
-    train = random_ratings(0, 1300, 12, 0.5).compact.rows
+@pytest.mark.parametrize("has_popular_items", [False, True])
+def test_similarities_span_several_tiles(has_popular_items):
+    random = np.random.default_rng(0)
+    shares = np.where(np.arange(30) < 5 * has_popular_items, 0.5, 0.1)
+    rated = random.random((co_ratings._TILE + 900, 30)) < shares
+    rated[0] = True
+    users, items = np.nonzero(rated)
+    train = Interactions.from_codes(users, items, random.integers(1, 6, len(users))).compact.rows
     ratings, knn = dense(train), RatingUserKNN(similarity="pearson", shrinkage=5)
-    codes, values = co_ratings.CoRatings(train, train.values).similarities(0, "pearson", 5)
+    codes, values = co_ratings.CoRatings(train, train.values).similarities(0, "pearson", 5, 2)
     expected = np.array([0] + [naive_similarity(ratings[0], other, knn) for other in ratings[1:]])
-    assert expected[1100:].any()
+    assert expected[co_ratings._TILE :].any()
     np.testing.assert_allclose(np.bincount(codes, values, train.n_users), expected, atol=1e-6)

@@ -4,18 +4,19 @@ They are found for one user at a time, so no users × users matrix ever exists.
 """
 
 from collections.abc import Callable, Iterator
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from cfmeta.algorithms.kernels.sparse_rows import SPARSE, SparseRows, Unsigned, dense_slots
+from cfmeta.algorithms.kernels.sparse_rows import SPARSE, Unsigned, Whole, dense_slots
 from cfmeta.arrays import Array, Codes, Floats, Floats32, Indices
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.jit import kernel
 
 # The rows of `sums`: x is the user's own value and y the other's.
 _COUNT, _XY, _XX, _YY, _X, _Y = range(6)
-_TILE = 512
+# The sums of this many users stay in the second-level cache while all items add to them.
+_TILE = 8192
 # Rounding leaves traces where a correlation or a relative variance is exactly 0.
 _LEAST_SIMILARITY, _LEAST_VARIANCE = 1e-7, 1e-10
 _CACHE_BYTES = 500_000_000
@@ -32,10 +33,17 @@ class _State(NamedTuple):
     raters: _Table
     slots: Codes
     dense: Floats
-    """The values of much-rated items, with NaN for users who did not rate them."""
-    sums: Floats
-    """All zero between calls."""
+    """The values of much-rated items, with NaN for users who did not rate them.
+
+    The last row, which `SPARSE` indexes, is all NaN.
+    """
+    products: Floats
+    """The first four sums, side by side for each user of a tile."""
+    totals: Floats
+    """The same for the last two. Both are all zero between calls."""
     touched: Unsigned
+    sums: Floats
+    """A column for each user in `touched`."""
 
 
 class CoRatings:
@@ -44,15 +52,17 @@ class CoRatings:
     def __init__(self, rows: Interactions, values: Floats) -> None:
         mirror = rows.transposed
         slots = dense_slots(rows.item_counts, rows.n_users)
-        dense = np.full((slots.max() + 1, rows.n_users), np.nan)
+        dense = np.full((slots.max() + 2, rows.n_users), np.nan)
         full = slots[rows.items] != SPARSE
         dense[slots[rows.items[full]], rows.users[full]] = values[full]
         profiles, raters = (
             _Table(side.user_starts.astype(np.uint32), side.items.astype(np.uint32), np.array(data))
             for side, data in ((rows, values), (mirror, values[rows.item_order]))
         )
-        sums, touched = np.zeros((6, rows.n_users)), np.empty(rows.n_users + 1, np.uint32)
-        self._state = _State(profiles, raters, slots, dense, sums, touched)
+        products, totals = np.zeros((_TILE, 4)), np.zeros((_TILE, 2))
+        touched, sums = np.empty(rows.n_users + 1, np.uint32), np.zeros((6, rows.n_users))
+        scratch = products, totals, touched, sums
+        self._state = _State(profiles, raters, slots, dense, *scratch)
 
     def similarities(
         self,
@@ -91,13 +101,6 @@ class RowCache:
                 self._bytes += sum(part.nbytes for part in row)
         return row
 
-    def joined(self, profiles: SparseRows, user: int) -> tuple[Array, ...]:
-        """The rows of a user's items end to end, and for each entry the user's own value."""
-        entries = slice(profiles.starts[user], profiles.starts[user + 1])
-        rows = [self(code) for code in profiles.codes[entries].tolist()]
-        own = np.repeat(profiles.values[entries], [len(row[0]) for row in rows])
-        return *map(np.concatenate, zip(*rows, strict=True)), own
-
 
 def cache_bytes(items: int) -> float:
     """The most that a `RowCache` of items × items holds."""
@@ -112,101 +115,122 @@ def by_code(codes: Codes) -> Iterator[tuple[int, Indices]]:
 
 
 @kernel
-def _accumulate(state: _State, user: int, with_means: bool | np.bool_) -> int:
-    """Fill `sums`, and return how many users `touched` lists. The user is among them."""
-    profiles, raters, slots, dense, sums, touched = state
-    first, stop = profiles.starts[user], profiles.starts[user + 1]
-    n, size, any_dense = sums.shape[1], 0, False
-    for entry in range(first, stop):
-        item, x = profiles.codes[entry], profiles.values[entry]
+def _accumulate(state: _State, user: int, with_means: bool | np.bool_, least_overlap: Whole) -> Any:
+    """Fill `touched` and `sums`, and return how many users they hold.
+
+    The user may be among them, and so may users who share fewer items than `least_overlap`.
+    """
+    profiles, raters, slots, dense, products, totals, touched, sums = state
+    own = slice(profiles.starts[user], profiles.starts[user + 1])
+    items, xs = profiles.codes[own], profiles.values[own]
+    cursors, stops = np.empty(len(items), np.uint32), np.empty(len(items), np.uint32)
+    dense_rows, dense_xs, n_dense = np.empty(len(items) + 3, np.int64), np.empty(len(items) + 3), 0
+    for entry, item in enumerate(items):
+        cursors[entry], stops[entry] = raters.starts[item], raters.starts[item + 1]
         if slots[item] != SPARSE:
-            any_dense = True
-            continue
-        for rater in range(raters.starts[item], raters.starts[item + 1]):
-            other, y = raters.codes[rater], raters.values[rater]
-            touched[size] = other
-            size += sums[_COUNT, other] == 0
-            sums[_COUNT, other] += 1
-            sums[_XY, other] += x * y
-            sums[_XX, other] += x * x
-            sums[_YY, other] += y * y
-            if with_means:
-                sums[_X, other] += x
-                sums[_Y, other] += y
-    if not any_dense:
-        return size
-    for start in range(0, n, _TILE):
-        counts, xy, xx = sums[_COUNT, start:], sums[_XY, start:], sums[_XX, start:]
-        yy, xs, ys = sums[_YY, start:], sums[_X, start:], sums[_Y, start:]
-        for entry in range(first, stop):
-            slot, x = slots[profiles.codes[entry]], profiles.values[entry]
-            if slot == SPARSE:
-                continue
-            tile = dense[slot, start : start + _TILE]
-            for place in range(len(tile)):
-                y = tile[place]
-                rated, y = (1.0, y) if y == y else (0.0, 0.0)
-                counts[place] += rated
-                xy[place] += x * y
-                xx[place] += x * x * rated
-                yy[place] += y * y
+            dense_rows[n_dense], dense_xs[n_dense] = slots[item], xs[entry]
+            cursors[entry], n_dense = stops[entry], n_dense + 1
+    for spare in range(n_dense, n_dense + 3):
+        dense_rows[spare], dense_xs[spare] = len(dense) - 1, 0
+    n, size, one = np.uint64(sums.shape[1]), np.uint64(0), np.uint64(1)
+    for start in range(np.uint64(0), n, np.uint64(_TILE)):
+        stop, listed = min(start + np.uint64(_TILE), n), size
+        for entry, x in enumerate(xs):
+            rater, last = np.uint64(cursors[entry]), stops[entry]
+            while rater < last and raters.codes[rater] < stop:
+                other, y = raters.codes[rater] - start, raters.values[rater]
+                count = products[other, _COUNT]
+                touched[listed] = other
+                listed, rater = listed + np.uint64(count == 0), rater + one
+                products[other, _COUNT] = count + 1
+                products[other, _XY] += x * y
+                products[other, _XX] += x * x
+                products[other, _YY] += y * y
                 if with_means:
-                    xs[place] += x * rated
-                    ys[place] += y
-    size = 0
-    for code in range(n):
-        touched[size] = code
-        size += sums[_COUNT, code] > 0
-    return size
+                    totals[other, 0] += x
+                    totals[other, 1] += y
+            cursors[entry] = rater
+        for place in range(size, stop if n_dense else listed):
+            other = place - start if n_dense else np.uint64(touched[place])
+            touched[size], enough = start + other, products[other, _COUNT] >= least_overlap
+            for row in range(4):
+                sums[row, size], products[other, row] = products[other, row], 0
+            if with_means:
+                for row in range(2):
+                    sums[_X + row, size], totals[other, row] = totals[other, row], 0
+            size += np.uint64(enough | (n_dense > 0))
+        for first in range(0, n_dense, 4):
+            _add_four(dense, dense_rows, dense_xs, first, (start, stop), sums, with_means)
+    return np.int64(size)
 
 
 @kernel(inline=True)
-def _take_sums(sums: Floats, other: np.uint32) -> tuple[float, float, float, float, float, float]:
-    taken = (
-        sums[_COUNT, other],
-        sums[_XY, other],
-        sums[_XX, other],
-        sums[_YY, other],
-        sums[_X, other],
-        sums[_Y, other],
-    )
-    for row in range(6):
-        sums[row, other] = 0
-    return taken
+def _add_four(
+    dense: Floats, rows: Indices, xs: Floats, first: int, tile: Any, sums: Floats, with_means: Any
+) -> None:
+    """Four dense rows at a time share the loads and stores of the sums."""
+    a, b, c, d = rows[first], rows[first + 1], rows[first + 2], rows[first + 3]
+    own = xs[first], xs[first + 1], xs[first + 2], xs[first + 3]
+    for place in range(*tile):
+        others = dense[a, place], dense[b, place], dense[c, place], dense[d, place]
+        count = xy = xx = yy = 0.0
+        for index in range(4):
+            x, y = own[index], others[index]
+            rated, y = (1.0, y) if y == y else (0.0, 0.0)
+            count, xy, xx, yy = count + rated, xy + x * y, xx + x * x * rated, yy + y * y
+        sums[_COUNT, place] += count
+        sums[_XY, place] += xy
+        sums[_XX, place] += xx
+        sums[_YY, place] += yy
+    if with_means:
+        for place in range(*tile):
+            others = dense[a, place], dense[b, place], dense[c, place], dense[d, place]
+            x = y = 0.0
+            for index in range(4):
+                rated = others[index] == others[index]
+                x, y = x + (own[index] if rated else 0.0), y + (others[index] if rated else 0.0)
+            sums[_X, place] += x
+            sums[_Y, place] += y
 
 
 @kernel
 def _similarities(
     state: _State, user: int, pearson: bool, shrinkage: float, least_overlap: int
 ) -> tuple[Unsigned, Floats32]:
-    size = _accumulate(state, user, pearson)
-    codes, values, kept = np.empty(size, np.uint32), np.empty(size, np.float32), 0
+    size, sums = _accumulate(state, user, pearson, least_overlap), state.sums
+    codes, values, kept = np.empty(size, np.uint32), np.empty(size, np.float32), np.uint64(0)
     for place in range(size):
-        other = state.touched[place]
-        count, xy, xx, yy, x, y = _take_sums(state.sums, other)
-        own_spread, other_spread = xx - x * x / count, yy - y * y / count
-        similarity = (xy - x * y / count) / np.sqrt(own_spread * other_spread)
+        count, xy = sums[_COUNT, place], sums[_XY, place]
+        xx, yy = own_spread, other_spread = sums[_XX, place], sums[_YY, place]
+        if pearson:
+            x, y = sums[_X, place], sums[_Y, place]
+            own_spread, other_spread = xx - x * x / count, yy - y * y / count
+            xy -= x * y / count
+        similarity = xy / np.sqrt(own_spread * other_spread)
         if shrinkage:
             similarity *= (count - 1) / (count - 1 + shrinkage)
-        codes[kept], values[kept] = other, similarity
-        kept += (
+        counts = (
             (similarity > _LEAST_SIMILARITY)
             & (own_spread > _LEAST_VARIANCE * xx)
             & (other_spread > _LEAST_VARIANCE * yy)
             & (count >= least_overlap)
-            & (other != user)
         )
+        values[place] = similarity if counts else 0
+    for place in range(size):
+        other, value = state.touched[place], values[place]
+        codes[kept], values[kept] = other, value
+        kept += np.uint64((value > 0) & (other != user))
     return codes[:kept].copy(), values[:kept].copy()
 
 
 @kernel
 def _differences(state: _State, user: int) -> tuple[Unsigned, Floats32, Floats32]:
-    size = _accumulate(state, user, np.bool_(True))
-    codes, kept = np.empty(size, np.uint32), 0
+    size, sums = _accumulate(state, user, np.bool_(True), np.int64(1)), state.sums
+    codes, kept = np.empty(size, np.uint32), np.uint64(0)
     counts, means = np.empty(size, np.float32), np.empty(size, np.float32)
     for place in range(size):
-        other = state.touched[place]
-        count, _, _, _, x, y = _take_sums(state.sums, other)
-        codes[kept], counts[kept], means[kept] = other, count, (y - x) / count
-        kept += other != user
-    return codes[:kept], counts[:kept], means[:kept]
+        other, count = state.touched[place], sums[_COUNT, place]
+        codes[kept], counts[kept] = other, count
+        means[kept] = (sums[_Y, place] - sums[_X, place]) / count
+        kept += np.uint64((count > 0) & (other != user))
+    return codes[:kept].copy(), counts[:kept].copy(), means[:kept].copy()

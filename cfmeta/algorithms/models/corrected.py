@@ -1,6 +1,7 @@
 """The model behind rating predictors that correct an average with other ratings."""
 
 from abc import abstractmethod
+from collections.abc import Iterator
 
 from cfmeta.algorithms.averages import ItemAverage, LearntBaseline, UserAverage, UserItemBaseline
 from cfmeta.algorithms.base import Cost, Model, check_codes
@@ -42,6 +43,12 @@ class CorrectedModel(Model):
         self._centre = centre.fit(train, seed=0)
         is_baseline = isinstance(centre, UserItemBaseline | LearntBaseline)
         self._baseline = self._centre if is_baseline else LearntBaseline().fit(train, seed=0)
+
+    def profile(self, user: int) -> Iterator[tuple[int, float]]:
+        """Each of the user's items, and the deviation of its rating."""
+        own = slice(self.profiles.starts[user], self.profiles.starts[user + 1])
+        items, values = self.profiles.codes[own], self.profiles.values[own]
+        return zip(items.tolist(), values.tolist(), strict=True)
 
     @abstractmethod
     def correct_user(self, user: int) -> Floats32:
