@@ -178,6 +178,22 @@ def test_slim_matches_scikit_learn(shape, ridge, lasso):
         np.testing.assert_allclose(np.nan_to_num(scores[:, item]), expected, atol=1e-4)
 
 
+def test_slim_matches_scikit_learn_where_few_users_have_long_profiles():
+    from sklearn.linear_model import ElasticNet
+
+    x = 1.0 * (np.random.default_rng(0).random((6, 700)) < 0.5)
+    x = x[:, x.any(axis=0)]
+    train = Interactions.from_codes(*np.nonzero(x))
+    weights = SLIM(regularisation=200, tolerance=1e-5).fit(train, 0).right.rows.transposed()
+    assert np.median(np.diff(weights.starts)) > 200
+    for item in range(0, 40, 4):
+        peer = ElasticNet(200.5 / 6, l1_ratio=0.5 / 200.5, positive=True, fit_intercept=False)
+        expected = peer.set_params(tol=1e-9).fit(np.delete(x, item, axis=1), x[:, item]).coef_
+        own = slice(weights.starts[item], weights.starts[item + 1])
+        found = np.bincount(weights.codes[own], weights.values[own], train.n_items)
+        np.testing.assert_allclose(np.delete(found, item), expected, atol=1e-5)
+
+
 def test_slim_with_one_neighbour_is_a_shrunk_simple_regression():
     train = Interactions.from_codes([0, 0, 0, 1, 1, 2, 2, 3], [0, 1, 2, 0, 1, 0, 1, 1])
     scores = scores_of(SLIM(regularisation=2, sparsity=0.5, neighbours=1), train)

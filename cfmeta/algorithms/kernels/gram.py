@@ -18,6 +18,8 @@ class Gram:
     overlaps: SparseRows
     """Everything but the diagonal."""
     diagonal: Floats32
+    holders: SparseRows
+    """Each item's users: the Gram matrix is this times its transpose."""
     members: Indices
     """The code that each row stands for, ascending."""
     note: str = ""
@@ -46,4 +48,4 @@ def user_gram(train: Interactions) -> Gram:
 
 def _gram(rows: Interactions, mirror: Interactions, members: Indices, note: str = "") -> Gram:
     overlaps = nearest(rows, mirror, rows.n_users)
-    return Gram(overlaps, rows.user_counts.astype(np.float32), members, note)
+    return Gram(overlaps, rows.user_counts.astype(np.float32), SparseRows.ones(rows), members, note)
