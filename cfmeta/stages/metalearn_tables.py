@@ -1,18 +1,19 @@
 """The tables of the metalearn stage."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from functools import cached_property
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
+from cfmeta.arrays import Array, Floats
+from cfmeta.metalearning.measures import LOWER_IS_BETTER
 from cfmeta.metalearning.problems import Problem
 from cfmeta.runner.task import Outcome
 from cfmeta.stages.tables import ColumnType, Table
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 def _key(*more: str) -> dict[str, ColumnType]:
@@ -56,9 +57,6 @@ METALEVEL_RUNS = Table(
     },
 )
 
-NO_THRESHOLD = 0
-"""Stands for null while rows are grouped."""
-
 
 @dataclass(frozen=True)
 class Run:
@@ -71,78 +69,105 @@ class Run:
     uses_features: bool
     outcome: Outcome
 
+    @cached_property
+    def columns(self) -> dict[str, Sequence[Any]]:
+        """The measure and threshold of each column of `measured`."""
+        thresholds = self.outcome.result["thresholds"].items()
+        pairs = [(name, t) for name, most in thresholds for t in range(1, most + 1) or [None]]
+        return dict(zip(("measure", "threshold"), zip(*pairs, strict=True), strict=True))
+
+    @cached_property
+    def measured(self) -> dict[str, Floats]:
+        """`value` and `baseline`, as datasets × columns."""
+        table, rows = self.outcome.result["measures"], len(self.problem.datasets)
+        return {name: table[name].to_numpy().reshape(rows, -1) for name in table.column_names}
+
+    @property
+    def datasets(self) -> dict[str, Sequence[Any]]:
+        return {"dataset": self.problem.datasets, "family": self.problem.families}
+
 
 def tables_of(runs: list[Run]) -> dict[Table, Any]:
-    import pandas as pd
-
-    from cfmeta.metalearning.summary import compare_methods, summarise
-
-    records = [
-        {
-            **run.labels,
-            **vars(run.outcome),
-            "base": run.base,
-            "parameters": json.dumps(run.parameters),
-            "uses_features": run.uses_features,
-        }
-        for run in runs
-    ]
     done = [run for run in runs if run.outcome.status == "ok"]
-    if not done:
-        return {METALEVEL: [], PREDICTIONS: [], SUMMARY: [], TESTS: [], METALEVEL_RUNS: records}
-    metalevel = pd.concat(map(_measures, done), ignore_index=True)
-    # A learner that ignores features stands under every set, but is one method to the tests.
-    methods = metalevel.assign(features=metalevel["features"].where(metalevel["uses_features"], ""))
-    methods = methods[methods["threshold"] == NO_THRESHOLD].drop_duplicates(list(METALEVEL.key))
+    parts = {
+        METALEVEL: [_crossed(r.labels, r.datasets, r.columns, r.measured) for r in done],
+        PREDICTIONS: list(map(_predictions, done)),
+        SUMMARY: list(map(_summary, done)),
+    }
     return {
-        METALEVEL: _with_null_thresholds(metalevel),
-        PREDICTIONS: pd.concat(map(_predictions, done), ignore_index=True),
-        SUMMARY: _with_null_thresholds(summarise(metalevel)),
-        TESTS: list(compare_methods(methods)),
-        METALEVEL_RUNS: records,
+        **{table: pa.concat_tables(each) if each else [] for table, each in parts.items()},
+        TESTS: list(_tests(done)),
+        METALEVEL_RUNS: [
+            {
+                **run.labels,
+                **vars(run.outcome),
+                "base": run.base,
+                "parameters": json.dumps(run.parameters),
+                "uses_features": run.uses_features,
+            }
+            for run in runs
+        ],
     }
 
 
-def _with_null_thresholds(frame: "pd.DataFrame") -> "pd.DataFrame":
-    return frame.assign(threshold=frame["threshold"].where(frame["threshold"] != NO_THRESHOLD))
-
-
-def _measures(run: Run) -> "pd.DataFrame":
+def _predictions(run: Run) -> pa.Table:
     result = run.outcome.result
-    names, thresholds = zip(*_measure_columns(result["values"]), strict=True)
-    value, baseline = (
-        np.column_stack([np.array(values, float) for values in result[part].values()])
-        for part in ("values", "baseline")
+    ranks = {
+        "predicted_rank": result["ranks"]["predicted_rank"].to_numpy(),
+        "true_rank": run.problem.target.ranks,
+    }
+    datasets = run.datasets | {"chosen": result["chosen"]}
+    return _crossed(run.labels, datasets, {"algorithm": run.problem.algorithms}, ranks)
+
+
+def _summary(run: Run) -> pa.Table:
+    from cfmeta.metalearning.summary import summarise
+
+    measures, families = np.array(run.columns["measure"]), np.array(run.problem.families)
+    units = dict(summarise(run.measured["value"], run.measured["baseline"], measures, families))
+    cells = {name: np.stack([each[name] for each in units.values()]) for name in SUMMARY.values}
+    return _crossed(run.labels, {"over": list(units)}, run.columns, cells)
+
+
+def _tests(runs: list[Run]) -> Iterator[dict[str, Any]]:
+    from cfmeta.metalearning.summary import COMPARED, PROBLEM, compare_methods
+
+    problems: dict[tuple[str, ...], dict[tuple[str, str], Run]] = {}
+    for run in runs:
+        # A learner that ignores features stands under every set, but is one method to the tests.
+        method = run.labels["features"] * run.uses_features, run.labels["learner"]
+        problems.setdefault(tuple(run.labels[key] for key in PROBLEM), {}).setdefault(method, run)
+    for methods in problems.values():
+        first = next(iter(methods.values()))
+        for measure in COMPARED:
+            column = first.columns["measure"].index(measure)
+            values = np.column_stack([run.measured["value"][:, column] for run in methods.values()])
+            merits = -values if measure in LOWER_IS_BETTER else values
+            for over, test in compare_methods(merits, np.array(first.problem.families)):
+                for (features, learner), rank in zip(methods, test.mean_ranks, strict=True):
+                    own = {"features": features, "learner": learner, "mean_rank": rank}
+                    yield {**first.labels, **vars(test), "measure": measure, "over": over, **own}
+
+
+def _crossed(
+    labels: Mapping[str, str],
+    rows: Mapping[str, Sequence[Any]],
+    columns: Mapping[str, Sequence[Any]],
+    cells: Mapping[str, Floats],
+) -> pa.Table:
+    """A long table of matrices, with the names of their rows and columns. Names are coded."""
+    shape = [len(next(iter(side.values()))) for side in (rows, columns)]
+    row, column = np.indices(shape, np.int32).reshape(2, -1)
+    sides = (
+        ({name: [label] for name, label in labels.items()}, np.zeros_like(row)),
+        (rows, row),
+        (columns, column),
     )
-    frame = _per_dataset(run, {"measure": names, "threshold": thresholds})
-    return frame.assign(
-        value=value.ravel(), baseline=baseline.ravel(), uses_features=run.uses_features
+    return pa.table(
+        {name: _spread(names, places) for side, places in sides for name, names in side.items()}
+        | {name: pa.array(matrix.ravel(), from_pandas=True) for name, matrix in cells.items()}
     )
 
 
-def _measure_columns(values: Mapping[str, Any]) -> Iterator[tuple[str, int]]:
-    for name, per_dataset in values.items():
-        if np.ndim(per_dataset[0]):
-            yield from ((name, t + 1) for t in range(len(per_dataset[0])))
-        else:
-            yield name, NO_THRESHOLD
-
-
-def _predictions(run: Run) -> "pd.DataFrame":
-    result, algorithms = run.outcome.result, run.problem.algorithms
-    return _per_dataset(run, {"algorithm": algorithms}).assign(
-        predicted_rank=np.ravel(result["ranks"]),
-        true_rank=run.problem.target.ranks.ravel(),
-        chosen=np.repeat([json.dumps(chosen) for chosen in result["chosen"]], len(algorithms)),
-    )
-
-
-def _per_dataset(run: Run, columns: Mapping[str, Any]) -> "pd.DataFrame":
-    """The given rows once for each dataset."""
-    import pandas as pd
-
-    datasets = pd.DataFrame({"dataset": run.problem.datasets, "family": run.problem.families})
-    inner = pd.DataFrame({**columns, **run.labels})
-    outer_rows, inner_rows = np.indices((len(datasets), len(inner))).reshape(2, -1)
-    parts = [datasets.take(outer_rows), inner.take(inner_rows)]
-    return pd.concat([part.reset_index(drop=True) for part in parts], axis=1)
+def _spread(names: Sequence[Any], places: Array) -> pa.Array:
+    return pa.array(names).dictionary_encode().take(places)

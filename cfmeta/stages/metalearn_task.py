@@ -6,16 +6,18 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from cfmeta.arrays import Floats, Mask
+from cfmeta.datasets.buffers import to_arrow
 from cfmeta.metalearning.embedding import embed
 from cfmeta.metalearning.learners import LEARNERS
 from cfmeta.metalearning.measures import measure_all
 from cfmeta.metalearning.targets import Target
-from cfmeta.metalearning.validation import Metadata, Validation
+from cfmeta.metalearning.validation import Metadata, Predictions, Validation
 
 # Raise this when preprocessing, validation, embeddings or measures would give other results.
-METALEARN_VERSION = 1
+METALEARN_VERSION = 2
 
 
 def validate_learner(
@@ -28,7 +30,6 @@ def validate_learner(
     graphs: Sequence[dict[str, int]] | None = None,
     sigma: int = 0,
 ) -> dict[str, Any]:
-    """Every held-out ranking, and each measure of it and of AVG's ranking."""
     nested = Validation(**validation)
     graphs_json = json.dumps(graphs)
 
@@ -42,12 +43,30 @@ def validate_learner(
         embedded if graphs else None,
     )
     average = nested.predict(LEARNERS["AVG"](), Metadata.of(target, groups)).ranks
+    return task_result(target, predictions, average)
+
+
+def task_result(target: Target, predictions: Predictions, average: Floats) -> dict[str, Any]:
+    """Every held-out ranking, and each measure of it and of AVG's ranking.
+
+    The bulk is in tables, one dataset after another, which a run with nothing to do never decodes.
+    """
+    values, baseline = (measure_all(target, each, average) for each in (predictions.ranks, average))
     return {
-        "ranks": predictions.ranks,
-        "chosen": predictions.parameters,
-        "values": measure_all(target, predictions.ranks, average),
-        "baseline": measure_all(target, average, average),
+        "chosen": [json.dumps(parameters) for parameters in predictions.parameters],
+        "ranks": _flat(predicted_rank=predictions.ranks),
+        "thresholds": {
+            name: each.shape[1] if each.ndim > 1 else 0 for name, each in values.items()
+        },
+        "measures": _flat(
+            value=np.column_stack(list(values.values())),
+            baseline=np.column_stack(list(baseline.values())),
+        ),
     }
+
+
+def _flat(**matrices: Floats) -> pa.Table:
+    return pa.Table.from_arrays([to_arrow(m.ravel()) for m in matrices.values()], list(matrices))
 
 
 @functools.lru_cache(maxsize=512)

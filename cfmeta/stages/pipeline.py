@@ -55,7 +55,7 @@ class Pipeline:
     def run(self) -> None:
         if self.study.keep_going and self.study.survey.problems:
             self._run_ahead()
-        self.study.require_every_dataset()
+            self.study.require_every_dataset()
         self._check()
         record_run(self.study, self._stages)
         if not self.only:

@@ -5,12 +5,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from cfmeta.arrays import Array
 from cfmeta.runner.table_format import FORMAT_VERSION, VERSION_KEY
 
 ColumnType = Literal["string", "int64", "float64", "bool"]
+
+_ROWS_AT_ONCE = 250_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,26 +30,47 @@ class Table:
         return f"{self.name}.parquet"
 
     def encode(self, rows: Any) -> bytes:
-        """The file for a list of dicts, a DataFrame or an Arrow table. NaN becomes null."""
+        """The file for a list of dicts, a DataFrame or an Arrow table.
+
+        NaN becomes null, except in an Arrow table, whose columns may be dictionary-coded.
+        """
         columns = {**self.key, **self.values}
         metadata = {VERSION_KEY: str(FORMAT_VERSION), "cfmeta.key": ",".join(self.key)}
         schema = pa.schema(columns.items(), metadata)
         if not len(rows):
             table = schema.empty_table()
         elif isinstance(rows, pa.Table):
-            table = rows.select(schema.names).cast(schema)
+            table = rows.select(schema.names)
         else:
             arrays = [
                 pa.array(_column(rows, field.name), field.type, from_pandas=True)
                 for field in schema
             ]
             table = pa.Table.from_arrays(arrays, schema=schema)
-        if table.group_by(list(self.key), use_threads=False).aggregate([]).num_rows < len(table):
-            raise RuntimeError(f"{self.file_name} would repeat a key of {', '.join(self.key)}")
-        buffer = pa.BufferOutputStream()
-        ordered = table.sort_by([(name, "ascending") for name in self.key])
-        pq.write_table(ordered, buffer, compression="zstd")
+        table = table.combine_chunks()
+        buffer, order = pa.BufferOutputStream(), self._order(table)
+        with pq.ParquetWriter(buffer, schema, compression="zstd") as writer:
+            # Spelt out all at once, the names of a large table would take gigabytes.
+            for start in range(0, len(order), _ROWS_AT_ONCE):
+                writer.write_table(table.take(order[start : start + _ROWS_AT_ONCE]).cast(schema))
         return bytes(buffer.getvalue())
+
+    def _order(self, table: pa.Table) -> Array:
+        places = [_places(table[name].combine_chunks()) for name in self.key]
+        order = np.lexsort(places[::-1])
+        if not np.any([np.diff(each[order]) != 0 for each in places], axis=0).all():
+            raise RuntimeError(f"{self.file_name} would repeat a key of {', '.join(self.key)}")
+        return order
+
+
+def _places(column: pa.Array) -> Array:
+    """Small numbers that sort as the values do, with nulls last."""
+    import pyarrow.compute as pc
+
+    coded = column.dictionary_encode()
+    last = len(coded.dictionary) + 1
+    places = pc.rank(coded.dictionary, tiebreaker="dense").take(coded.indices).fill_null(last)
+    return np.asarray(places, np.min_scalar_type(last))
 
 
 def _column(rows: Any, name: str) -> Any:

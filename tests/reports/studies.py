@@ -7,9 +7,9 @@ import json
 import numpy as np
 import pandas as pd
 
-from cfmeta.metalearning.measures import measure_all
 from cfmeta.metalearning.problems import Problem
 from cfmeta.metalearning.ranks import order_by
+from cfmeta.metalearning.validation import Predictions
 from cfmeta.reports.parts import Results
 from cfmeta.runner.task import Outcome
 from cfmeta.stages import user_tables
@@ -18,6 +18,7 @@ from cfmeta.stages.datasets import DATASETS
 from cfmeta.stages.metadataset import MEAN_SCORES, METADATASET, METATARGETS
 from cfmeta.stages.metafeatures import METAFEATURE_RUNS
 from cfmeta.stages.metalearn_tables import Run, tables_of
+from cfmeta.stages.metalearn_task import task_result
 from cfmeta.stages.report import own_scores
 
 AWKWARD = ["../x", "<script>alert(1)</script>", "=1+1", "$a_b$", "50%", "Zoë", "推荐系统", "_a\nb"]
@@ -109,17 +110,15 @@ def with_metalevel(results, sets, noises, validations=("leave-one-family-out",))
         cells = cells.assign(rank=target.ranks.ravel(), score=target.scores.ravel(), family="")
         targets.append(cells.assign(**labels, measures=json.dumps(MEASURES[task])))
         average = order_by(np.tile(np.nanmean(target.scores, axis=0), (len(target.scores), 1)))
-        baseline = measure_all(target, average, average)
         for features, learner, validation in itertools.product(sets, ["AVG", *noises], validations):
             noise = random.normal(0, np.nanstd(target.scores), average.shape)
             ranks = (
                 order_by(target.scores + noises[learner] * noise) if learner in noises else average
             )
-            values = measure_all(target, ranks, average)
-            result = {"ranks": ranks, "chosen": [{}] * len(ranks), "values": values}
+            result = task_result(target, Predictions(ranks, [{}] * len(ranks)), average)
             method = {"features": features, "learner": learner, "validation": validation}
             base = "KNN" if learner in noises else learner
-            outcome = Outcome("ok", result=result | {"baseline": baseline})
+            outcome = Outcome("ok", result=result)
             runs.append(Run(labels | method, problem, base, {}, learner in noises, outcome))
     features = pd.concat(
         grid(set=[name], feature=names("user.count", size, AWKWARD), dataset=datasets)

@@ -103,7 +103,7 @@ def test_imports_alone_give_every_table():
 
     # A change here needs a new version.
     pinned = (METADATASET_VERSION, METALEARN_VERSION, summary["mean"].sum())
-    assert pinned == pytest.approx((2, 1, 841.171))
+    assert pinned == pytest.approx((2, 2, 841.171))
 
 
 def test_a_family_s_scores_change_none_of_its_own_predictions():

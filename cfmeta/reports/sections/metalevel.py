@@ -5,7 +5,7 @@ from itertools import groupby
 
 import pandas as pd
 
-from cfmeta.metalearning.summary import METHOD
+from cfmeta.metalearning.summary import COMPARED, METHOD
 from cfmeta.metalearning.validation import MIN_GROUPS
 from cfmeta.reports.charts.curves import MOST_LINES, Curves, curve_plot
 from cfmeta.reports.charts.heat_map import Grid, Scale, heat_map
@@ -13,7 +13,7 @@ from cfmeta.reports.charts.rows import Dots, dot_plot, violin_plot
 from cfmeta.reports.parts import MOST_ROWS, Figure, Finding, Part, Results, Table
 from cfmeta.reports.sections.across_datasets import critical_difference
 from cfmeta.reports.sections.sensitivity import sensitivity
-from cfmeta.reports.sections.trials import BASELINE, MEASURES, Trial, method_name, trials_of
+from cfmeta.reports.sections.trials import BASELINE, Trial, method_name, trials_of
 from cfmeta.reports.sections.verdict import verdict
 from cfmeta.reports.wording import fixed, listing
 
@@ -191,7 +191,7 @@ def _violins(trial: Trial) -> Figure:
 
 
 def _table(trial: Trial) -> pd.DataFrame:
-    rows = pd.DataFrame({measure: trial.means(measure) for measure in MEASURES})
+    rows = pd.DataFrame({measure: trial.means(measure) for measure in COMPARED})
     gains = trial.gains(trial.criterion).rename(columns={"mean": f"gain in {trial.criterion}"})
     rows = (
         rows.join(gains).sort_values(trial.criterion, ascending=False, kind="stable").reset_index()

@@ -7,7 +7,7 @@ import pandas as pd
 
 from cfmeta.metalearning.learners import LEARNERS
 from cfmeta.metalearning.measures import LOWER_IS_BETTER
-from cfmeta.metalearning.summary import METHOD, PROBLEM
+from cfmeta.metalearning.summary import COMPARED, METHOD, PROBLEM
 from cfmeta.metalearning.targets import PARETO
 from cfmeta.reports.parts import Results
 from cfmeta.reports.sections.contests import design_order
@@ -15,8 +15,6 @@ from cfmeta.reports.significance import Units
 from cfmeta.reports.wording import setting
 
 BASELINE = "AVG"
-MEASURES = ("tau", "hit", "regret")
-"""The rows of `metalevel` that the report reads."""
 MEASURE_NAMES = {"tau": "Kendall's tau", "hit": "hit rate"}
 
 
@@ -124,7 +122,7 @@ def trials_of(results: Results) -> list[Trial]:
     runs = dict(iter(results["metalevel_runs"].groupby(PROBLEM)))
     trials = [
         Trial(*map(str, key), same, runs[key])  # type: ignore[arg-type, call-arg]
-        for key, same in rows[rows["measure"].isin(MEASURES)].groupby(PROBLEM)
+        for key, same in rows[rows["measure"].isin(COMPARED)].groupby(PROBLEM)
     ]
     return sorted(
         trials,
