@@ -34,7 +34,7 @@ class Forest:
         self._members = np.empty((trees, rows), np.int64)
         _grow(
             columns,
-            np.argsort(columns, axis=1, kind="stable"),
+            np.argsort(columns, axis=1, kind="stable").argsort(axis=1).astype(float),
             np.array(similarity, np.float64, order="C"),
             self._draws,
             tried,
@@ -69,7 +69,7 @@ class Forest:
 @kernel(exact=True)
 def _grow(
     columns: Floats,
-    orders: Indices,
+    places: Floats,
     similarity: Floats,
     draws: Floats,
     tried: int,
@@ -82,16 +82,16 @@ def _grow(
     shuffled = np.empty(feature_count, np.int64)
     for feature in range(feature_count):
         shuffled[feature] = feature
-    inside = np.empty(rows, np.int64)
-    ordered = np.empty(rows + 1, np.int64)
-    pull = np.empty(rows)
+    # These are indexed by position among the node's members.
+    links = np.empty(rows * rows)
+    pull, own_places, link = np.empty(rows), np.empty(rows), np.empty(rows)
+    ordered = np.empty(rows, np.int64)
     state = seed % 2147483646 + 1
 
     for tree in range(len(draws)):
         drawn, nodes, members = draws[tree], all_nodes[tree], all_members[tree]
         size = 0
         for row in range(rows):
-            inside[row] = 0
             if drawn[row] > 0:
                 members[size] = row
                 size += 1
@@ -100,21 +100,21 @@ def _grow(
         while node + 1 < node_count:
             node += 1
             start, stop = nodes[node, _START], nodes[node, _STOP]
+            inside, size = members[start:stop], stop - start
             weight = total = purest = 0.0
-            for a in range(start, stop):
-                row = members[a]
-                pull[row] = 0.0
-                for b in range(start, stop):
-                    pull[row] += drawn[members[b]] * similarity[row, members[b]]
+            for a in range(size):
+                row, summed = inside[a], 0.0
+                for b in range(size):
+                    links[a * size + b] = drawn[inside[b]] * similarity[row, inside[b]]
+                    summed += links[a * size + b]
+                pull[a] = summed
                 weight += drawn[row]
-                total += drawn[row] * pull[row]
+                total += drawn[row] * summed
                 purest += drawn[row] * similarity[row, row]
             best = total / weight
             if purest <= best + _LEAST_GAIN:
                 continue
 
-            for a in range(start, stop):
-                inside[members[a]] = 1
             seen = varying = 0
             while seen < feature_count and varying < tried:
                 state = state * 48271 % 2147483647
@@ -122,23 +122,22 @@ def _grow(
                 feature = shuffled[other]
                 shuffled[other], shuffled[seen] = shuffled[seen], feature
                 seen += 1
-                values, size = columns[feature], 0
-                for position in range(rows):
-                    ordered[size] = orders[feature, position]
-                    size += inside[ordered[size]]
-                if values[ordered[0]] == values[ordered[size - 1]]:
+                for a in range(size):
+                    own_places[a] = places[feature, inside[a]]
+                _order_and_link(size, own_places, links, ordered, link)
+                values = columns[feature]
+                if values[inside[ordered[0]]] == values[inside[ordered[size - 1]]]:
                     continue
                 varying += 1
                 # Sums of similarity within the left child, and between it and the whole node.
                 left_weight = within = across = 0.0
-                for a in range(size - 1):
-                    row, link = ordered[a], 0.0
-                    for b in range(a):
-                        link += drawn[ordered[b]] * similarity[row, ordered[b]]
-                    within += drawn[row] * (2 * link + drawn[row] * similarity[row, row])
-                    across += drawn[row] * pull[row]
+                for position in range(size - 1):
+                    a = ordered[position]
+                    row = inside[a]
+                    within += drawn[row] * (2 * link[a] + links[a * size + a])
+                    across += drawn[row] * pull[a]
                     left_weight += drawn[row]
-                    low, high = values[row], values[ordered[a + 1]]
+                    low, high = values[row], values[inside[ordered[position + 1]]]
                     right = (total - 2 * across + within) / (weight - left_weight)
                     if low < high and within / left_weight + right > best + _LEAST_GAIN:
                         best = within / left_weight + right
@@ -149,7 +148,6 @@ def _grow(
             middle, feature = start, nodes[node, _FEATURE]
             for a in range(start, stop):
                 row = members[a]
-                inside[row] = 0
                 if feature != _LEAF and columns[feature, row] <= thresholds[tree, node]:
                     members[a], members[middle] = members[middle], row
                     middle += 1
@@ -160,6 +158,24 @@ def _grow(
                 nodes[right_child, _START], nodes[right_child, _STOP] = middle, stop
                 nodes[left, _DEPTH] = nodes[right_child, _DEPTH] = nodes[node, _DEPTH] + 1
                 node_count += 2
+
+
+@kernel
+def _order_and_link(
+    size: int, places: Floats, links: Floats, ordered: Indices, link: Floats
+) -> None:
+    """Sort a node's members by `places`, and sum each one's links to those that come before it.
+
+    Counting is quadratic, like the sums, but vectorises with them and never branches.
+    """
+    for a in range(size):
+        own, place = links[a * size :], places[a]
+        before, summed = 0, 0.0
+        for b in range(size):
+            is_before, value = places[b] < place, own[b]
+            before += is_before
+            summed += value if is_before else 0.0
+        ordered[before], link[a] = a, summed
 
 
 @kernel(exact=True)

@@ -122,7 +122,7 @@ def _scored(truth: Floats, predicted: Floats) -> Floats:
 
 
 def _cosine(truth: Floats, predicted: Floats) -> Floats:
-    truth, predicted = np.nan_to_num(truth), np.nan_to_num(predicted)
+    truth, predicted = (np.where(np.isnan(side), 0, side) for side in (truth, predicted))
     truth_norm = (truth**2).sum(axis=1)
     norms = np.sqrt(truth_norm * (predicted**2).sum(axis=1))
     cosine = (truth * predicted).sum(axis=1) / np.where(norms > 0, norms, 1)

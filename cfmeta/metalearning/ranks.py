@@ -62,9 +62,10 @@ def column_means(values: Floats, default: float) -> Floats:
 
 
 def pair_signs(ranks: Floats) -> Floats:
-    """For each row and ordered pair of algorithms: ±1, 0 for a tie, NaN if either is missing."""
-    signs: Floats = np.sign(ranks[:, :, None] - ranks[:, None, :])
-    return signs.reshape(len(ranks), -1)
+    """For each row and pair of algorithms: ±1, 0 for a tie, NaN if either is missing."""
+    first, second = np.triu_indices(ranks.shape[1], 1)
+    signs: Floats = np.sign(ranks[:, first] - ranks[:, second])
+    return signs
 
 
 def pairwise_tau(ranks: Floats) -> Floats:

@@ -47,6 +47,15 @@ def test_neighbours_match_scikit_learn_and_share_ties(random):
     assert neighbour_weights(np.array([[0, np.nan]]), known, 2).tolist() == [[1, 0.5, 0.5, 0]]
 
 
+def test_copies_of_a_dataset_tie_whatever_the_rounding_and_the_gaps(random):
+    known = 1e6 + random.normal(size=(40, 30))
+    known[20:] = known[:20]
+    known[20:][random.random((20, 30)) < 0.3] = np.nan
+    np.testing.assert_array_equal(
+        neighbour_weights(known[:20], known, 1), np.tile(np.eye(20), 2) / 2
+    )
+
+
 @pytest.mark.parametrize("min_split", [12, 30])
 def test_a_regression_tree_matches_scikit_learn(random, min_split):
     features, targets = random.normal(size=(60, 4)), random.normal(size=(60, 3))
