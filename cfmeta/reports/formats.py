@@ -57,7 +57,7 @@ def to_latex(rows: pd.DataFrame) -> bytes:
     """A `tabular` for booktabs."""
     sides = "".join("r" if pd.api.types.is_numeric_dtype(kind) else "l" for kind in rows.dtypes)
     header, *body = (
-        " & ".join(" ".join(visible(cell_text(v)).split()).translate(_LATEX) for v in row) + r" \\"
+        " & ".join(map(_latex_cell, row)) + r" \\"
         for row in (tuple(rows.columns), *rows.itertuples(index=False, name=None))
     )
     lines = [rf"\begin{{tabular}}{{{sides}}}", r"\toprule", header, r"\midrule", *body]
@@ -73,6 +73,12 @@ def file_stem(title: str, taken: Container[str]) -> str:
         copy += 1
         name = f"{stem}-{copy}"
     return name
+
+
+def _latex_cell(value: Any) -> str:
+    # macOS spells accents in file names as separate marks, which pdfLaTeX refuses.
+    text = unicodedata.normalize("NFC", visible(cell_text(value)))
+    return " ".join(text.split()).translate(_LATEX)
 
 
 def _inert(value: Any) -> Any:

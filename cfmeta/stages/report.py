@@ -1,6 +1,10 @@
 """The report stage: one page on whichever stages have results."""
 
+import logging
 from typing import TYPE_CHECKING, Any
+
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
 
 from cfmeta.errors import InputError
 from cfmeta.runner.task import Task
@@ -9,7 +13,7 @@ from cfmeta.stages.base import Finished, Stage
 from cfmeta.stages.order import STAGES
 from cfmeta.stages.outputs import Outputs
 from cfmeta.stages.state import described_stages, first_stale
-from cfmeta.stages.tables import Table, read_table
+from cfmeta.stages.tables import Table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -18,7 +22,7 @@ if TYPE_CHECKING:
     from cfmeta.stages.study import Study
 
 # Raise this when the same tables would give another report.
-_REPORT_VERSION = 3
+REPORT_VERSION = 4
 
 # Bulky, and of no use to the page.
 _UNREAD = {
@@ -58,7 +62,7 @@ class ReportStage(Stage[ReportSection]):
             list(fact.items()) if isinstance(fact, dict) else fact
             for fact in self._facts(study).values()
         ]
-        return [_REPORT_VERSION, self.section(study).model_dump(), facts]
+        return [REPORT_VERSION, self.section(study).model_dump(), facts]
 
     def plan(self, study: "Study") -> list[Task]:
         return []
@@ -67,6 +71,8 @@ class ReportStage(Stage[ReportSection]):
         return {}
 
     def files(self, study: "Study", finished: Finished) -> dict[str, bytes]:
+        # Without a home folder, as under cron, importing it warns that it has no cache.
+        logging.getLogger("matplotlib").setLevel(logging.ERROR)
         from cfmeta.reports.page import build_report
 
         files = build_report(self.results(study), self.section(study).title)
@@ -118,9 +124,11 @@ class ReportStage(Stage[ReportSection]):
 
 
 def _read(study: "Study", table: Table) -> "pd.DataFrame":
-    rows = read_table(study.folder / table.file_name)
-    if table.name == "metalevel":  # Nine rows in ten have a threshold, and their summary will do.
-        rows = rows.filter(rows["threshold"].is_null())
+    if table.name != "metalevel":
+        return study.read(table)
+    # Nine rows in ten have a threshold, and their summary will do.
+    with (study.folder / table.file_name).open("rb") as file:
+        rows = pq.read_table(file, filters=pc.field("threshold").is_null(), use_threads=False)
     frame: pd.DataFrame = rows.to_pandas()
     return frame
 

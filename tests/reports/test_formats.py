@@ -29,6 +29,7 @@ def test_csv_holds_no_formulas_and_keeps_numbers():
         ("[1]", "{[}1{]}"),
         ("a--b\n\n^^5c", r"a{-}{-}b \textasciicircum{}\textasciicircum{}5c"),
         ("Zoë", "Zoë"),
+        ("Zoe\u0308", "Zoë"),
     ],
 )
 def test_latex_keeps_names_as_text(name, expected):
