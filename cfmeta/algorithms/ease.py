@@ -42,15 +42,13 @@ class EASE(Algorithm):
     def _fit_on_items(self, train: Interactions) -> Model:
         gram = item_gram(train, self.max_items)
         inverse = invert(gram, self.regularisation)
-        positions, scales = np.zeros(train.n_items, np.uint32), np.full(train.n_items, np.nan)
+        positions = np.full(train.n_items, -1, np.int32)
         positions[gram.members] = inverse.positions
-        scales[gram.members] = -1 / inverse.diagonal()
-        kept = train.take(~np.isnan(scales)[train.items])
+        kept = train.take(positions[train.items] >= 0)
         profiles = SparseRows.ones(kept)
-        reordered = profiles._replace(codes=positions[kept.items])
-        return _ItemForm(
-            profiles, reordered, inverse, positions, scales.astype(np.float32), gram.note
-        )
+        reordered = profiles._replace(codes=positions[kept.items].view(np.uint32))
+        members, scales = gram.members.astype(np.uint32), -1 / inverse.diagonal()
+        return _ItemForm(profiles, reordered, inverse, members, scales, gram.note)
 
     def _fit_on_users(self, train: Interactions) -> Model:
         """With K = (XXᵀ + λI)⁻¹, XP = KX and λP = I − XᵀKX: the same model, at users³."""
@@ -71,16 +69,18 @@ class _ItemForm(Model):
     reordered: SparseRows
     """The profiles under the inverse's positions."""
     inverse: Inverse
-    positions: Unsigned
+    members: Unsigned
+    """The items that are modelled."""
     scales: Floats32
-    """−1 / diag(P), or NaN for an item that is not modelled."""
+    """−1 / diag(P), for each of them."""
     note: str = ""
 
     def score_users(self, users: Codes) -> Floats32:
-        rows, panels = self.profiles.checked(users), self.inverse.panels
-        products = np.empty((len(rows), panels.shape[1]), np.float32)
-        scores = np.empty((len(rows), len(self.scales)), np.float32)
-        _score_by_items(self.reordered, rows, panels, products, self.positions, self.scales, scores)
+        rows = self.profiles.checked(users)
+        products = np.empty((len(rows), self.inverse.panels.shape[1]), np.float32)
+        scores = np.empty((len(rows), self.profiles.width), np.float32)
+        model = self.inverse, self.members, self.scales
+        _score_by_items(self.reordered, rows, *model, products, scores)
         _finish(self.profiles, rows, scores)
         return scores
 
@@ -109,19 +109,22 @@ class _UserForm(Model):
 def _score_by_items(
     profiles: SparseRows,
     users: Unsigned,
-    panels: Floats32,
-    products: Floats32,
-    positions: Unsigned,
+    inverse: Inverse,
+    members: Unsigned,
     scales: Floats32,
+    products: Floats32,
     scores: Floats32,
 ) -> None:
+    panels, positions = inverse
     for index in range(len(panels)):
         panel = panels[index]
         for row in range(len(users)):
             multiply_panel(profiles, np.int64(users[row]), panel, products, row, index * PANEL)
     for row in range(len(users)):
-        for item in range(len(scales)):
-            scores[row, item] = products[row, positions[item]] * scales[item]
+        for item in range(scores.shape[1] if len(members) < scores.shape[1] else 0):
+            scores[row, item] = np.nan
+        for member, item in enumerate(members):
+            scores[row, item] = products[row, positions[member]] * scales[member]
 
 
 @kernel

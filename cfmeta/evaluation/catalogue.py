@@ -40,6 +40,7 @@ class Catalogue:
         Returns the positions and `best_first` of `place_targets`, user after user, and each
         user's number of unscored candidates.
         """
+        depth = max(depth, 1)  # Measures of lists alone ask for none, but a list needs an item.
         positions = np.full(len(relevant), depth + 1)
         best_first = (np.arange(len(relevant)) - relevant.user_starts[relevant.users]).astype("i4")
         unscored = np.zeros(relevant.n_users, np.int64)

@@ -5,6 +5,7 @@ import pytest
 
 from cfmeta.algorithms.knn import ItemKNN, UserKNN
 from cfmeta.algorithms.models.factors import FactorModel
+from cfmeta.algorithms.pure_svd import PureSVD
 from cfmeta.algorithms.training import Trained, train_model
 from cfmeta.algorithms.unpersonalised import MostPopular, Random
 from cfmeta.datasets.dataset import Dataset
@@ -121,6 +122,15 @@ def test_looking_at_contenders_alone_changes_nothing(algorithm, candidates, dept
     design = design_of(100, 900, 0.02, candidates=candidates)
     assert_matches_a_full_sort(design, train_model(algorithm, design.source.positives), depth)
     assert min(shortcuts) > len(design.users) / 2
+
+
+@pytest.mark.parametrize("algorithm", [MostPopular(), PureSVD(factors=2)])
+def test_shortcuts_serve_measures_of_lists_alone(algorithm, shortcuts, monkeypatch):
+    monkeypatch.setattr(screening, "_FIRST_PANEL", 16)
+    design = design_of(100, 900, 0.02)
+    trained = train_model(algorithm, design.source.positives)
+    assert design.rank(Scorer(trained, design.source.seen), 0, 3).lists.shape[1] == 3
+    assert shortcuts[1] > 0
 
 
 SEEN = rows((3, 5), (0, 0), (0, 1), (1, 1), *[(2, item) for item in range(5)])

@@ -101,6 +101,16 @@ def test_ranking_measures_match_implicit():
         assert value == pytest.approx(expected[name.lower()])
 
 
+@pytest.mark.parametrize("cells_at_once", [100, 10_000])
+def test_similarity_of_short_lists_counts_their_own_pairs_only(cells_at_once, monkeypatch):
+    monkeypatch.setattr("cfmeta.evaluation.measures.lists._CELLS_AT_ONCE", cells_at_once)
+    cosines = metrics.pairwise.cosine_similarity(FOLD.train.matrix(np.ones(len(FOLD.train))).T)
+    result = measured(FOLD, SCORES, "IntraListSimilarity@40", positives="all")
+    unseen = [np.setdiff1d(range(40), items_of(FOLD.train, user)) for user in result.users]
+    expected = [np.mean([cosines[pair] for pair in permutations(own, 2)]) for own in unseen]
+    assert result.values == pytest.approx(expected)
+
+
 def test_diversity_matches_its_definition_over_pairs():
     cosines = metrics.pairwise.cosine_similarity(FOLD.train.matrix(np.ones(len(FOLD.train))).T)
     lists = [

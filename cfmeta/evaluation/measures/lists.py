@@ -31,23 +31,23 @@ def hamming(rankings: Rankings, k: int) -> Measured:
 @measure("ranking", higher_is_better=False, cutoff="required", needs_lists=True)
 def intra_list_similarity(rankings: Rankings, k: int) -> Measured:
     """Mean cosine between the training users of two items in a list."""
-    from scipy.sparse import csr_array
-
     train, lists = rankings.train, rankings.top(k)
-    listed = lists != NO_ITEM
-    lengths = listed.sum(axis=1)
-    unit_vectors = train.matrix(1 / np.sqrt(train.item_counts[train.items])).T.tocsr()
-    members = csr_array(
-        (np.ones(lengths.sum()), lists[listed], np.append(0, np.cumsum(lengths))),
-        shape=(len(lists), train.n_items),
-    )
-    # The cosines of all ordered pairs add up to the squared length of the vectors' sum.
-    step = max(1, _CELLS_AT_ONCE // train.n_users)
-    sums = (members[first : first + step] @ unit_vectors for first in range(0, len(lists), step))
-    squared = np.concatenate(
-        [csr_array((s.data**2, s.indices, s.indptr), s.shape).sum(1) for s in sums]
-    )
-    between = np.maximum(squared - members @ (train.item_counts > 0), 0)
+    lengths = (lists != NO_ITEM).sum(axis=1)
+    items, codes = np.unique(lists, return_inverse=True)
+    by_user = train.matrix(1 / np.sqrt(train.item_counts[train.items]))[:, items]
+    by_user.data[items[by_user.indices] == NO_ITEM] = 0
+    by_item, codes = by_user.T.tocsr(), codes.reshape(lists.shape)
+    cells = np.argsort(codes, axis=None)
+    starts, step = np.append(0, np.cumsum(np.bincount(codes.flat))), _CELLS_AT_ONCE // len(items)
+    between = np.zeros(len(lists))
+    # The cosines of a few items with all others serve every list that holds one of those few.
+    for first in range(0, len(items), step + 1):
+        stop = min(first + step + 1, len(items))
+        cosines = (by_item[first:stop] @ by_user).toarray()
+        np.fill_diagonal(cosines[:, first:], 0)
+        rows, places = np.divmod(cells[starts[first] : starts[stop]], lists.shape[1])
+        own = codes[rows, places] - first
+        np.add.at(between, rows, sum(cosines[own, others[rows]] for others in codes.T))
     return rankings.average(np.where(lengths > 1, between / (lengths * (lengths - 1)), np.nan))
 
 
