@@ -7,8 +7,9 @@ from pydantic import Field
 
 from cfmeta.algorithms.base import Model
 from cfmeta.algorithms.kernels.grouped_sgd import Groups, group_rule
+from cfmeta.algorithms.kernels.layout import FROZEN, LEFT, RIGHT, Layout
 from cfmeta.algorithms.kernels.links import Link
-from cfmeta.algorithms.rating_factors import FROZEN, LEFT, RIGHT, BiasedFactors, Layout
+from cfmeta.algorithms.rating_factors import BiasedFactors, rating_model, score_model
 from cfmeta.arrays import Floats32
 from cfmeta.datasets.interactions import Interactions
 
@@ -63,7 +64,7 @@ class _Asymmetric(BiasedFactors):
         for _ in range(self.epochs):
             pooled.descend(partners, rules)
         tables = {side: pooled.vectors(), 1 - side: partners}
-        return link.model(layout.scores(tables[LEFT], tables[RIGHT], link.offset))
+        return rating_model(link, score_model(layout, tables[LEFT], tables[RIGHT], link.offset))
 
 
 class SVDPlusPlus(_Asymmetric):
@@ -110,4 +111,5 @@ class SCAFM(_Asymmetric):
             users.descend(item_vectors, by_user)
             items.own[:, item_bias] = item_vectors[:, item_bias]
             items.descend(users.vectors(), by_item)
-        return link.model(layout.scores(users.vectors(), items.vectors(), link.offset))
+        scores = score_model(layout, users.vectors(), items.vectors(), link.offset)
+        return rating_model(link, scores)

@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from cfmeta.algorithms.base import Algorithm, Cost, Model, Size
+from cfmeta.algorithms.kernels.indices import Unsigned
 from cfmeta.algorithms.kernels.links import LOGISTIC, gradient
 from cfmeta.algorithms.kernels.sgd import initial_factors
 from cfmeta.algorithms.kernels.triples import (
@@ -16,7 +17,6 @@ from cfmeta.algorithms.kernels.triples import (
     OWN,
     USER,
     Sampling,
-    Unsigned,
     build_sampler,
     draw_triples,
     empty_batch,

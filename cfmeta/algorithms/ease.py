@@ -7,9 +7,10 @@ from pydantic import Field
 
 from cfmeta.algorithms.base import Algorithm, Cost, Model, Size
 from cfmeta.algorithms.kernels.gram import item_gram, user_gram
+from cfmeta.algorithms.kernels.indices import Unsigned
 from cfmeta.algorithms.kernels.inverse import PANEL, Inverse, invert, multiply_panel
 from cfmeta.algorithms.kernels.overlaps import overlap_cost
-from cfmeta.algorithms.kernels.sparse_rows import SparseRows, Unsigned
+from cfmeta.algorithms.kernels.sparse_rows import SparseRows
 from cfmeta.arrays import Codes, Floats, Floats32
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.errors import Diverged
@@ -47,7 +48,7 @@ class EASE(Algorithm):
         kept = train.take(positions[train.items] >= 0)
         profiles = SparseRows.ones(kept)
         reordered = profiles._replace(codes=positions[kept.items].view(np.uint32))
-        members, scales = gram.members.astype(np.uint32), -1 / inverse.diagonal()
+        members, scales = gram.members.astype(np.uint32), np.reciprocal(-inverse.diagonal())
         return _ItemForm(profiles, reordered, inverse, members, scales, gram.note)
 
     def _fit_on_users(self, train: Interactions) -> Model:

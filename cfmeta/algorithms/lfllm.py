@@ -6,9 +6,10 @@ import numpy as np
 from pydantic import Field
 
 from cfmeta.algorithms.base import Cost, Model, Size
-from cfmeta.algorithms.kernels.links import LOGISTIC, Link, SigmoidSum
+from cfmeta.algorithms.kernels.links import LOGISTIC, Link
 from cfmeta.algorithms.kernels.shuffled_sgd import Batches
 from cfmeta.algorithms.mf import learn_biased_scores
+from cfmeta.algorithms.models.sigmoid_sum import SigmoidSum
 from cfmeta.algorithms.rating_factors import BiasedFactors
 from cfmeta.arrays import Floats
 from cfmeta.datasets.interactions import Interactions

@@ -9,11 +9,12 @@ from pydantic import Field
 
 from cfmeta.algorithms.averages import self_regularised_biases
 from cfmeta.algorithms.base import Model
+from cfmeta.algorithms.kernels.layout import KEEP, LEFT, RIGHT, Layout
 from cfmeta.algorithms.kernels.links import LINEAR, Link
 from cfmeta.algorithms.kernels.sgd import dot, permutation
 from cfmeta.algorithms.kernels.shuffled_sgd import Batches
 from cfmeta.algorithms.models.factors import FactorModel
-from cfmeta.algorithms.rating_factors import KEEP, LEFT, RIGHT, BiasedFactors, Layout, RatingFactors
+from cfmeta.algorithms.rating_factors import BiasedFactors, RatingFactors, rating_model, score_model
 from cfmeta.arrays import Codes, Floats, Floats32, Mask
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.errors import Diverged
@@ -42,7 +43,7 @@ class MF(RatingFactors):
         batches.descend(
             link, batches.targets(link, train.values), tables, (rule, rule), self.epochs
         )
-        return layout.scores(*tables, link.offset)
+        return score_model(layout, *tables, link.offset)
 
 
 class BMF(BiasedFactors):
@@ -51,7 +52,8 @@ class BMF(BiasedFactors):
     def fit(self, train: Interactions, seed: int) -> Model:
         random, link = np.random.default_rng(seed), Link.sigmoid(train.values)
         batches = Batches.shuffled(random, train)
-        return link.model(learn_biased_scores(self, random, train, batches, link, train.values))
+        scores = learn_biased_scores(self, random, train, batches, link, train.values)
+        return rating_model(link, scores)
 
 
 def learn_biased_scores(
@@ -67,7 +69,7 @@ def learn_biased_scores(
     tables = _initial_tables(random, layout, train)
     rules = algorithm.rule(LEFT, link.gain), algorithm.rule(RIGHT, link.gain)
     batches.descend(link, batches.targets(link, ratings), tables, rules, algorithm.epochs)
-    return layout.scores(*tables, link.offset)
+    return score_model(layout, *tables, link.offset)
 
 
 def _initial_tables(
@@ -112,7 +114,7 @@ class BiasedMF(RatingFactors):
         users, items = next(islice(self._training(random, standard), epochs, None))
         users[:, : layout.bias_column(LEFT) + 1] *= scale
         items[:, layout.bias_column(RIGHT)] *= scale
-        return layout.scores(users, items, mean)
+        return score_model(layout, users, items, mean)
 
     def _best_epochs(self, random: np.random.Generator, rows: Interactions) -> int:
         fold_size = int(self.validation_share * len(rows))

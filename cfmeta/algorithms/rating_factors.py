@@ -1,77 +1,17 @@
-"""What the rating predictors that learn factors by SGD have in common.
+"""What the rating predictors that learn factors by SGD have in common."""
 
-Biases live in two extra columns of the factor tables, `[p, b_u, 1]` on the left and
-`[q, 1, b_i]` on the right. One dot product then gives the whole score, and one update with
-a rate for each column trains factors and biases together.
-"""
-
-from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 from pydantic import Field
 
-from cfmeta.algorithms.base import Algorithm, Cost, Size, TaskName
-from cfmeta.algorithms.kernels.sgd import initial_factors
+from cfmeta.algorithms.base import Algorithm, Cost, Model, Size, TaskName
+from cfmeta.algorithms.kernels.layout import LEFT, RIGHT, Layout, Step
+from cfmeta.algorithms.kernels.links import LINEAR, Link
 from cfmeta.algorithms.models.factors import FactorModel
+from cfmeta.algorithms.models.sigmoid_sum import SigmoidSum
 from cfmeta.arrays import Floats32
-from cfmeta.simd import WIDTH, padded_zeros
-
-LEFT, RIGHT = 0, 1
-KEEP, RATE = 0, 1
-"""The rows of a rule, which updates a table's row to `keep · row + rate · gradient · partner`."""
-
-Step = tuple[float, float]
-"""The keep and the rate of some columns."""
-FROZEN: Step = (1.0, 0.0)
-
-
-@dataclass(frozen=True)
-class Layout:
-    """The columns of the tables of one fit."""
-
-    factors: int
-    biased: bool = True
-
-    @property
-    def columns(self) -> int:
-        return self.factors + 2 * self.biased
-
-    def bias_column(self, side: int) -> int:
-        return self.factors + side
-
-    def zeros(self, rows: int) -> Floats32:
-        return padded_zeros(rows, self.columns)
-
-    def random(self, random: np.random.Generator, rows: int, deviation: float = 0.1) -> Floats32:
-        """A table of random factors alone."""
-        return initial_factors(random, rows, self.factors, deviation, columns=self.columns)
-
-    def on_side(self, table: Floats32, side: int) -> Floats32:
-        """`table`, given the column of ones that meets the other side's biases."""
-        if self.biased:
-            table[:, self.bias_column(1 - side)] = 1
-        return table
-
-    def rule(self, side: int, factors: Step, bias: Step = FROZEN) -> Floats32:
-        """A side's rule, from the steps of its factors and of its bias."""
-        rule = self.zeros(2)
-        rule[KEEP] = 1
-        with np.errstate(over="ignore"):  # An absurd rate is reported as divergence.
-            rule[:, : self.factors] = np.array(factors)[:, None]
-            if self.biased:
-                rule[:, self.bias_column(side)] = bias
-        return rule
-
-    def scores(self, users: Floats32, items: Floats32, offset: float) -> FactorModel:
-        """The model of a left table of users and a right table of items."""
-        user_biases, item_biases = (
-            table[:, self.bias_column(side)] if self.biased else np.zeros(len(table), np.float32)
-            for side, table in ((LEFT, users), (RIGHT, items))
-        )
-        return FactorModel.with_biases(
-            users[:, : self.factors], items[:, : self.factors], user_biases, item_biases, offset
-        )
+from cfmeta.simd import WIDTH
 
 
 class RatingFactors(Algorithm):
@@ -117,3 +57,19 @@ class BiasedFactors(RatingFactors):
     def rule(self, side: int, gain: float) -> Floats32:
         """The rule of a side that learns both its factors and its bias."""
         return Layout(self.factors).rule(side, self.factor_step(gain), self.bias_step(gain))
+
+
+def score_model(layout: Layout, users: Floats32, items: Floats32, offset: float) -> FactorModel:
+    """The scores of a left table of users and a right table of items."""
+    user_biases, item_biases = (
+        table[:, layout.bias_column(side)] if layout.biased else np.zeros(len(table), np.float32)
+        for side, table in ((LEFT, users), (RIGHT, items))
+    )
+    return FactorModel.with_biases(
+        users[:, : layout.factors], items[:, : layout.factors], user_biases, item_biases, offset
+    )
+
+
+def rating_model(link: Link, scores: FactorModel) -> Model:
+    """The ratings that scores stand for."""
+    return scores if link.loss == LINEAR else SigmoidSum(link.low, [(link.span, scores)])

@@ -9,7 +9,8 @@ from pydantic import Field
 from cfmeta.algorithms.averages import ItemAverage, LearntBaseline, UserAverage, UserItemBaseline
 from cfmeta.algorithms.base import Algorithm, Cost, Model, Size, TaskName
 from cfmeta.algorithms.kernels.co_ratings import CoRatings, RowCache, by_code, cache_bytes
-from cfmeta.algorithms.kernels.sparse_rows import SparseRows, Unsigned
+from cfmeta.algorithms.kernels.indices import Unsigned
+from cfmeta.algorithms.kernels.sparse_rows import SparseRows
 from cfmeta.algorithms.kernels.top_k import keep_largest
 from cfmeta.algorithms.models.corrected import CorrectedModel, comparison_cost, deviations
 from cfmeta.arrays import Codes, Floats32, Indices
@@ -104,7 +105,7 @@ class _ItemModel(_KNNModel):
         rated, offers = zip(*self.profile(user), strict=True)
         items, weights = zip(*map(self._cache, rated), strict=True)
         starts = np.cumsum([0, *map(len, items)])
-        rows = starts, np.concatenate(items), np.concatenate(weights), np.float32(offers)
+        rows = starts, np.concatenate(items), np.concatenate(weights), np.array(offers, np.float32)
         return _average_by_item(*rows, self.train.n_items, self._k, self._damping)
 
 
@@ -169,7 +170,7 @@ def _average_offers(
             weight = weights[size] = similarities[offers.codes[entry]]
             offered[size] = offers.values[entry]
             size += np.uint64(weight > 0)
-        count = np.int64(size)
+        count = int(np.int64(size))
         averages[pair] = _average_nearest(weights, offered, count, k, damping, places, keys)
     for code in codes:
         similarities[code] = 0

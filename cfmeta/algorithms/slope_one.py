@@ -8,7 +8,8 @@ from pydantic import Field
 from cfmeta.algorithms.averages import UserAverage
 from cfmeta.algorithms.base import Algorithm, Cost, Model, Size, TaskName
 from cfmeta.algorithms.kernels.co_ratings import CoRatings, RowCache, by_code, cache_bytes
-from cfmeta.algorithms.kernels.sparse_rows import SparseRows, Unsigned
+from cfmeta.algorithms.kernels.indices import Unsigned
+from cfmeta.algorithms.kernels.sparse_rows import SparseRows
 from cfmeta.algorithms.models.corrected import CorrectedModel, comparison_cost
 from cfmeta.arrays import Array, Codes, Floats32
 from cfmeta.datasets.interactions import Interactions
@@ -56,8 +57,9 @@ class _SlopeOneModel(CorrectedModel):
         weighted, damping = self._settings
         weights, totals = np.zeros((2, self.train.n_items), np.float32)
         for item, own in self.profile(user):
-            _add_votes(*self._cache(item), own, weighted, weights, totals)
-        return totals / np.where(weights > 0, weights + damping, 1)
+            others, counts, differences = self._cache(item)
+            _add_votes(others, counts, differences, own, weighted, weights, totals)
+        return np.divide(totals, weights + damping, out=totals, where=weights > 0)
 
     def _row(self, item: int) -> tuple[Array, ...]:
         """An item's `differences`. A full row has no codes, and a cell for every item."""

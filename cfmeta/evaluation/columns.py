@@ -70,9 +70,9 @@ class Columns:
         unscored candidates of each user of the dataset.
         """
         salts = self._salts, self._order.user_salts
-        targets = relevant.user_starts, self._columns.take(relevant.items)
+        starts, targets = relevant.user_starts, self._columns.take(relevant.items)
         for block in blocks:
-            _place_block(self._describe(block, users), *salts, *targets, depth, *placing)
+            _place_block(self._describe(block, users), *salts, starts, targets, depth, *placing)
 
     def top(self, blocks: Iterable[Block], users: Codes, length: int) -> tuple[Codes, Codes]:
         """The first items of the users that the blocks hold, or `NO_ITEM`, and their keys."""

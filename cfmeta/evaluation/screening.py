@@ -116,7 +116,7 @@ class Screen:
     def _margins(self, codes: Codes) -> Floats:
         """Sums in another order round differently; this covers the worst case of that."""
         limits = np.finfo(np.float32)
-        return 4 * len(self._free) * limits.eps * self._reaches[codes] + limits.tiny
+        return 4 * len(self._free) * float(limits.eps) * self._reaches[codes] + float(limits.tiny)
 
     @cached_property
     def _reaches(self) -> Floats:
@@ -136,7 +136,8 @@ def _constant_columns(vectors: Floats32) -> Mask:
 
 
 def _norms(vectors: Floats32) -> Floats:
-    return np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype=np.float64))
+    squares: Floats = np.einsum("ij,ij->i", vectors, vectors, dtype=np.float64)
+    return np.sqrt(squares)
 
 
 @kernel

@@ -3,7 +3,8 @@
 import numpy as np
 
 from cfmeta.algorithms.kernels.gram import Gram
-from cfmeta.algorithms.kernels.sparse_rows import SPARSE, Addends, SparseRows, Unsigned, add_row
+from cfmeta.algorithms.kernels.indices import Unsigned
+from cfmeta.algorithms.kernels.sparse_rows import SPARSE, Addends, SparseRows, add_row
 from cfmeta.algorithms.kernels.top_k import keep_largest
 from cfmeta.arrays import Floats, Floats32
 from cfmeta.jit import kernel
@@ -77,7 +78,7 @@ def _regress(
             for place in range(keep_largest(gains, wanting, count, quota, keys)):
                 active[size], weights[size] = wanting[place], 0
                 size += 1
-            entries = 0
+            entries = np.int64(0)
             for place in range(size):
                 code = active[place]
                 places[code] = place + 1

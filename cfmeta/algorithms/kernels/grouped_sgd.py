@@ -11,16 +11,15 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from cfmeta.algorithms.kernels.indices import Unsigned
+from cfmeta.algorithms.kernels.layout import KEEP, RATE
 from cfmeta.algorithms.kernels.links import Link, gradient
 from cfmeta.algorithms.kernels.sgd import permutation
-from cfmeta.algorithms.rating_factors import KEEP, RATE
 from cfmeta.arrays import Codes, Floats, Floats32, Indices
 from cfmeta.jit import kernel
 from cfmeta.simd import WIDTH, load, padded_zeros, prefetch, splat, store, total
 
-_Unsigned = NDArray[np.uint32]
 _OWN_SHARE, _IMPLICIT_SHARE = 2, 3
 """Further rows of a group's rule: how a change of its vector is divided."""
 _CURRENT, _FIRST, _KEPT = range(3)
@@ -32,8 +31,8 @@ class Groups:
     """Ratings in visiting order: groups shuffled, and members shuffled within each."""
 
     codes: Indices
-    starts: _Unsigned
-    members: _Unsigned
+    starts: Unsigned
+    members: Unsigned
     targets: Floats32
 
     @staticmethod
@@ -97,7 +96,7 @@ def group_rule(own: Floats32, implicit: Floats32) -> Floats32:
 
 
 @kernel
-def _deal(groups: Codes, rows: Indices, places: _Unsigned, order: Indices) -> None:
+def _deal(groups: Codes, rows: Indices, places: Unsigned, order: Indices) -> None:
     """A stable counting sort of `rows` by group, given each group's first place."""
     for row in rows:
         order[places[groups[row]]] = row
@@ -107,8 +106,8 @@ def _deal(groups: Codes, rows: Indices, places: _Unsigned, order: Indices) -> No
 @kernel
 def _pool_all(
     codes: Indices,
-    starts: _Unsigned,
-    members: _Unsigned,
+    starts: Unsigned,
+    members: Unsigned,
     own: Floats32,
     implicit: Floats32,
     vectors: Floats32,
@@ -130,8 +129,8 @@ def _weight(start: int, stop: int) -> Any:
 @kernel
 def _epoch(
     codes: Indices,
-    starts: _Unsigned,
-    members: _Unsigned,
+    starts: Unsigned,
+    members: Unsigned,
     targets: Floats32,
     loss: int,
     offset: np.float32,

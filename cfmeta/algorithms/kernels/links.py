@@ -1,14 +1,11 @@
 """How a score becomes a rating, and how a rating's error returns to the score."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
-from cfmeta.algorithms.base import Model
-from cfmeta.algorithms.models.factors import FactorModel
-from cfmeta.arrays import Codes, Floats, Floats32
+from cfmeta.arrays import Floats
 from cfmeta.jit import kernel
 from cfmeta.simd import clamp
 
@@ -71,34 +68,3 @@ class Link:
     def targets(self, ratings: Floats) -> Floats:
         """The ratings as `gradient` takes them."""
         return ratings if self.loss == LINEAR else (ratings - self.low) / (self.span or 1) - 0.5
-
-    def model(self, scores: FactorModel) -> Model:
-        return scores if self.loss == LINEAR else SigmoidSum(self.low, [(self.span, scores)])
-
-
-@dataclass(frozen=True, eq=False)
-class SigmoidSum(Model):
-    """Predicts `floor + Σ weight · σ(score)` over pairs of a weight and a model of scores."""
-
-    floor: float
-    terms: list[tuple[float, FactorModel]]
-    note: str = ""
-
-    def score_users(self, users: Codes) -> Floats32:
-        return self._combine(scores.score_users(users) for _, scores in self.terms)
-
-    def score_pairs(self, users: Codes, items: Codes) -> Floats32:
-        return self._combine(scores.score_pairs(users, items) for _, scores in self.terms)
-
-    def score_cold(self, users: Codes, items: Codes) -> Floats32:
-        return self._combine(scores.score_cold(users, items) for _, scores in self.terms)
-
-    def _combine(self, term_scores: Iterable[Floats32]) -> Floats32:
-        # σ(s) = ½ + ½ tanh(s/2), which cannot overflow and which NumPy vectorises.
-        ratings: Any = self.floor + sum(weight for weight, _ in self.terms) / 2
-        for (weight, _), scores in zip(self.terms, term_scores, strict=True):
-            scores *= 0.5
-            np.tanh(scores, out=scores)
-            scores *= weight / 2
-            ratings = np.add(scores, ratings, out=scores)
-        return cast(Floats32, ratings)

@@ -9,17 +9,16 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from cfmeta.algorithms.kernels.indices import Unsigned
+from cfmeta.algorithms.kernels.layout import KEEP, RATE
 from cfmeta.algorithms.kernels.links import Link, gradient
 from cfmeta.algorithms.kernels.sgd import permutation
-from cfmeta.algorithms.rating_factors import KEEP, RATE
 from cfmeta.arrays import Codes, Floats, Floats32, Indices
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.jit import kernel
 from cfmeta.simd import WIDTH, load, padded_zeros, prefetch, row_totals, store
 
-_Unsigned = NDArray[np.uint32]
 # A batch is read all at once, so its last row must be asked for a whole batch before that.
 _LOOKAHEAD = 2 * WIDTH
 
@@ -29,9 +28,9 @@ class Batches:
     """Rows of some training data in visiting order."""
 
     order: Indices
-    pairs: _Unsigned
+    pairs: Unsigned
     """The users and the items, each with spare entries for reading ahead."""
-    starts: _Unsigned
+    starts: Unsigned
 
     @staticmethod
     def shuffled(random: np.random.Generator, train: Interactions) -> "Batches":
@@ -69,8 +68,8 @@ def _cut(
     items: Codes,
     order: Indices,
     last_batches: Codes,
-    pairs: _Unsigned,
-    starts: _Unsigned,
+    pairs: Unsigned,
+    starts: Unsigned,
 ) -> int:
     """Fill `pairs` and `starts`, and return the number of batches."""
     for row in range(len(order)):
@@ -104,8 +103,8 @@ def _visit_batches(
     items: Floats32,
     products: Floats32,
     gradients: Floats32,
-    starts: _Unsigned,
-    pairs: _Unsigned,
+    starts: Unsigned,
+    pairs: Unsigned,
     targets: Floats32,
     loss: int,
     offset: np.float32,

@@ -3,19 +3,14 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csc_array
 
 from cfmeta.algorithms.base import check_codes
+from cfmeta.algorithms.kernels.indices import Unsigned
 from cfmeta.arrays import Array, Codes, Floats32
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.jit import kernel
 from cfmeta.simd import padded_zeros
-
-Unsigned = NDArray[np.uint32]
-"""Indices that spare numba its test for negative ones."""
-Whole = int | np.int64
-"""Kernels cast to `np.int64` where a literal or an unsigned value would compile a callee again."""
 
 # From this share of filled cells on, vector instructions add a whole row faster than a scatter.
 _DENSE_FROM = 1 / 8

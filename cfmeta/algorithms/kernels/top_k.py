@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cfmeta.algorithms.kernels.sparse_rows import Unsigned, Whole
+from cfmeta.algorithms.kernels.indices import Unsigned, Whole
 from cfmeta.arrays import Floats32, Indices
 from cfmeta.jit import kernel
 

@@ -9,15 +9,13 @@ Nothing is redrawn, however dense the data.
 from typing import Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from cfmeta.algorithms.kernels.indices import Unsigned
 from cfmeta.arrays import Indices
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.jit import kernel
 from cfmeta.splitmix import random_bits
 
-# Unsigned indices spare numba's test for negative ones.
-Unsigned = NDArray[np.uint32]
 Sampling = Literal["uniform", "popularity"]
 
 USER, OWN, OTHER, _CELL = range(4)

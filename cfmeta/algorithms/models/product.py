@@ -6,7 +6,8 @@ from typing import final
 import numpy as np
 
 from cfmeta.algorithms.base import Model
-from cfmeta.algorithms.kernels.sparse_rows import Addends, SparseRows, Unsigned, add_row
+from cfmeta.algorithms.kernels.indices import Unsigned
+from cfmeta.algorithms.kernels.sparse_rows import Addends, SparseRows, add_row
 from cfmeta.arrays import Codes, Floats32, Indices
 from cfmeta.jit import kernel
 
@@ -57,7 +58,7 @@ def _multiply(left: SparseRows, right: Addends, users: Unsigned, scores: Floats3
 @kernel
 def _count_votes(left: SparseRows, starts: Unsigned, users: Unsigned, counts: Indices) -> None:
     for row, user in enumerate(users):
-        count = 0
+        count = np.int64(0)
         for entry in range(left.starts[user], left.starts[user + 1]):
             count += np.int64(starts[left.codes[entry] + 1] - starts[left.codes[entry]])
         counts[row] = count
