@@ -50,13 +50,14 @@ def _lines(report: dict[str, Any]) -> Iterator[tuple[str, str]]:
     yield "File", ", ".join(details)
     for role, name in report["columns"].items():
         yield f"{role.capitalize()} column", name
-    if report["unused_columns"]:
-        yield "Not used", ", ".join(report["unused_columns"])
+    for label, key in (("Filtered by", "filter_columns"), ("Not used", "unused_columns")):
+        if report[key]:
+            yield label, ", ".join(report[key])
     yield "Feedback", _FEEDBACK[report["feedback"]]
     yield "Rows", f"{report['rows']:,}"
     yield from _drops(report["dropped"], "rows")
     if report["merged"]:
-        yield "Merged", f"{report['merged']:,} rows that repeat a pair"
+        yield "Merged", f"rows that repeat a pair: {report['merged']:,}"
     for count in ("interactions", "users", "items"):
         yield count.capitalize(), f"{report[count]:,}"
     yield "Density", f"{100 * report['density']:.3g}%"
@@ -79,4 +80,4 @@ def _lines(report: dict[str, Any]) -> Iterator[tuple[str, str]]:
 
 
 def _drops(dropped: dict[str, int], what: str) -> Iterator[tuple[str, str]]:
-    return (("Dropped", f"{count:,} {what} {reason}") for reason, count in dropped.items())
+    return (("Dropped", f"{what} {reason}: {count:,}") for reason, count in dropped.items())

@@ -8,7 +8,32 @@ import pyarrow.compute as pc
 
 from cfmeta.arrays import Array, Codes, Mask
 
+BULK_ROWS = 3_000_000
+"""From this many rows, compiled code saves more time than it takes to load."""
+
 _BLOCK_ROWS = 1 << 15
+
+
+class GrowingIntegers:
+    """An array that widens as its values need. Memory that is never written costs nothing."""
+
+    def __init__(self, kind: type, expected: int) -> None:
+        self._array: Array = np.empty(expected, kind)
+        self._used = 0
+
+    def append(self, values: Array) -> None:
+        start, self._used = self._used, self._used + len(values)
+        kind = self._array.dtype
+        if values.dtype != kind:
+            kind = np.promote_types(kind, np.min_scalar_type(min(values.min(), -1 - values.max())))
+        if self._used > len(self._array) or kind != self._array.dtype:
+            larger = np.empty(max(4 * self._used, len(self._array)), kind)
+            larger[:start] = self._array[:start]
+            self._array = larger
+        self._array[start : self._used] = values
+
+    def finish(self) -> pa.Array:
+        return to_arrow(self._array[: self._used])
 
 
 def to_numpy(column: pa.Array | pa.ChunkedArray, dtype: type | None = None) -> Array:
@@ -72,3 +97,10 @@ def to_arrow(array: Array) -> pa.Array:
 def matches(texts: pa.Array, pattern: str) -> Mask:
     """Which texts match a regular expression from start to end, in any case."""
     return to_mask(pc.match_substring_regex(texts, f"^(?:{pattern})$", ignore_case=True))
+
+
+def text_bytes(texts: pa.Array) -> tuple[Array, Array]:
+    """The bytes behind some texts, uncopied, and where each text starts and the last ends."""
+    _, offsets, data = texts.buffers()
+    starts = np.frombuffer(offsets, np.int32)
+    return np.frombuffer(data, np.uint8), starts[texts.offset : texts.offset + len(texts) + 1]

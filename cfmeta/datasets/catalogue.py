@@ -91,7 +91,8 @@ def fetch(name: str, folder: Path | None = None) -> Files:
 
 
 def _install(file: File, scratch: Path, target: Path) -> None:
-    from cfmeta.datasets.formats.content import Content, unpack
+    from cfmeta.datasets.formats.archives import unpack
+    from cfmeta.datasets.formats.content import Content
 
     downloaded = download(file, scratch)
     try:

@@ -71,7 +71,15 @@ _TIERS = {
         "|session|aisle|dept|department|store|brand|region|country"
     ],
     "amount": [".*amount"],
-    "event": ["(event|action|behaviou?r)(type|name)?|(interaction|transaction)type|orderstatus"],
+    "money": [".*(amount|price|preis)|(sub|line|order)?total|revenue|sales|betrag|precio|prix"],
+    # Columns whose values are kinds of event, and those whose values may be.
+    "event": [
+        "(event|action|behaviou?r|activity|interaction|reaction)(type|typeid|name)?"
+        "|(transaction|feedback)type"
+        "|(is|was|has)?(return(ed)?|refund(ed)?|cancell?ed|clicked|purchased|bought|skipped)(flag)?"
+        "|(is|was|has)click"
+    ],
+    "status": [".*(type|typ|kind|status|state)|(beleg)?art|feedback|operation|verb"],
 }
 
 

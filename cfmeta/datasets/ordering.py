@@ -5,11 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from cfmeta.arrays import Codes, Floats, Indices, Mask
-from cfmeta.datasets.buffers import blocks
+from cfmeta.datasets.buffers import BULK_ROWS, blocks, look_up
 from cfmeta.datasets.interactions import Events
 
-BULK_ROWS = 4_000_000
-"""From this many rows, the compiled sort saves more time than it takes to load."""
+_SCIPY_ROWS = 1_000_000  # From here, its sort saves more time than its import takes.
 
 
 def pair_keys(users: Codes, items: Codes, n_items: int) -> Indices:
@@ -32,19 +31,24 @@ def count_repeats(events: Events) -> int:
     if _is_sorted(events):
         return int(np.count_nonzero(repeats(events)))
     if len(events) >= BULK_ROWS:
-        from cfmeta.datasets.bulk_sort import count_pairs
+        from cfmeta.datasets.pair_count import count_pairs
 
         return len(events) - count_pairs(events)
     keys = pair_keys(events.users, events.items, events.n_items)
+    keys = keys.astype(np.min_scalar_type(events.n_users * events.n_items))
     keys.sort()
     return int(np.count_nonzero(keys[1:] == keys[:-1]))
 
 
 def sort_events(events: Events) -> Events:
-    """Sort by user, item and time, keeping the order of ties. It may overwrite the arrays."""
+    """Sort by user, item and time, keeping the order of ties. Numbers become float64.
+
+    It may overwrite the arrays.
+    """
     if not _is_sorted(events):
         events = _sort_pairs(events)
-    times = events.times
+    times = None if events.times is None else np.require(events.times, np.float64, "W")
+    events = replace(events, values=np.require(events.values, np.float64, "W"), times=times)
     if times is None:
         return events
     is_repeat = repeats(events)
@@ -54,7 +58,8 @@ def sort_events(events: Events) -> Events:
     in_run = is_repeat.copy()
     in_run[later - 1] = True
     tied = np.flatnonzero(in_run)
-    order = tied[np.lexsort((times[tied], np.cumsum(~is_repeat[tied])))]
+    # Complex numbers sort by one part, then the other; unlike lexsort, quickly if nearly sorted.
+    order = tied[np.argsort(np.cumsum(~is_repeat[tied]) + 1j * times[tied], kind="stable")]
     times[tied], events.values[tied] = times[order], events.values[order]
     return events
 
@@ -72,8 +77,11 @@ def settle_repeats(events: Events, rule: str) -> Events:
 
 def core(users: Codes, items: Codes, min_user: int, min_item: int) -> tuple[Mask, Mask]:
     """The users and items that keep enough distinct partners once all the others are gone."""
+    from scipy.sparse import csr_array
+
     n_users, n_items = int(users.max()) + 1, int(items.max()) + 1
-    rows, columns = np.divmod(np.unique(pair_keys(users, items, n_items)), n_items)
+    pairs = csr_array((np.ones(len(users), np.bool_), (users, items))).tocoo()
+    rows, columns = pairs.coords
     while True:
         good_users = np.bincount(rows, minlength=n_users) >= min_user
         good_items = np.bincount(columns, minlength=n_items) >= min_item
@@ -93,14 +101,20 @@ def _is_sorted(events: Events) -> bool:
 
 
 def _sort_pairs(events: Events) -> Events:
-    if len(events) >= BULK_ROWS:
-        from cfmeta.datasets.bulk_sort import sort_pairs
-
-        sort_pairs(events)
-        return events
-    keys = pair_keys(events.users, events.items, events.n_items)
-    bits = len(keys).bit_length()
-    if (events.n_users * events.n_items) << bits >= 2**63:
+    if len(events) < _SCIPY_ROWS:
+        keys = pair_keys(events.users, events.items, events.n_items)
         return events.take(np.argsort(keys, kind="stable"))
-    # With the row number in the low bits, the much faster unstable sort is stable.
-    return events.take(np.sort(keys << bits | np.arange(len(keys))) & ((1 << bits) - 1))
+
+    from scipy.sparse import coo_array
+
+    rows = np.arange(len(events), dtype=np.int32)
+    entries = coo_array((rows, (events.items, events.users)), (events.n_items, events.n_users))
+    entries.has_canonical_format = True  # Or repeats would be added up.
+    by_user = entries.tocsr().tocsc()  # Two stable counting sorts.
+    return replace(
+        events,
+        users=np.repeat(np.arange(events.n_users, dtype=np.int32), np.diff(by_user.indptr)),
+        items=by_user.indices.astype(np.int32, copy=False),
+        values=look_up(np.ascontiguousarray(events.values), by_user.data),
+        times=None if events.times is None else look_up(events.times, by_user.data),
+    )

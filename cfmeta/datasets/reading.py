@@ -93,12 +93,6 @@ def _read(
             source_name(source),
             train.columns["rating"],
         )
-    if train.mixed_events:
-        _log.warning(
-            "%s: %s, and all count alike; set --where to name those that should",
-            source_name(source),
-            train.mixed_events,
-        )
     files = [(source, train)]
     if test is not None:
         with blaming(test):
@@ -116,11 +110,7 @@ def _read(
         values = part.values if feedback != "implicit" else None
         values = np.broadcast_to(1.0, len(part)) if values is None else values
         rows = Events(user, item, values, len(user_ids), len(item_ids), feedback, part.times)
-        if sort:
-            times = None if part.times is None else np.require(part.times, np.float64, "W")
-            rows = sort_events(
-                replace(rows, values=np.require(values, np.float64, "W"), times=times)
-            )
+        rows = sort_events(rows) if sort else rows
         with blaming(file):
             if not events:
                 _require_size(rows)
@@ -142,6 +132,7 @@ def _read(
         len(train),
         total,
         train.columns,
+        train.filters,
         train.unused,
         train.details,
         parts[0].dropped,
@@ -203,7 +194,7 @@ def _observe_test(
         return _observe(path, options)
     table = open_table(path, options)
     settled: dict[str, str] = {"feedback": feedback}
-    if not table.has_header and len(table.names) == len(train.positions) + len(train.unused):
+    if not table.has_header and len(table.names) == train.width:
         settled |= {role: str(position + 1) for role, position in train.positions.items()}
     test = read_long(table, options.model_copy(update=settled))
     if feedback == "explicit" and test.values is None:

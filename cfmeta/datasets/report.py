@@ -20,6 +20,7 @@ class Reading:
     rating_sum: float | None
     """The sum of their ratings or counts."""
     columns: dict[str, str]
+    filters: list[str]
     unused: list[str]
     details: dict[str, str]
     dropped: dict[str, int]
@@ -41,6 +42,7 @@ class Reading:
         report = {
             "file": self.details,
             "columns": self.columns,
+            "filter_columns": self.filters,
             "unused_columns": self.unused,
             "feedback": events.feedback,
             "rows": self.rows,

@@ -11,6 +11,9 @@ from cfmeta.arrays import Mask
 from cfmeta.datasets.buffers import to_arrow
 from cfmeta.errors import InputError
 
+ASSUMED_ENCODING = "cp1252 (assumed)"
+"""What a text file that is not Unicode is read as."""
+
 Record = tuple[int, list[str]]
 """A line number, and the trimmed fields of the row that starts there."""
 
@@ -38,7 +41,7 @@ class Table:
         if not len(loaded[0]):
             raise InputError("there are no rows of data")
         return {
-            position: Column(self.label(position), cells, self.place)
+            position: Column(self.label(position), cells, self.place, self.details.get("encoding"))
             for position, cells in zip(distinct, loaded, strict=True)
         }
 
@@ -56,6 +59,11 @@ class Column:
     name: str
     cells: pa.ChunkedArray
     place: Callable[[int], str]
+    encoding: str | None = None
+
+    def condition(self, test: str) -> str:
+        """The flag that keeps the rows that pass a test, for a message."""
+        return f"--where {self.name.removeprefix('column ') + test!r:.90}"
 
     def keep(self, rows: Mask) -> "Column":
         if rows.all():
@@ -67,6 +75,10 @@ class Column:
             place=lambda row: place(int(np.flatnonzero(rows)[row])),
         )
 
+    def every(self, step: int) -> "Column":
+        cells = self.cells.take(to_arrow(np.arange(0, len(self.cells), step)))
+        return replace(self, cells=cells, place=lambda row: self.place(row * step))
+
     def refuse(self, rows: Mask, problem: str) -> None:
         """Raise at the first of some rows, if any. `{}` in the problem stands for the cell."""
         if rows.any():
@@ -74,6 +86,16 @@ class Column:
             cell = self.cells.slice(row, 1).cast(pa.string())[0].as_py() or ""
             problem = problem.replace("{}", f"{cell!r:.60} in {self.name!r:.60}")
             raise InputError(f"{self.place(row)}: {problem}")
+
+
+def as_texts(cells: list[Any]) -> pa.Array:
+    """Python objects of any types as a column of text."""
+    if not {list, dict}.isdisjoint(map(type, cells)):
+        raise InputError("a cell holds a list or a mapping; save one interaction a row")
+    try:
+        return pa.array(map(cell_text, cells), pa.string(), size=len(cells))
+    except UnicodeError:
+        raise InputError("a cell holds half of a Unicode character") from None
 
 
 def cell_text(cell: Any) -> str:

@@ -1,4 +1,4 @@
-"""The compiled scanner and sort give what the general ones do."""
+"""The shortcuts for large files give what the general code does."""
 
 import numpy as np
 import pytest
@@ -53,7 +53,7 @@ def test_the_scanner_returns_every_field(seed, end, last):
         "a,1,2,0100000000",
         "a,1,2,1000:0000",
         "a,1,2,100000000x",
-        "a" * 65 + ",1,2,100000000",
+        "a" * 69 + ",1,2,100000000",
     ],
 )
 def test_the_scanner_declines_what_is_not_plain(odd):
@@ -68,7 +68,7 @@ def test_large_and_small_files_give_the_same_dataset(read, monkeypatch, width):
     text = "".join(",".join(row[:width]) + "\n" for row in rows)
     small = read(text).dataset
     monkeypatch.setattr(delimited, "BULK_BYTES", 0)
-    monkeypatch.setattr(ordering, "BULK_ROWS", 0)
+    monkeypatch.setattr(ordering, "_SCIPY_ROWS", 0)
     large = read(text).dataset
     assert (large.fingerprint, large.user_ids) == (small.fingerprint, small.user_ids)
     with pytest.raises(InputError, match=f"line {len(rows) + 1}: no user"):

@@ -15,7 +15,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from cfmeta.datasets.formats import content, delimited
+from cfmeta.datasets.formats import archives, content, json_records
 from cfmeta.errors import InputError
 
 ROWS = [
@@ -70,7 +70,7 @@ PACKED = {
 SAVED = {
     **{f"separator {s!r}": text(s) for s in (",", ";", "\t", "|", " ", "::", ", ", "   ")},
     **{f"no header {s!r}": text(s, header=False) for s in (",", ";", "\t", "|", " ", "::")},
-    **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "cp1252")},
+    **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-be", "cp1252")},
     **PACKED,
     "crlf": text(end="\r\n"),
     "cr": text(end="\r"),
@@ -81,6 +81,8 @@ SAVED = {
     "matrix market": "%%MatrixMarket matrix\n10 3 4 1\n" + text(" ", header=False),
     "frame with a column of lists": FRAME.assign(tags=[["a"]] * 4),
     "accents in both forms": "e\u0308".join(CLEAN.rsplit("ë", 1)),
+    "excel separator line": "sep=;\n" + text(";"),
+    "totals under another column": FRAME.to_csv() + "Total,,,6.6,\n",
     "totals": CLEAN + "Total,,6.6,\n",
     "empty rows": text(end="\n\n,,,\n  \n"),
     "title": "Ratings, as exported on 1 May\n\n" + CLEAN,
@@ -141,19 +143,64 @@ def test_a_late_windows_letter_is_decoded(rows):
 
 
 @pytest.mark.parametrize(
-    ("word", "encoding"),
-    [("Молоко", "cp1251"), ("Γάλα", "cp1253"), ("牛奶", "gbk"), ("우유", "euc_kr")],
+    ("words", "encoding"),
+    [
+        *((word, "mac_roman") for word in ("Zoë", "José", "Müller", "Björk", "Muñoz", "Größe")),
+        *((word, "cp850") for word in ("José", "Björk", "María", "François", "Müller")),
+        *((word, "cp1250") for word in ("Dvořák", "Małgorzata", "Wałęsa")),
+        ("Yılmaz", "cp1254"),
+        ("Молоко", "cp1251"),
+        ("чай", "cp1251"),
+        ("Γάλα", "cp1253"),
+        ("牛奶", "gbk"),
+        ("우유", "euc_kr"),
+    ],
 )
-def test_other_scripts_do_not_pass_for_windows_1252(rows, word, encoding):
-    data = f"user,item\na,{word}\nb,x\nc,x\n".encode(encoding)
-    with pytest.raises(InputError, match="--encoding"):
+def test_ids_in_other_encodings_do_not_pass_for_windows_1252(rows, words, encoding):
+    data = f"user,item\na,{words}\nb,x\nc,x\n".encode(encoding)
+    with pytest.raises(InputError, match=r"line 2: .*--encoding"):
         rows(data)
-    assert rows(data, encoding=encoding)[0] == ("a", word, 1)
+    assert rows(data, encoding=encoding)[0] == ("a", words, 1)
 
 
-@pytest.mark.parametrize("word", ["Ação", "Größe", "Hääyö", "“créée”"])
-def test_western_words_rich_in_accents_are_windows_1252(rows, word):
+@pytest.mark.parametrize(
+    "word",
+    [
+        *("Ação", "Größe", "Hääyö", "“créée”", "O’Brien", "Pokémon™", "10°C", "£20", "1–2", "m³"),
+        *("Škoda", "cœur", "Søren", "CAFÉ", "NÃO", "più", "Ångström", "Paris–Texas", "¿Qué?"),
+    ],
+)
+def test_western_words_are_windows_1252(rows, word):
     assert rows(f"user,item\na,{word}\nb,x\nc,x\n".encode("cp1252"))[0] == ("a", word, 1)
+
+
+def test_the_encoding_of_unused_columns_does_not_matter(rows):
+    text = "user,item,note\na,x,Молоко\nb,x,\nc,y,\n"
+    assert rows(text.encode("cp1251")) == rows(text)
+
+
+@pytest.mark.parametrize("text", ["user,José,b\nu,1,\nv,2,3\n", "user,a,b\nJosé,1,\nv,2,3\n"])
+def test_garbled_ids_of_a_matrix_are_refused(rows, text):
+    with pytest.raises(InputError, match="garbled"):
+        rows(text.encode("mac_roman"), layout="wide")
+
+
+@pytest.mark.parametrize("odd", ['"7"', "7.0"])
+def test_json_blocks_that_arrow_and_python_parse_agree(rows, monkeypatch, odd):
+    monkeypatch.setattr(content, "_BLOCK", 200)
+    monkeypatch.setattr(json_records, "_BATCH_RECORDS", 10)
+    expected = [(str(n % 9), str(n), n % 4 / 2) for n in range(60)]
+    lines = [f'{{"user": {u}, "item": {i}.0, "rating": {r:g}}}\n' for u, i, r in expected]
+    lines[43] = lines[43].replace('"user": 7', f'"user": {odd}')
+    assert set(rows("".join(lines))) == set(expected)
+    with pytest.raises(InputError, match="line 51: not a whole JSON record"):
+        rows("".join(lines[:50]) + "{oops}\n" + "".join(lines[50:]))
+
+
+@pytest.mark.parametrize("end", ["", ",", "]x", "{}]"])
+def test_a_damaged_json_array_is_refused(read, end):
+    with pytest.raises(InputError, match="JSON"):
+        read(SAVED["json array"][:-1] + end)
 
 
 def test_a_far_off_cell_is_refused_unless_it_is_only_formatted(rows, tmp_path):
@@ -191,10 +238,10 @@ def test_archives_and_workbooks_with_several_tables_ask_which(rows):
 
 def test_limits_give_a_refusal(read, monkeypatch):
     with pytest.raises(InputError, match="line 2: longer than"):
-        read("user,item\n" + "x" * (delimited.MAX_LINE + 1))
+        read("user,item\n" + "x" * (content.MAX_LINE + 1))
     with pytest.raises(InputError, match="nested too deeply"):
         read('{"user": ' + "[" * 100_000)
-    monkeypatch.setattr(content, "MAX_UNPACKED", 1 << 20)
+    monkeypatch.setattr(archives, "MAX_UNPACKED", 1 << 20)
     with pytest.raises(InputError, match="unpacks to more than 1 MiB"):
         read(gzip.compress(b"1,2\n" * (1 << 20)))
 

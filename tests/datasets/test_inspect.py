@@ -15,6 +15,8 @@ def test_json_counts_rows_before_and_after_merging(write):
     report = json.loads(result.stdout)
     keys = ("rows", "interactions", "users", "items", "feedback", "rating_sum", "scale")
     assert [report[key] for key in keys] == [4, 3, 3, 2, "explicit", 11.5, [0, 5]]
+    assert (report["filter_columns"], report["unused_columns"]) == (["kind"], [])
+    assert "Filtered by    kind\n" in inspect(path, "--rating", 3, "--where", "kind=1").stdout
 
 
 def test_text_shows_the_reading_without_control_characters(write):

@@ -36,6 +36,14 @@ def third_column(value, users=70):
     return "".join(f"{n % users},{n % 37},{value(rng, n % 37)}\n" for n in range(400))
 
 
+# One pair in ten has a second tag, and the five tags are equally common.
+TAGS = "".join(
+    f"{n % 70},{n % 37},{(n // 10 + extra) % 5 + 1}\n"
+    for n in range(400)
+    for extra in range(1 + (n % 10 == 0))
+)
+
+
 @pytest.mark.parametrize(
     ("content", "doubt"),
     [
@@ -44,9 +52,10 @@ def third_column(value, users=70):
         (third_column(lambda rng, item: rng.choice([1, 1, 1, 2])), "like counts"),
         (third_column(lambda rng, item: rng.choice([0, 0, 0, 1, 1, 2])), "like counts"),
         (third_column(lambda rng, item: rng.integers(1, 6), users=4), "like tags"),
+        (TAGS, "like tags"),
         (third_column(lambda rng, item: item % 5 + 0.99), "each item always"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_counts_tags_and_prices_do_not_pass_for_ratings(read, content, doubt):
     with pytest.raises(InputError, match=f"{doubt}.*--rating 3"):
@@ -62,23 +71,6 @@ def test_ratings_known_only_by_their_place_are_announced(read, caplog, monkeypat
     assert not caplog.text
     assert read(content).dataset.feedback == "explicit"
     assert "'column 3' is taken for ratings" in caplog.text
-
-
-SALES = "user,item,Event\na,x,return\na,y,buy\nb,x,Buy\nc,y,buy\n"
-
-
-def test_kinds_of_event_that_count_alike_are_announced(read, caplog, monkeypatch):
-    monkeypatch.setattr(logging.getLogger("cfmeta"), "propagate", True)
-    read(SALES, where="event=buy|return")
-    read(SALES.replace("return", "buy"))
-    assert not caplog.text
-    assert read(SALES).rows == 4
-    assert "'Event' holds 'buy', 'return', and all count alike" in caplog.text
-
-
-def test_a_condition_that_no_row_meets_is_told_the_values(read):
-    with pytest.raises(InputError, match=r"event=sale; the column holds 'buy', 'return'$"):
-        read(SALES, where="event=sale")
 
 
 def test_long_numeric_ids_stay_distinct(read):
@@ -193,7 +185,7 @@ def test_where_filters_before_anything_is_checked(read):
         ("a,x,1\nb,x,250\nc,y,3\n", "line 2: '250'.*--count 3"),
         ("a,x,1\nb,x,1\nc,y,1\nc,x,2\nd,x,1\nd,y,3\n", "--count 3"),
         ("user,item,rating\na,x,978300760\nb,x,978300761\nc,y,978300762\n", "looks like a time"),
-        ("user,item,plays\na,x,1\nb,x,-2\n", "line 3: the count '-2'"),
+        ("user,item,plays\na,x,1\nb,x,-2\n", "line 3: the count '-2'.*--where 'plays>0'"),
         ('user,item,plays\na,x,"1,234"\nb,x,2\n', "line 2: .*--decimal"),
         ("user;item;plays\na;x;567\nb;x;1.234\n", "line 3: .*--decimal"),
         ("user_id,customer_id,item\n1,2,3\n", "'user_id' and 'customer_id'.*--user"),
@@ -205,7 +197,7 @@ def test_where_filters_before_anything_is_checked(read):
         ('{"user": 1, "item": 2}\n{"user": 1, "it', "line 2: not a whole JSON record"),
         ('{"user": 1, "item": [2, 3]}\n', "a list"),
         ("a,x,4/5\nb,x,3/5\nc,y,1/5\n", "line 1: '4/5'.*--rating none"),
-        ("a,Zoë\nb,x\n".encode() + b"c,\xe9\n", "line 3: not utf-8"),
+        ("a,Zoë\nb,x\n".encode() + b"c,\xe9\n", "line 1: the id 'ZoÃ«'.*--encoding"),
         (BASE + "Total,3,6\n", "line 5: 'Total'.*row of totals"),
         (BASE.replace("rating", "amount"), "'amount' may be a rating, a count"),
         ("order_id,product_id,quantity\n1,2,3\n", "names the user; set --user"),
@@ -284,6 +276,16 @@ def test_unclear_times_are_refused_only_where_they_are_used(read, times, message
         dataset.require_times()
 
 
+@pytest.mark.parametrize(
+    "spelling",
+    ["%d/%m/%Y %H:%M:%S", "%-m/%-d/%Y %-I:%M:%S %p", "%Y-%m-%d %H:%M:%S UTC", "%a %b %d %X %Y"],
+)
+def test_times_of_day_are_read_to_the_second(read, spelling):
+    seconds = np.random.default_rng(0).integers(10**9, 2 * 10**9, 200)
+    content = timed(*pd.to_datetime(seconds, unit="s").strftime(spelling))
+    assert read(content).dataset.events.times.tolist() == seconds.tolist()
+
+
 def test_work_that_needs_times_is_skipped_without_them(read):
     with pytest.raises(Skipped):
         read(BASE).dataset.require_times()
@@ -355,10 +357,11 @@ def test_memory_follows_the_rows(read):
     assert peak < 30e6
 
 
-def test_parquet_is_read_without_heavy_imports(tmp_path):
-    path = tmp_path / "data.parquet"
+@pytest.mark.parametrize("method", ["to_parquet", "to_csv"])
+def test_a_small_file_is_read_without_heavy_imports(tmp_path, method):
+    path = tmp_path / "data"
     columns = {"user": [1, 2, 3], "item": [1, 1, 2], "rating": [1, 2, 3.1], "time": [5, 6, 7]}
-    pd.DataFrame(columns).astype({"rating": "float32"}).to_parquet(path)
+    pd.DataFrame(columns).astype({"rating": "float32"}).pipe(getattr(pd.DataFrame, method), path)
     program = (
         "import sys; from cfmeta.datasets.reading import read_dataset; read_dataset(sys.argv[1]);"
         "print({'pandas', 'numba', 'scipy'} & set(sys.modules))"
@@ -368,4 +371,4 @@ def test_parquet_is_read_without_heavy_imports(tmp_path):
 
 def test_a_change_of_result_needs_a_new_reader_version(read):
     content = "user,item,rating,date\n10,b,4.5,2020-01-02\n9,a,0,2020-01-01\nx,a,2,2020-03-01\n"
-    assert (READER_VERSION, read(content).dataset.fingerprint[:16]) == (1, "80bceacd55b69108")
+    assert (READER_VERSION, read(content).dataset.fingerprint[:16]) == (2, "80bceacd55b69108")

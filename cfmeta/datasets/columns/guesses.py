@@ -17,7 +17,7 @@ ENOUGH_ROWS = 30
 """With fewer, a pattern in the values may well be chance."""
 
 _MAX_RATING = 10
-_SAMPLE_ROWS = 200_000
+_SAMPLE_ROWS = 100_000
 
 
 def guess_role(
@@ -35,23 +35,26 @@ def guess_role(
     wants_value &= options.feedback not in ("implicit", "log")
     if not (wants_time or wants_value) or pa.types.is_nested(column.cells.type):
         return
-    coded = Coded.of(column)
-    numbers = read_numbers(column, options.decimal or ".", coded)
+    # Parsing every distinct time as a number, only to learn that it is none, would be slow.
+    step = -(-len(column.cells) // _SAMPLE_ROWS)
+    sample = column.every(step)
+    coded = Coded.of(sample)
+    numbers = read_numbers(sample, options.decimal or ".", coded)
     is_date = coded.matching(r".*\d[-/.:] ?\d+[-/.:] ?\d.*|.*[a-z]{3}.*\b(19|20)\d\d\b.*")
     is_text = 2 * coded.matching(r"[-+−]?[\d.,]*\d(e[-+]?\d+)?").sum() < len(numbers) and (
         2 * np.isfinite(numbers).sum() < len(numbers)
     )
     is_nameless = column.name == f"column {position + 1}"
-    if 2 * is_date.sum() > len(numbers) or (not is_text and _are_times(column, options)):
+    if 2 * is_date.sum() > len(numbers) or (not is_text and _are_times(sample, options)):
         if wants_time:
             positions["time"] = position
     elif is_text:
         if wants_value and position == 2:
             unclear = coded.matching(".+" if is_nameless else r"\d.{0,9}")
-            column.refuse(unclear, "{} is not a rating; set --rating none to ignore the column")
+            sample.refuse(unclear, "{} is not a rating; set --rating none to ignore the column")
     elif wants_value:
         if options.feedback is None:
-            numbers = read_numbers(column, options.decimal, coded)
+            numbers = read_numbers(column, options.decimal, compact=True)
             _require_ratings(column, position, numbers, pairs, options)
             roles.is_rating_guessed = True
         positions["count" if options.feedback == "counts" else "rating"] = position
@@ -73,22 +76,23 @@ def _require_ratings(
     number = position + 1
     advice = f"set --rating {number}, --count {number}, --time {number} or --rating none"
     unclear = f"{{}} may be a rating, a count or an id; {advice}"
-    column.refuse(is_rated & (np.abs(numbers) > _MAX_RATING), unclear)
-    if not is_rated.any() or numbers[is_rated].min() == numbers[is_rated].max():
+    column.refuse(is_rated & ((numbers > _MAX_RATING) | (numbers < -_MAX_RATING)), unclear)
+    rated = numbers[is_rated]
+    if not len(rated) or rated.min() == rated.max():
         return
     if named("amount", [column.name]):
         column.refuse(is_rated, unclear)
-    rows = np.flatnonzero(is_rated[:_SAMPLE_ROWS])
-    if doubt := _odd_shape(numbers[is_rated]) or _odd_ties(
-        numbers[rows], *(p[rows] for p in pairs)
-    ):
+    # Whole users, so that the rows of a pair are sampled together.
+    rows = np.flatnonzero(is_rated & (pairs[0] % -(-len(numbers) // _SAMPLE_ROWS) == 0))
+    if doubt := _odd_shape(rated) or _odd_ties(numbers[rows], *(side[rows] for side in pairs)):
         column.refuse(is_rated, f"{{}} may not be a rating, as {doubt}; {advice}")
 
 
 def _odd_shape(numbers: Floats) -> str:
-    levels, sizes = np.unique(numbers, return_counts=True)
-    if levels[0] < 0 or (levels % 1).any():
+    if numbers.min() < 0 or (numbers != np.rint(numbers)).any():
         return ""
+    counts = np.bincount(numbers.astype(np.uint8))
+    levels, sizes = np.flatnonzero(counts), counts[counts > 0]
     is_large = len(numbers) >= ENOUGH_ROWS
     if levels[0] <= 1 and (levels[-1] > 2 or (is_large and levels[-1] == 2)):
         upper = sizes[1:] if levels[0] == 0 and sizes[0] < sizes[1] else sizes
@@ -108,8 +112,10 @@ def _odd_ties(numbers: Floats, users: Codes, items: Codes) -> str:
     for name, keys in (("pair", pairs), ("item", items), ("user", users)):
         order = np.argsort(keys, kind="stable")
         changes = np.diff(numbers[order])[np.diff(keys[order]) == 0] != 0
-        if name == "pair" and changes.sum() >= max(ENOUGH_ROWS, len(numbers) / 5):
-            return "many pairs repeat with other values, like tags"
+        # Who rates an item again often gives the same rating, but no one gives a tag twice.
+        is_unlike_ratings = changes.all() or changes.sum() >= len(numbers) / 5
+        if name == "pair" and changes.sum() >= ENOUGH_ROWS and is_unlike_ratings:
+            return "pairs repeat with other values, like tags"
         if name != "pair" and len(changes) >= ENOUGH_ROWS and not changes.any():
             return f"each {name} always has the same value"
     return ""

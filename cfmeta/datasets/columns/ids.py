@@ -19,20 +19,28 @@ from cfmeta.datasets.buffers import (
     to_numpy,
     view,
 )
-from cfmeta.datasets.table import Column
+from cfmeta.datasets.table import ASSUMED_ENCODING, Column
 from cfmeta.errors import InputError
 
 NULL_LIKE = r"na|n/a|#n/a|<na>|nan|nat|null|\(null\)|none|nil|undefined|\\n|\?|-"
 
+_WHOLE_FLOAT = r"-?\d{1,15}\.0+|\d\.\d{18}e\+(0\d|1[0-4])"
 _DAMAGED_IDS = {
     r"\d([.,]\d{1,16})?e\+\d\d": "the id {} has lost digits; export the column as text",
     r"(?s).*[\r\n].*": "the id {} has an unclosed quote",
 }
+# What Windows-1252 makes of other encodings, and Western words seldom hold.
+_MISREAD_UTF8 = r".*([ÂÃ][\xa1-\xbf]|Ã[^\x00-\x7f\pL]|â€).*"
+_MISREAD_LETTERS = (
+    r"(?-i).*([^\x00-\x7f]{4}|[À-ÿ]{3}"  # Other scripts.
+    r"|\p{Ll}[ŠŒŽŸÀ-Þ]|\pL[ŠŽŸšž]\p{Ll}|\pL[‚ƒ„†‡ˆ‰‹‘˜¡¢£¤§¿¹¾]|\pL[^\x00-\x7f\pL’´·\xa0]\p{Ll}"
+    r"|\pL[ýþð]|[ìù]\p{Ll}|ø[áíé]).*"  # Mac Roman and DOS above; Turkish and Czech here.
+)
 
 
 @dataclass(frozen=True)
 class Coded:
-    """A column as its labels, which may repeat or go unused, and each row's label."""
+    """A column as its distinct labels, which may go unused, and each row's label."""
 
     labels: pa.Array
     """Trimmed text, or integers."""
@@ -42,21 +50,33 @@ class Coded:
     def of(cls, column: Column) -> "Coded":
         cells = column.cells
         if pa.types.is_dictionary(cells.type):
-            labels = cells.chunks[0].dictionary
-            if not cells.null_count and all(chunk.dictionary == labels for chunk in cells.chunks):
-                return cls._of_dictionary(cells)
-            cells = cells.cast(cells.type.value_type)
+            return cls._of_dictionary(cells)
         if pa.types.is_nested(cells.type):
             raise InputError(f"{column.name!r} holds lists; save one interaction a row")
         if isinstance(cells.type, pa.BaseExtensionType) or cells.type == pa.binary(16):
             texts = [None if cell is None else _hex(cell) for cell in cells.to_pylist()]
             cells = pa.chunked_array([texts], pa.string())
+        if pa.types.is_signed_integer(cells.type) and not cells.null_count and len(cells):
+            numbers = view(cells)
+            if numbers.min() >= 0 and (size := int(numbers.max()) + 1) <= len(numbers):
+                is_used = occurring(numbers, size)  # Small numbers need no hash table.
+                codes = look_up(np.cumsum(is_used, dtype=np.int32) - 1, numbers)
+                return cls(to_arrow(np.flatnonzero(is_used)), codes)
         return cls._of_dictionary(cells.dictionary_encode(null_encoding="encode"))
 
     @classmethod
     def _of_dictionary(cls, cells: pa.ChunkedArray) -> "Coded":
         codes = pa.chunked_array([chunk.indices for chunk in cells.chunks]).cast(pa.int32())
-        return cls(_as_labels(cells.chunks[-1].dictionary), view(codes))
+        labels = _as_labels(cells.chunks[-1].dictionary)
+        if pa.types.is_integer(labels.type) or labels.equals(cells.chunks[-1].dictionary):
+            return cls(labels, view(codes))
+        return cls.merging(labels, view(codes))
+
+    @classmethod
+    def merging(cls, labels: pa.Array, codes: Codes) -> "Coded":
+        """From labels that may repeat."""
+        distinct = labels.dictionary_encode()
+        return cls(distinct.dictionary, look_up(to_numpy(distinct.indices), codes))
 
     @property
     def texts(self) -> pa.Array:
@@ -69,19 +89,18 @@ class Coded:
         return self.spread(matches(self.labels, pattern))
 
     def among(self, texts: Sequence[str]) -> Mask:
-        found = np.zeros(len(self.labels), np.bool_)
-        for text in texts:
-            pattern = "".join(f"\\x{{{ord(letter):x}}}" for letter in normalize("NFC", text))
-            if not pa.types.is_integer(self.labels.type) or text.lstrip("-").isdecimal():
-                found |= matches(_composed(self.texts), pattern)
-        return self.spread(found)
+        """The rows whose label is one of some texts, in any case."""
+        spelt = ("".join(f"\\x{{{ord(c):x}}}" for c in normalize("NFC", text)) for text in texts)
+        return self.spread(matches(_composed(self.texts), "|".join(spelt)))
 
     def spread(self, labels: Mask) -> Mask:
         """The rows of some labels."""
         return look_up(labels, self.codes) if labels.any() else np.zeros(len(self.codes), np.bool_)
 
     def take(self, rows: Array) -> "Coded":
-        return Coded(self.labels, self.codes[rows])
+        """The rows picked by a mask or by their positions."""
+        is_all = rows.dtype == np.bool_ and rows.all()
+        return self if is_all else Coded(self.labels, self.codes[rows])
 
 
 def checked_ids(column: Column, ids: Coded, rows: Mask) -> Coded:
@@ -90,14 +109,19 @@ def checked_ids(column: Column, ids: Coded, rows: Mask) -> Coded:
         for pattern, problem in _DAMAGED_IDS.items():
             if (damaged := matches(ids.labels, pattern)).any():
                 column.refuse(ids.spread(damaged) & rows, problem)
-    ids = ids if rows.all() else ids.take(rows)
+        if column.encoding == ASSUMED_ENCODING:
+            problem = "the id {} looks garbled; set --encoding, such as mac_roman, cp1250 or cp1252"
+            column.refuse(ids.spread(_garbled(ids.labels)) & rows, problem)
+    ids = ids.take(rows)
     if pa.types.is_integer(ids.labels.type):
         return ids
     # pandas writes 1 as 1.0 once a column has had a gap; NumPy writes 1.000000000000000000e+00.
-    is_float = matches(ids.labels, r"-?\d{1,15}\.0+|\d\.\d{18}e\+(0\d|1[0-4])")
-    if is_float.any() and is_float[ids.codes].all():
+    if not matches(ids.labels.slice(ids.codes[0], 1), _WHOLE_FLOAT)[0]:
+        return ids
+    is_float = matches(ids.labels, _WHOLE_FLOAT)
+    if is_float[ids.codes].all():
         whole = to_floats(ids.labels.filter(to_arrow(is_float))).astype(np.int64)
-        return Coded(to_arrow(whole), (np.cumsum(is_float, dtype=np.int32) - 1)[ids.codes])
+        return Coded.merging(to_arrow(whole), (np.cumsum(is_float, dtype=np.int32) - 1)[ids.codes])
     return ids
 
 
@@ -114,8 +138,11 @@ def shared_codes(columns: Sequence[Coded], *, sort: bool = True) -> tuple[pa.Arr
         for column, used in zip(columns, is_used, strict=True)
     ]
     spellings = pa.concat_arrays(parts)
-    encoded = (spellings if are_integers else _composed(spellings)).dictionary_encode()
-    distinct, found = encoded.dictionary, to_numpy(encoded.indices)
+    distinct = spellings if are_integers else _composed(spellings)
+    found = np.arange(len(distinct))
+    if len(columns) > 1 or distinct is not spellings:
+        encoded = distinct.dictionary_encode()
+        distinct, found = encoded.dictionary, to_numpy(encoded.indices)
     order = np.arange(len(distinct))
     if sort:
         order = np.argsort(to_numpy(distinct)) if are_integers else _text_order(distinct)
@@ -135,6 +162,13 @@ def shared_codes(columns: Sequence[Coded], *, sort: bool = True) -> tuple[pa.Arr
 def find_ids(texts: pa.Array, ids: pa.Array) -> pa.Array:
     """The position of each text among some ids, or null."""
     return pc.index_in(_composed(texts), value_set=_composed(ids))
+
+
+def _garbled(texts: pa.Array) -> Mask:
+    """One odd id among many sound ones is no sign of a wrong encoding."""
+    is_odd = matches(texts, _MISREAD_LETTERS)
+    is_odd &= 5 * is_odd.sum() > (~to_mask(pc.string_is_ascii(texts))).sum()
+    return is_odd | matches(texts, f"(?-i){_MISREAD_UTF8}")
 
 
 def _composed(texts: pa.Array) -> pa.Array:

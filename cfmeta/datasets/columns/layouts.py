@@ -9,8 +9,9 @@ import pyarrow as pa
 from cfmeta.arrays import Codes
 from cfmeta.datasets.buffers import to_arrow
 from cfmeta.datasets.columns.ids import NULL_LIKE, Coded, checked_ids
-from cfmeta.datasets.columns.observations import Observations, Selection, read_values
+from cfmeta.datasets.columns.observations import Observations, read_values
 from cfmeta.datasets.columns.roles import find_column
+from cfmeta.datasets.columns.selection import Selection
 from cfmeta.datasets.formats.header import NUMBER, without_titles
 from cfmeta.datasets.names import named
 from cfmeta.datasets.options import ReadOptions
@@ -41,8 +42,9 @@ def read_by_user(grid: Grid, options: ReadOptions) -> Observations:
     owners = np.repeat(np.arange(len(rows.lines), dtype=np.int32), rows.sizes)
     if not len(owners):
         raise InputError("no line has an item; check --separator, --missing and --skip-columns")
-    users = _users(rows, is_wide)
-    column = Column("a cell", cells, lambda cell: f"line {rows.lines[owners[cell]]}")
+    encoding = grid.details.get("encoding")
+    users = _users(rows, is_wide, encoding)
+    column = Column("a cell", cells, lambda cell: f"line {rows.lines[owners[cell]]}", encoding)
     kept = Selection(len(owners))
     if not is_wide:
         _check_lists(rows)
@@ -62,7 +64,7 @@ def read_by_user(grid: Grid, options: ReadOptions) -> Observations:
     kind = "count" if options.feedback in ("counts", "log", "implicit") else "rating"
     values = read_values(column, kind, kept, options)
     labels = [name or str(at + 1) for at, name in enumerate(rows.cut(names))] if names else None
-    items = _items(labels, np.concatenate(rows.offsets)[kept.rows], n_items)
+    items = _items(labels, np.concatenate(rows.offsets)[kept.rows], n_items, encoding)
     found = Observations(users.take(owners[kept.rows]), items, values, details=grid.details)
     found.kind = "count" if kind == "count" else "rating"
     return found
@@ -126,9 +128,9 @@ def _has_header(first: Record, options: ReadOptions) -> bool:
     )
 
 
-def _users(rows: _Rows, is_wide: bool) -> Coded:
+def _users(rows: _Rows, is_wide: bool, encoding: str | None) -> Coded:
     cells = pa.chunked_array([rows.users], pa.string())
-    column = Column("the user column", cells, lambda row: f"line {rows.lines[row]}")
+    column = Column("the user column", cells, lambda row: f"line {rows.lines[row]}", encoding)
     users = Coded.of(column)
     column.refuse(users.matching(""), "no user ({}); set --user")
     is_repeat = np.ones(len(cells), np.bool_)
@@ -148,9 +150,10 @@ def _check_lists(rows: _Rows) -> None:
         )
 
 
-def _items(labels: list[str] | None, offsets: Codes, count: int) -> Coded:
+def _items(labels: list[str] | None, offsets: Codes, count: int, encoding: str | None) -> Coded:
     if labels is None:
         return Coded(to_arrow(np.arange(1, count + 1)), offsets)
     if len(set(labels)) < len(labels):
         raise InputError("the header names an item twice; set --no-header if it is data")
-    return Coded(pa.array(labels, pa.string()), offsets)
+    column = Column("the header", pa.chunked_array([labels]), lambda _: "at the top", encoding)
+    return checked_ids(column, Coded.of(column), np.ones(len(labels), np.bool_)).take(offsets)

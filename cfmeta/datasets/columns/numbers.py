@@ -4,8 +4,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cfmeta.arrays import Floats
-from cfmeta.datasets.buffers import look_up, matches, to_arrow, to_floats
+from cfmeta.arrays import Array
+from cfmeta.datasets.buffers import look_up, matches, to_arrow, to_floats, view
 from cfmeta.datasets.columns.ids import NULL_LIKE, Coded
 from cfmeta.datasets.table import Column
 
@@ -32,12 +32,15 @@ def to_number(text: str) -> float:
 
 def read_numbers(
     column: Column, decimal: str | None, coded: Coded | None = None, *, compact: bool = False
-) -> Floats:
+) -> Array:
     """Each cell's value: NaN where it is empty, and infinity where it is not a number.
 
     Args:
-        compact: Allow float32, where that is exact.
+        compact: Allow a read-only array, of a type narrower than float64 where that is exact.
     """
+    is_small = column.cells.type in (pa.int8(), pa.int16(), pa.int32())
+    if compact and is_small and not column.cells.null_count:
+        return view(column.cells)
     if is_numeric(column.cells.type):
         numbers = to_floats(column.cells)
         # The float32 nearest to 4.1 stands for 4.1, as it does in a text file.

@@ -89,7 +89,7 @@ def find_roles(table: Table, options: ReadOptions) -> Roles:
         if role not in positions:
             positions[role] = _by_position(table, roles, order, slot, role)
     if len(order) <= MAX_UNNAMED_WIDTH:
-        known = _all(table, "label", *_NOT_IDS)
+        known = positions_named(table, "label", "event", *_NOT_IDS)
         roles.unnamed = [at for at in order[2:] if at not in (*positions.values(), *known)]
     return roles
 
@@ -110,7 +110,7 @@ def _free_name(table: Table, roles: Roles, position: int) -> str:
     return "" if position in roles.positions.values() else table.names[position]
 
 
-def _all(table: Table, *roles: str) -> list[int]:
+def positions_named(table: Table, *roles: str) -> list[int]:
     return [at for at, name in enumerate(table.names) if any(named(role, [name]) for role in roles)]
 
 
@@ -119,7 +119,7 @@ def _by_position(table: Table, roles: Roles, order: list[int], slot: int, role: 
     starts_with_id = plain(table.names[order[0]]) == "id" and not named("item", table.names[1:2])
     if free and len(order) <= MAX_UNNAMED_WIDTH and not (starts_with_id and len(order) > 2):
         position = order[slot] if len(order) > slot and order[slot] in free else free[0]
-        if position not in _all(table, "amount", *_NOT_IDS):
+        if position not in positions_named(table, "amount", *_NOT_IDS):
             return position
     if not table.has_header:
         raise InputError(

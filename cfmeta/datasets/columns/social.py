@@ -9,8 +9,8 @@ from cfmeta.arrays import Codes
 from cfmeta.datasets.buffers import to_floats
 from cfmeta.datasets.columns.ids import Coded, checked_ids, find_ids
 from cfmeta.datasets.columns.numbers import read_numbers
-from cfmeta.datasets.columns.observations import Selection
 from cfmeta.datasets.columns.roles import MAX_UNNAMED_WIDTH, data_columns
+from cfmeta.datasets.columns.selection import Selection
 from cfmeta.datasets.formats.sources import open_table
 from cfmeta.datasets.names import named
 from cfmeta.datasets.options import ReadOptions

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cfmeta.arrays import Array, Floats
-from cfmeta.datasets.buffers import matches, to_arrow, to_floats, to_mask, view
+from cfmeta.datasets.buffers import matches, text_bytes, to_arrow, to_floats, to_mask, to_numpy
 from cfmeta.datasets.columns.ids import NULL_LIKE, Coded
 from cfmeta.datasets.columns.numbers import is_numeric, read_numbers
 from cfmeta.datasets.options import ReadOptions
@@ -27,20 +27,18 @@ def read_times(column: Column, options: ReadOptions) -> Array:
     """Raises `InputError` if any time is missing, unreadable or ambiguous."""
     cells = column.cells
     if pa.types.is_dictionary(cells.type):
-        cells = cells.cast(cells.type.value_type)
+        cells = cells.cast(pa.string())
         column = replace(column, cells=cells)
     if pa.types.is_date(cells.type):
         cells = cells.cast(pa.timestamp("s"))
     if pa.types.is_timestamp(cells.type):
         seconds = _seconds(cells)
-    elif cells.type == pa.uint32() and not cells.null_count:
-        seconds = _from_numbers(view(cells))
     elif is_numeric(cells.type):
-        seconds = _from_numbers(to_floats(cells))
+        seconds = _from_numbers(read_numbers(column, ".", compact=True))
     else:
         seconds = _from_text(column, options)
     if "date" in column.name.lower() and 20_000 < seconds.min() <= seconds.max() < 80_000:
-        seconds = np.round((seconds - float(_SPREADSHEET_EPOCH)) * 86_400)
+        seconds = np.round((seconds.astype(np.float64) - _SPREADSHEET_EPOCH) * 86_400)
     if not np.isfinite([seconds.min(), seconds.max()]).all():
         column.refuse(~np.isfinite(seconds), "{} is not a time" + _ADVICE)
     return seconds
@@ -59,7 +57,7 @@ def _seconds(stamps: pa.Array | pa.ChunkedArray) -> Floats:
 
 
 def _from_numbers(numbers: Floats) -> Floats:
-    low, high = numbers.min(), numbers.max()
+    low, high = float(numbers.min()), float(numbers.max())
     if not np.isfinite([low, high]).all():
         return numbers
     for spelling, scale in (("%Y%m%d", 1), ("%Y%m%d%H%M", 1e4), ("%Y%m%d%H%M%S", 1e6)):
@@ -70,7 +68,7 @@ def _from_numbers(numbers: Floats) -> Floats:
     # 10¹¹ seconds would be the year 5138, and 10¹¹ milliseconds 1973.
     thousands = sum(high >= limit for limit in (1e11, 1e14, 1e17))
     if thousands:
-        numbers /= 1000.0**thousands
+        numbers = numbers / 1000.0**thousands
         if ((numbers > 3.2e5) & (numbers < 4.1e6)).any():  # Seconds among milliseconds.
             numbers[numbers < 4.1e6] = np.nan
     return numbers
@@ -78,24 +76,47 @@ def _from_numbers(numbers: Floats) -> Floats:
 
 def _from_text(column: Column, options: ReadOptions) -> Floats:
     # A failed cast is slow, so a few cells try it first.
-    for kind in (pa.int64(), pa.timestamp("us"), pa.timestamp("us", "UTC")):
+    for kind in (pa.float64(), pa.timestamp("us"), pa.timestamp("us", "UTC")):
         with contextlib.suppress(pa.ArrowException):
-            column.cells.slice(0, 20).cast(kind)
-            if kind != pa.int64():
+            top = column.cells[:20]
+            top.cast(kind)
+            if kind != pa.float64():
                 return _seconds(column.cells.cast(kind))
-            chunks = column.cells.chunks
-            numbers = np.empty(len(column.cells))
-            ends = np.cumsum([len(chunk) for chunk in chunks])
-            for chunk, end in zip(chunks, ends, strict=True):
-                numbers[end - len(chunk) : end] = to_floats(chunk.cast(kind))
-            return _from_numbers(numbers)
-    coded = Coded.of(column)
+            if options.decimal != "," and matches(top, r"\d{9,}(\.\d*)?").all():
+                return _from_numbers(to_floats(column.cells))
+    hours, offsets = _whole_hours(column.cells)
+    coded = Coded.of(replace(column, cells=hours))
     column.refuse(coded.matching(f"{NULL_LIKE}|"), "{} is not a time" + _ADVICE)
     column.refuse(coded.matching(r"\d([.,]\d{1,5})?e\+\d\d"), "{} has lost digits" + _ADVICE)
     numbers = read_numbers(column, options.decimal, coded)
     if 2 * np.isfinite(numbers).sum() > len(numbers):
         return _from_numbers(numbers)
-    return _from_dates(_as_iso(column, coded, options.date_order))[coded.codes]
+    return _from_dates(_as_iso(column, coded, options.date_order))[coded.codes] + offsets
+
+
+def _whole_hours(cells: pa.ChunkedArray) -> tuple[pa.ChunkedArray, Floats]:
+    """The texts with their minutes and seconds zeroed, and those in seconds.
+
+    A year has few enough hours to parse each by itself, whatever the spelling.
+    """
+    hours, offsets = [], []
+    for chunk in cells.cast(pa.string()).fill_null("").chunks:
+        data, starts = text_bytes(chunk)
+        data = np.append(data[starts[0] : starts[-1]], np.zeros(6, np.uint8))
+        starts = starts - starts[0]
+        found = to_numpy(pc.find_substring(chunk, ":"))
+        colons, is_clock, seconds = starts[:-1] + found, found > 0, np.zeros(len(chunk))
+        for unit in (60, 1):
+            tens, ones = data[colons + 1] - ord("0"), data[colons + 2] - ord("0")
+            is_clock &= (data[colons] == ord(":")) & (tens < 6) & (ones < 10)
+            is_clock &= colons + 2 < starts[1:]
+            seconds += is_clock * (10.0 * tens + ones) * unit
+            data[colons[is_clock] + 1] = data[colons[is_clock] + 2] = ord("0")
+            colons += 3
+        buffers = [None, pa.py_buffer(starts), pa.py_buffer(data)]
+        hours.append(pa.Array.from_buffers(pa.string(), len(chunk), buffers))
+        offsets.append(seconds)
+    return pa.chunked_array(hours), np.concatenate(offsets)
 
 
 def _as_iso(column: Column, coded: Coded, order: str | None) -> pa.Array:

@@ -1,30 +1,29 @@
 """Text with a separator between its fields."""
 
 import csv
-import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from cfmeta.datasets.formats.content import Content
+from cfmeta.datasets.formats.content import MAX_LINE, Content
 from cfmeta.datasets.formats.header import NUMBER, named_header, split_header, usual_width
+from cfmeta.datasets.formats.packing import pack
 from cfmeta.datasets.options import ReadOptions
 from cfmeta.datasets.table import Grid, Record, Table
 from cfmeta.errors import InputError
-
-MAX_LINE = 4 << 20
-"""The longest line, in characters."""
 
 BULK_BYTES = 100 << 20
 """From this size, the compiled scanner saves more time than it takes to load."""
 
 _SEPARATORS = ("\t", ";", "::", "|", ",")
 _STAND_IN = "\x1f"
+_BLOCK = 1 << 20
 _SAMPLE_LINES = 300
 _SAMPLE_SIZE = 1 << 18
 _NO_ROW = re.compile(r"[\s,;|\x1a\x1f]*|\(\d+ rows?( affected)?\)|```\w*")
@@ -40,35 +39,40 @@ class Delimited:
     details: dict[str, str]
 
     @cached_property
+    def has_quotes(self) -> bool:
+        return any(b'"' in block for block in self.content.blocks())
+
+    @cached_property
     def escape(self) -> str | None:
-        return _escape(self.content, self.separator)
+        return _escape(self.content, self.separator) if self.has_quotes else None
 
     @classmethod
     def sniff(cls, content: Content, options: ReadOptions, details: dict[str, str]) -> "Delimited":
         lines = _sample(content, options.skip)
+        if any("\0" in line for line in lines):
+            raise InputError("not a table of text; if it is one, set --encoding")
         separator = options.separator or _find_separator(lines, options)
         details = {**details, "separator": separator}
         content, separator = _one_character(content, separator)
         if any(f'{separator} "' in line for line in lines):
             # Arrow sees a quote only at the very start of a field.
             padded = rb'("[^"]*")|(?<=%s) +(?=")' % re.escape(separator.encode())
-            content = Content(re.sub(padded, rb"\1", content.read()))
+            content = Content.join(re.sub(padded, rb"\1", block) for block in content.blocks())
         return cls(content, separator, options, details)
 
     def records(self, *, strict: bool = False) -> Iterator[Record]:
-        """Every row after the skipped lines, the empty ones too."""
+        """Every row after the skipped lines, the empty ones too, with its fields untrimmed."""
         skip = self.options.skip
-        return _parse(read_lines(self.content, skip), self.separator, skip, self.escape, strict)
+        return _parse(self.content.lines(skip), self.separator, skip, self.escape, strict)
 
     def grid(self) -> Grid:
-        return Grid((row for row in self.records(strict=True) if any(row[1])), self.details)
+        return Grid(_filled(self.records(strict=True)), self.details)
 
     def table(self) -> Table:
         skip = self.options.skip
         lines = _sample(self.content, skip)
         escape = _escape(Content("".join(lines).encode()), self.separator)
-        top = _parse(lines, self.separator, skip, escape)
-        records = [record for record in top if any(record[1])]
+        records = list(_filled(_parse(lines, self.separator, skip, escape)))
         names, body = split_header(records, self.options) if records else ([], [])
         if records and all(len(cells) == 1 for _, cells in records):
             raise InputError(f"line {records[0][0]}: only one field; set --separator")
@@ -89,11 +93,11 @@ class Delimited:
             return f"line {next(islice(lines, row, None), '?')}"
 
         def load(positions: Sequence[int]) -> list[pa.ChunkedArray]:
-            if self.content.size() >= BULK_BYTES and len(body[0][1]) == width:
+            row = body[0][1]
+            if self.content.size() >= BULK_BYTES and len(row) == width:
                 from cfmeta.datasets.formats.bulk_scan import scan
 
-                columns = scan(self.content, self.separator, first_line - 1, body[0][1], positions)
-                if columns is not None:
+                if columns := scan(self.content, self.separator, first_line - 1, row, positions):
                     return columns
             return self._load(positions, first_line, width, any(names))
 
@@ -109,22 +113,20 @@ class Delimited:
     ) -> list[pa.ChunkedArray]:
         names = [str(position) for position in range(width)]
         wanted = [names[position] for position in positions]
-        has_quotes = any(b'"' in block for block in self.content.blocks())
         try:
             with self.content.open() as stream:
-                table = pyarrow.csv.read_csv(
+                batches = pyarrow.csv.open_csv(
                     stream,
                     pyarrow.csv.ReadOptions(
                         use_threads=False,
-                        block_size=MAX_LINE,
+                        block_size=_BLOCK,
                         skip_rows=first_line - 1,
                         column_names=names,
                     ),
                     pyarrow.csv.ParseOptions(
                         delimiter=self.separator,
-                        quote_char=has_quotes and '"',
                         escape_char=self.escape or False,
-                        newlines_in_values=has_quotes,
+                        newlines_in_values=self.has_quotes,
                         invalid_row_handler=lambda row: (
                             "skip" if _NO_ROW.fullmatch(row.text) else "error"
                         ),
@@ -135,13 +137,14 @@ class Delimited:
                         column_types=dict.fromkeys(wanted, pa.string()),
                     ),
                 )
+                columns = pack((batch.columns for batch in batches), len(wanted))
         except pa.ArrowInvalid as error:
             self._check_rows(first_line, width, has_header, strict=False)
             raise InputError(f"{str(error)!r:.200}") from None
         # An unclosed quote would swallow the lines below it without a word.
-        if has_quotes and len(table) < _count_lines(self.content) - first_line + 1:
+        if self.has_quotes and len(columns[0]) < _count_lines(self.content) - first_line + 1:
             self._check_rows(first_line, width, has_header, strict=True)
-        return list(table.columns)
+        return columns
 
     def _check_rows(self, first_line: int, width: int, has_header: bool, *, strict: bool) -> None:
         for line, cells in self.records(strict=strict):
@@ -157,18 +160,9 @@ class Delimited:
                 )
 
 
-def read_lines(content: Content, skip: int = 0) -> Iterator[str]:
-    with io.TextIOWrapper(content.open(), "utf-8-sig", newline=None) as stream:
-        for number, line in enumerate(iter(lambda: stream.readline(MAX_LINE), ""), 1):
-            if len(line) == MAX_LINE:
-                raise InputError(f"line {number}: longer than {MAX_LINE >> 20} million characters")
-            if number > skip:
-                yield line
-
-
 def _sample(content: Content, skip: int) -> list[str]:
     lines, size, filled = [], 0, 0
-    for line in read_lines(content, skip):
+    for line in content.lines(skip):
         lines.append(line)
         size, filled = size + len(line), filled + (not line.isspace())
         if filled == _SAMPLE_LINES or (size > _SAMPLE_SIZE and filled > 10) or size > 2 * MAX_LINE:
@@ -190,10 +184,16 @@ def _parse(
     line = skip + 1
     try:
         for cells in reader:
-            yield line, [cell.strip() for cell in cells]
+            yield line, cells
             line = skip + reader.line_num + 1
     except csv.Error:
         raise InputError(f"line {line}: a quote is unclosed or stray") from None
+
+
+def _filled(records: Iterable[Record]) -> Iterator[Record]:
+    """The rows that are not empty, trimmed."""
+    trimmed = ((line, [cell.strip() for cell in cells]) for line, cells in records)
+    return (record for record in trimmed if any(record[1]))
 
 
 def _find_separator(lines: list[str], options: ReadOptions) -> str:
@@ -204,7 +204,7 @@ def _find_separator(lines: list[str], options: ReadOptions) -> str:
     for separator in (*_SEPARATORS, " "):
         if separator == " " or any(separator in line for line in lines):
             content, character = _one_character(sample, separator)
-            records = [row for row in _parse(read_lines(content), character) if any(row[1])]
+            records = list(_filled(_parse(content.lines(), character)))
             width = usual_width(records) if records else 0
             if width > 1 or 2 * sum(len(cells) > 1 for _, cells in records) > len(records):
                 is_regular = sum(len(cells) == width for _, cells in records) >= 0.8 * len(records)
@@ -225,16 +225,20 @@ def _find_separator(lines: list[str], options: ReadOptions) -> str:
 def _one_character(content: Content, separator: str) -> tuple[Content, str]:
     """Rewrite longer separators and runs of blanks, which CSV parsers cannot split on."""
     if separator == " ":
-        data = content.read().replace(b"\t", b" ")
-        if not data.startswith(b" ") and not any(
-            x in data for x in (b"  ", b"\n ", b" \r", b" \n")
-        ):
-            return Content(data), " "
-        data = re.sub(rb'("[^"\r\n]*")|^ +| +(?= |\r|$)', rb"\1", data, flags=re.MULTILINE)
-        return Content(data), " "
-    if len(separator.encode()) == 1:
+        return Content.join(map(_single_blanks, content.blocks())), " "
+    old, new = separator.encode(), _STAND_IN.encode()
+    if len(old) == 1:
         return content, separator
-    return Content(content.read().replace(separator.encode(), _STAND_IN.encode())), _STAND_IN
+    return Content.join(block.replace(old, new) for block in content.blocks()), _STAND_IN
+
+
+def _single_blanks(lines: bytes) -> bytes:
+    lines = lines.replace(b"\t", b" ")
+    data = np.frombuffer(b"\n" + lines + b"\n", np.uint8)
+    is_gap = data <= ord(" ")
+    if not ((data[1:-1] == ord(" ")) & (is_gap[:-2] | is_gap[2:])).any():
+        return lines
+    return re.sub(rb'("[^"\r\n]*")|^ +| +(?= |\r|$)', rb"\1", lines, flags=re.MULTILINE)
 
 
 def _escape(content: Content, separator: str) -> str | None:

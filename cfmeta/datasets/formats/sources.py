@@ -1,25 +1,26 @@
 """Opening a file or a data frame, whatever its format."""
 
-import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import pyarrow as pa
 
-from cfmeta.datasets.formats.content import Content, decode, unpack
+from cfmeta.datasets.formats.archives import is_workbook, unpack
+from cfmeta.datasets.formats.content import Content, decode
+from cfmeta.datasets.formats.delimited import Delimited
+from cfmeta.datasets.formats.json_records import json_table
+from cfmeta.datasets.formats.packing import pack
 from cfmeta.datasets.formats.workbooks import sheet_as_csv
 from cfmeta.datasets.options import ReadOptions
-from cfmeta.datasets.table import Grid, Table, cell_text
+from cfmeta.datasets.table import Grid, Table, as_texts, cell_text
 from cfmeta.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from cfmeta.datasets.formats.delimited import Delimited
 
 Source: TypeAlias = "str | Path | pd.DataFrame | pa.Table"
 
@@ -55,23 +56,22 @@ def open_grid(source: Source, options: ReadOptions) -> Grid:
     return Grid(records, opened.details)
 
 
-def _open(source: Source, options: ReadOptions) -> "Table | Delimited":
+def _open(source: Source, options: ReadOptions) -> Table | Delimited:
     if isinstance(source, pa.Table):
-        return Table(source.column_names, lambda positions: [source[at] for at in positions])
+        return Table(
+            source.column_names, lambda positions: [_packed(source[at]) for at in positions]
+        )
     if not isinstance(source, str | Path):
         return _frame(source)
     content = unpack(Path(source), options.member)
     if content.read(4) == b"PAR1":
         return _parquet(content)
-
-    from cfmeta.datasets.formats.delimited import Delimited
-
-    if content.is_workbook():
+    if is_workbook(content):
         content, sheet = sheet_as_csv(content, options.sheet)
         return Delimited(content, ",", options, {"format": "workbook", "sheet": sheet})
     content, encoding = decode(content, options.encoding)
     if _JSON_START.match(content.read(4096)):
-        return _json(content, options, {"format": "JSON", "encoding": encoding})
+        return json_table(content, options.skip, {"format": "JSON", "encoding": encoding})
     return Delimited.sniff(content, options, {"format": "text", "encoding": encoding})
 
 
@@ -82,13 +82,18 @@ def _frame(frame: "pd.DataFrame") -> Table:
     def convert(position: int) -> pa.ChunkedArray:
         cells = frame.iloc[:, position]
         try:
-            return pa.chunked_array(pa.table({"cells": cells})["cells"])
+            return _packed(pa.table({"cells": cells})["cells"])
         except (pa.ArrowException, OverflowError):  # Numbers and text in one column.
-            return _texts(cells.astype(object).where(cells.notna(), None).tolist())
+            objects = cells.astype(object).where(cells.notna(), None).tolist()
+            return _packed(pa.chunked_array([as_texts(objects)]))
 
     is_numbered = list(map(repr, frame.columns)) == list(map(repr, range(frame.shape[1])))
     names = ["" if is_numbered else str(name) for name in frame.columns]
     return Table(names, lambda positions: [convert(position) for position in positions])
+
+
+def _packed(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pack(([chunk] for chunk in column.chunks), 1)[0]
 
 
 def _parquet(content: Content) -> Table:
@@ -101,52 +106,10 @@ def _parquet(content: Content) -> Table:
     names = file.schema_arrow.names
 
     def load(positions: Sequence[int]) -> list[pa.ChunkedArray]:
-        table = file.read([names[position] for position in positions], use_threads=False)
-        if table.num_columns != len(positions):
+        wanted = [names[position] for position in positions]
+        if any(names.count(name) > 1 for name in wanted):
             raise InputError("two columns have the same name")
-        return list(table.columns)
+        batches = file.iter_batches(columns=wanted, use_threads=False)
+        return pack((batch.columns for batch in batches), len(wanted))
 
     return Table(names, load, details={"format": "Parquet"})
-
-
-def _json(content: Content, options: ReadOptions, details: dict[str, str]) -> Table:
-    """Parsed by Python, since Arrow refuses ids that mix numbers with text."""
-    from cfmeta.datasets.formats.delimited import read_lines
-
-    decoder = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str)
-    is_array = content.read(4096).decode("utf-8-sig", "ignore").lstrip().startswith("[")
-
-    def records() -> Iterator[tuple[str, dict[str, Any]]]:
-        texts = [content.read().decode("utf-8-sig")] if is_array else read_lines(content)
-        for line, text in islice(enumerate(texts, 1), 0 if is_array else options.skip, None):
-            if text.isspace() or text.startswith(("#", "//", "```")):
-                continue
-            try:
-                parsed = decoder.decode(text.rstrip())
-            except (json.JSONDecodeError, RecursionError) as error:
-                line += getattr(error, "lineno", 1) - 1
-                problem = getattr(error, "msg", "nested too deeply")
-                raise InputError(f"line {line}: not a whole JSON record ({problem})") from None
-            for number, record in enumerate(parsed if is_array else [parsed], 1):
-                place = f"record {number}" if is_array else f"line {line}"
-                if not isinstance(record, dict):
-                    raise InputError(f"{place}: not a JSON object")
-                yield place, record
-
-    names = list({key: None for _, record in islice(records(), 10_000) for key in record})
-
-    def load(positions: Sequence[int]) -> list[pa.ChunkedArray]:
-        keys = [names[position] for position in positions]
-        rows = [[record.get(key) for key in keys] for _, record in records()]
-        return [_texts([row[at] for row in rows]) for at in range(len(keys))]
-
-    return Table(names, load, lambda row: next(islice(records(), row, None))[0], details)
-
-
-def _texts(cells: list[Any]) -> pa.ChunkedArray:
-    if any(isinstance(cell, list | dict) for cell in cells):
-        raise InputError("a cell holds a list or a mapping; save one interaction a row")
-    try:
-        return pa.chunked_array([[cell_text(cell) for cell in cells]], pa.string())
-    except UnicodeError:
-        raise InputError("a cell holds half of a Unicode character") from None

@@ -17,7 +17,7 @@ MAX_SPAN = 5_000_000
 MAX_EMPTINESS = 30
 """A sheet may span `MAX_SPAN` cells, or this many times its filled ones if that is more."""
 
-_FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s(?:[^<>]*?\s)?r=["']([A-Z]+)(\d+)["'][^<>]*(?<!/)>""")
+_FILLED_CELL = re.compile(rb"""r=["']([A-Z]+)(\d+)["'][^<>]*(?<!/)>""")
 
 
 def sheet_as_csv(content: Content, name: str | None) -> tuple[Content, str]:
@@ -42,11 +42,11 @@ def sheet_as_csv(content: Content, name: str | None) -> tuple[Content, str]:
         raise InputError(f"the sheet spans more than {MAX_CELLS:,} cells; save it as CSV")
     margin = sheet.start[1] if sheet.start else 0
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(
-        [re.sub("[\r\n]", " ", cell_text(cell)) for cell in row[margin:]]
-        for row in sheet.to_python(skip_empty_area=False)
+    csv.writer(text, lineterminator="\0").writerows(
+        map(cell_text, row[margin:]) for row in sheet.to_python(skip_empty_area=False)
     )
-    return Content(text.getvalue().encode()), sheet.name
+    lines = text.getvalue().encode().translate(bytes.maketrans(b"\r\n\0", b"  \n"))
+    return Content(lines), sheet.name
 
 
 def _check_spans(content: Content) -> None:

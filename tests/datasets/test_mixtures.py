@@ -1,0 +1,78 @@
+"""Views, returns and guests never count as purchases unasked."""
+
+import re
+import shlex
+
+import pytest
+
+from cfmeta.errors import InputError
+
+BOUGHT = [("a", "y", 1), ("b", "x", 1), ("c", "y", 1)]
+
+
+def sales(name, odd, usual):
+    return f"user,item,{name}\na,x,{odd}\na,y,{usual}\nb,x,{usual.upper()}\nc,y,{usual}\n"
+
+
+def advice(refusal):
+    return shlex.split(re.search(r"--where '[^']*'", str(refusal.value))[0])[1]
+
+
+@pytest.mark.parametrize("options", [{}, {"feedback": "implicit"}, {"rating": "none"}])
+@pytest.mark.parametrize(
+    "content",
+    [
+        sales("Event", "view", "buy"),
+        sales("action", "gesehen", "gekauft"),
+        sales("behavior_type", "1", "4"),
+        sales("type", "add_to_cart", "purchase"),
+        sales("Order Status", "Partially refunded", "paid"),
+        sales("what happened", "dislike", "like"),
+        sales("is_returned", "true", "false"),
+        sales("clicked", "0", "1"),
+        sales("quantity", "-1", "1"),
+        sales("Line Total", "-5.00", "5.00"),
+        sales("", "pv", "buy").partition("\n")[2],
+    ],
+)
+def test_mixed_rows_are_refused_with_advice_that_works(rows, content, options):
+    with pytest.raises(InputError, match=r"line [12]: .*--where") as refusal:
+        rows(content, **options)
+    assert rows(content, where=advice(refusal), **options) == BOUGHT
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        sales("event", "Buy", "buy"),
+        sales("status", "shipped", "delivered"),
+        sales("product type", "Return address labels", "cart"),
+        sales("price", "-1.50", "-2"),
+        sales("discount", "-1.50", "0"),
+    ],
+)
+def test_rows_of_one_kind_need_no_option(read, content):
+    assert read(content).rows == 4
+
+
+def test_several_kinds_count_on_request(read):
+    assert read(sales("event", "view", "buy"), where="event=buy|view").rows == 4
+
+
+def test_a_condition_that_no_row_meets_is_told_the_values(read):
+    with pytest.raises(InputError, match=r"event=sale; the column holds 'buy', 'return'$"):
+        read(sales("event", "return", "buy"), where="event=sale")
+
+
+@pytest.mark.parametrize("guest", ["NULL", "Guest", "0", "-1"])
+def test_guests_do_not_become_one_customer(read, guest):
+    content = "customer,sku\n" + "".join(f"{n if n % 5 else guest},{n % 7}\n" for n in range(200))
+    with pytest.raises(InputError, match=r"line 2: .* has 40 rows") as refusal:
+        read(content)
+    assert read(content, where=advice(refusal)).report()["users"] == 160
+    assert read(content, user="customer").report()["users"] == 161
+
+
+def test_the_most_active_user_may_be_number_0(read):
+    content = "".join(f"{user},{item}\n" for user in range(9) for item in range(60 // (user + 1)))
+    assert read(content).report()["users"] == 9
