@@ -14,12 +14,14 @@ from cfmeta.jit import kernel
 from cfmeta.metafeatures.graph.network import Hashes, Network, Unsigned
 from cfmeta.metafeatures.graph.pair_sums import PairSums
 from cfmeta.metafeatures.profiles import ratio
+from cfmeta.simd import padded_zeros, prefetch
 
 MOST_SOURCES = 2048
 """Distances are exact in a component with no more users than this, and no more items."""
 
 _WORDS = 8
 _BITS = 64 * _WORDS
+_EDGES_AHEAD = np.uint64(16)
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,7 @@ def _search_from(network: Network, bits: Indices) -> tuple[Floats, Indices]:
         for batch in np.unique(batches):
             sources = candidates[batches == batch]
             word, bit = np.divmod(own_bits[batches == batch], 64)
-            seen = np.zeros((size, _WORDS), np.uint64)
+            seen = padded_zeros(size, 2 * _WORDS).view(np.uint64)  # One cache line a node.
             seen[sources, word] = np.uint64(1) << bit.astype(np.uint64)
             queues = np.zeros((2, size + 1), np.uint32)
             queues[0, : len(sources)] = sources
@@ -103,7 +105,7 @@ def _search(
     The sides take turns to send and to receive, so no mask changes in a round that reads it.
     """
     active, reached = queues[0], queues[1]
-    distance = 0
+    distance, last_edge = 0, np.uint64(len(targets) - 1)
     while n_active:
         distance += 1
         n_reached = 0
@@ -113,6 +115,7 @@ def _search(
             a, b, c, d = seen[node, 0], seen[node, 1], seen[node, 2], seen[node, 3]
             e, f, g, h = seen[node, 4], seen[node, 5], seen[node, 6], seen[node, 7]
             for edge in range(starts[node], starts[node + 1]):
+                prefetch(seen, targets[min(edge + _EDGES_AHEAD, last_edge)], 0)
                 other = targets[edge]
                 reached[np.uint64(n_reached)] = other
                 n_reached += not is_queued[other]
