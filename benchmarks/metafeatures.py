@@ -1,6 +1,6 @@
 """The metafeature sets beside igraph and pandas, and against their own time limits.
 
-`python -m benchmarks.metafeatures FILE...` prints the errors that sampling causes instead.
+`python -m benchmarks.metafeatures CORPUS` prints the errors that sampling causes instead.
 """
 
 import sys
@@ -32,6 +32,16 @@ from cfmeta.metafeatures.sets import SETS
 SMALL, LARGE = "movielens-100k", "movielens-1m"
 SLOWEST = "epinions"
 """The corpus dataset on which GR takes longest."""
+SAMPLED = (
+    "amazon-digital-music",
+    "citeulike-a",
+    "foursquare-stacp",
+    "insteval",
+    "movielens-1m",
+    "yahoo-movies",
+    "youshu-books",
+)
+"""The datasets on which the errors of sampling are measured."""
 MATRIX_SETS = ("B", "C", "D", "E", "RM")
 EXACT_GR = replace(GR, view=partial(build_graph, exact=True))
 
@@ -217,8 +227,9 @@ def sampling_errors(rows: Interactions, seeds: range) -> Iterator[tuple[str, flo
 
 if __name__ == "__main__":
     errors = defaultdict(list)
-    for path in sys.argv[1:]:
-        for kind, error in sampling_errors(read_dataset(path).interactions, range(3)):
+    for name in SAMPLED:
+        rows = read_dataset(Path(sys.argv[1]) / f"{name}.parquet").interactions
+        for kind, error in sampling_errors(rows, range(3)):
             errors[kind].append(error)
     print("| Function | Last post-function | Median | 95th percentile | Largest |")
     for kind, found in sorted(errors.items()):
