@@ -10,7 +10,7 @@ from cfmeta.registry import unknown_name
 from cfmeta.runner.task import Task
 from cfmeta.stages.base import Finished
 from cfmeta.stages.tables import Table
-from cfmeta.stages.user_level import UserLevelStage, fit_cost, result_rows, run_rows
+from cfmeta.stages.user_level import UserLevelStage, fit_cost, judged_users, result_rows, run_rows
 from cfmeta.stages.user_tables import ENSEMBLE_CONDITIONS, ENSEMBLE_RUNS, ENSEMBLE_TESTS, ENSEMBLES
 from cfmeta.users.score_cache import CACHE_BYTES
 from cfmeta.users.settings import EnsembleOptions
@@ -59,9 +59,10 @@ class EnsemblesStage(UserLevelStage[EnsemblesSection]):
         tasks: list[Task] = []
         for protocol in baselevel.ranking.protocol(baselevel.split, study.seed).by_split():
             for dataset in study.datasets:
+                judged = judged_users(dataset, options["max_users"])
                 for variants in ensembles:
-                    costs = [fit_cost(dataset, variant) for variant in variants]
-                    scores = dataset.summary.users * dataset.summary.items * len(variants)
+                    costs = [fit_cost(dataset, variant, judged) for variant in variants]
+                    scores = judged * dataset.summary.items * len(variants)
                     seconds = 3 * sum(seconds for seconds, _ in costs) + _SECONDS_PER_SCORE * scores
                     size = 2 * sum(size for _, size in costs) + min(4 * scores, CACHE_BYTES)
                     members = [[variant.name, variant.definition] for variant in variants]

@@ -6,7 +6,7 @@ from cfmeta.evaluation.protocol import Protocol, RankingOptions
 from cfmeta.runner.task import Task
 from cfmeta.stages.base import Finished
 from cfmeta.stages.tables import Table
-from cfmeta.stages.user_level import UserLevelStage, fit_cost, run_rows
+from cfmeta.stages.user_level import UserLevelStage, fit_cost, judged_users, run_rows
 from cfmeta.stages.user_tables import PREDICTOR_RUNS, PREDICTORS, USER_PERFORMANCE, USER_PREDICTORS
 from cfmeta.users.registry import COMBINED, OF_AN_ALGORITHM, TRAINING_PERFORMANCE
 from cfmeta.users.settings import PredictorOptions
@@ -31,8 +31,9 @@ class PredictorsStage(UserLevelStage[PredictorOptions]):
     def plan(self, study: "Study") -> list[Task]:
         """One task a fold for the values, with no task name, and one for each algorithm."""
         baselevel, names = self.baselevel(study), self.section(study).names
+        most = self.section(study).max_users
         of_users = sorted({"count", *names} - set(OF_AN_ALGORITHM))
-        values = {"names": of_users, "validate": COMBINED in names}
+        values = {"names": of_users, "validate": COMBINED in names, "max_users": most}
         # The regression learns from training performance, which is then needed on both sides.
         depth = (TRAINING_PERFORMANCE in names) + (COMBINED in names)
         protocols = [
@@ -42,14 +43,19 @@ class PredictorsStage(UserLevelStage[PredictorOptions]):
         ]
         tasks: list[Task] = []
         for dataset in study.datasets:
+            judged = judged_users(dataset, most)
             for split in dict.fromkeys(protocol.split for protocol, _ in protocols):
                 protocol = Protocol(split=split, ranking=_ANY_ROW, seed=study.seed)
-                cost = _SECONDS_PER_USER * dataset.summary.users, _WORKING_BYTES
+                cost = _SECONDS_PER_USER * judged, _WORKING_BYTES
                 tasks += self.tasks(dataset, protocol, "predictors", "predict", values, cost, "")
             for protocol, variants in protocols:
                 for variant in variants:
-                    seconds, size = fit_cost(dataset, variant)
-                    parameters = {"algorithm": variant.definition, "depth": depth}
+                    seconds, size = fit_cost(dataset, variant, judged)
+                    parameters = {
+                        "algorithm": variant.definition,
+                        "depth": depth,
+                        "max_users": most,
+                    }
                     cost = seconds * (1 + depth), size
                     tasks += self.tasks(
                         dataset, protocol, variant.name, "perform", parameters, cost

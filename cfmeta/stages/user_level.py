@@ -69,24 +69,28 @@ class UserLevelStage(Stage[Section]):
             )
 
     def remarks(self, finished: Finished) -> list[str]:
-        """One line for each dataset and reason for leaving something out."""
+        """One line for each dataset and reason for leaving something out, or for a sample."""
         parts: dict[tuple[str, str], dict[str, None]] = {}
         for row in run_rows(finished):
             if row["status"] == "skipped":
                 names = parts.setdefault((row["dataset"], row["reason"]), {})
                 names[row["part"] or row["subject"]] = None
-        return [
+        return BaselevelStage().remarks(finished) + [
             f"{dataset}: skipped {', '.join(names)}: {reason}"
             for (dataset, reason), names in parts.items()
         ]
 
 
-def fit_cost(dataset: StudyDataset, variant: Variant) -> tuple[float, float]:
-    """Seconds and bytes of one fit and one ranking of everything."""
+def judged_users(dataset: StudyDataset, max_users: int | None) -> int:
+    return min(dataset.summary.users, max_users or dataset.summary.users)
+
+
+def fit_cost(dataset: StudyDataset, variant: Variant, judged: int) -> tuple[float, float]:
+    """Seconds and bytes of one fit and one ranking for each of so many users."""
     summary = dataset.summary
     size = Size(summary.users, summary.items, summary.interactions)
     costs = [candidate.cost(size) for candidate in variant.candidates]
-    seconds = sum(cost.seconds + 1e-9 * size.users * size.items for cost in costs)
+    seconds = sum(cost.seconds + 1e-9 * judged * size.items for cost in costs)
     return seconds, max(cost.bytes for cost in costs)
 
 
@@ -95,7 +99,8 @@ def run_rows(finished: Finished) -> list[dict[str, Any]]:
     rows: list[dict[str, Any]] = []
     for task, outcome in finished:
         ending = {"status": outcome.status, "reason": outcome.reason, "seconds": outcome.seconds}
-        rows.append({**task.labels, "part": "", **ending})
+        notes = "; ".join(outcome.result.get("notes", ()))
+        rows.append({**task.labels, "part": "", **ending, "notes": notes})
         rows += [
             {**task.labels, "part": part, "status": "skipped", "reason": reason}
             for part, reason in outcome.result.get("skipped", {}).items()

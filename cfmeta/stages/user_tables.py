@@ -24,7 +24,7 @@ def _runs(name: str) -> Table:
     return Table(
         name,
         key=_key("dataset", "task", "subject", "split", "fold", "part"),
-        values={"status": "string", "reason": "string", "seconds": "float64"},
+        values={"status": "string", "reason": "string", "seconds": "float64", "notes": "string"},
     )
 
 

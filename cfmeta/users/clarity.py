@@ -32,6 +32,11 @@ def sparse_clarity(owners: Array, weights: Array, background: Array) -> Floats:
     return np.asarray(listed + _UNSEEN)
 
 
+def uniform_clarity(model: Floats, outcomes: int) -> float:
+    """As `clarity` against a uniform background, from the model's positive chances."""
+    return float(clarity(model, np.array(1 / outcomes))) + _UNSEEN * (1 - len(model) / outcomes)
+
+
 def item_shares(evidence: Evidence) -> Floats:
     """p(i): each item's share of all ratings or events."""
     totals = np.bincount(evidence.rows.items, evidence.frequencies)
@@ -64,10 +69,12 @@ def item_simple(evidence: Evidence) -> Floats:
     """Item clarity with p(i|u) = Σ_r p(i|r) p(r|u). Needs ratings."""
     rows, classes = evidence.rows, evidence.rating_classes
     # Users, and items, with equal counts of each rating are computed once.
-    users, places = np.unique(class_counts(rows.users, classes), axis=0, return_inverse=True)
+    wanted = class_counts(rows.users, classes)[evidence.wanted]
+    users, places = np.unique(wanted, axis=0, return_inverse=True)
     items, repeats = np.unique(class_counts(rows.items, classes), axis=0, return_counts=True)
     totals = items * repeats[:, None]
     given_rating, background = totals / totals.sum(axis=0), totals.sum(axis=1) / len(rows)
     shares = users / users.sum(axis=1, keepdims=True)
     parts = blocks(len(users), len(items), 1 << 16)
-    return np.concatenate([clarity(shares[p] @ given_rating.T, background) for p in parts])[places]
+    bits = np.concatenate([clarity(shares[part] @ given_rating.T, background) for part in parts])
+    return evidence.of_wanted(bits[places])

@@ -5,7 +5,7 @@ Every choice is made on validation rows, with models and predictors that have no
 
 import itertools
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -19,15 +19,17 @@ from cfmeta.datasets.dataset import Dataset
 from cfmeta.errors import Skipped
 from cfmeta.evaluation.judge import Judge
 from cfmeta.evaluation.measures.base import Measured
-from cfmeta.evaluation.trial import fit, validation_judge
+from cfmeta.evaluation.trial import fit
 from cfmeta.seeds import derive_seed
 from cfmeta.users.correlation import pearson
 from cfmeta.users.dynamic import Rule, choose_rule, shares
 from cfmeta.users.evidence import evidence_of
 from cfmeta.users.learnt import learn_weights
+from cfmeta.users.memo import latest
 from cfmeta.users.mixing import Mixer, Results
 from cfmeta.users.registry import PREDICTORS, TRAINING_PERFORMANCE
-from cfmeta.users.regression import by_user, features
+from cfmeta.users.regression import features
+from cfmeta.users.sample import Sample
 from cfmeta.users.score_cache import cached_users
 from cfmeta.users.settings import EnsembleOptions
 from cfmeta.users.utilities import Utilities, weight_grid
@@ -45,7 +47,7 @@ class Method:
 
     measured: dict[str, Measured]
     weights: Floats
-    """One for each member, or users × members."""
+    """One for each member, or the users of the comparison's sample × members."""
     rule: Rule | None = None
 
 
@@ -76,7 +78,9 @@ class Comparison:
     """`alone:NAME` for each member, equal, best_static, dynamic, learnt and oracle."""
     measure: str
     """The measure that everything was chosen by."""
+    sample: Sample
     predictors: dict[str, Floats]
+    """For each user of the sample."""
 
     def tests(self) -> Iterator[PairedTest]:
         """Each mix against every method before it."""
@@ -92,8 +96,9 @@ class Comparison:
         """The thesis asks for members that perform alike and correlate differently."""
         for name, method in self.methods.items():
             if name.startswith(_ALONE) and (own := method.measured.get(self.measure)):
+                performance = self.sample.column(own)
                 for predictor, values in self.predictors.items():
-                    member, r = name.removeprefix(_ALONE), pearson(values[own.users], own.values)
+                    member, r = name.removeprefix(_ALONE), pearson(values, performance)
                     yield Condition(member, predictor, self.measure, own.value, r)
 
 
@@ -114,7 +119,7 @@ class _Side:
     members: Mapping[str, Algorithm]
     options: EnsembleOptions
     fold: int
-    skipped: dict[str, str] = field(default_factory=dict)
+    sample: Sample
 
     @cached_property
     def _trained(self) -> list[Trained]:
@@ -125,16 +130,15 @@ class _Side:
         return dict(zip(self.members, map(self.judge.measure, self._trained), strict=True))
 
     def mixer(self, judge: Judge) -> Mixer:
-        return Mixer(judge, self._trained, self.options.normalisation)
+        return Mixer(judge, self._trained, self.options.normalisation, self.sample)
 
-    def predictors(self) -> dict[str, Floats]:
-        names = [name for name in self.options.predictors if name in PREDICTORS]
-        values, self.skipped = evidence_of(self.dataset, self.judge, _CLARITY_ITEMS).predict(names)
-        return values
+    def predictors(self) -> tuple[dict[str, Floats], dict[str, str]]:
+        seed = self.judge.protocol.seed
+        evidence = evidence_of(self.dataset, self.judge.fold, seed, self.sample, _CLARITY_ITEMS)
+        return evidence.predict(name for name in self.options.predictors if name in PREDICTORS)
 
     def validation(self) -> "_Side":
-        judge = validation_judge(self.judge, self.fold)
-        return _Side(self.dataset, judge, self.members, self.options, self.fold)
+        return replace(self, judge=self.sample.validation(self.judge, self.fold))
 
     def utilities(self, measure: str) -> dict[str, Utilities]:
         """By design. Where not all users' scores fit in memory, a sample of users chooses."""
@@ -152,11 +156,10 @@ class _Side:
         found = {}
         for (design, name), first in results[0].items():
             if name == measure and len(first.users):
-                columns = [by_user(each[design, name], train.n_users) for each in results]
-                values = sign * np.nan_to_num(np.column_stack(columns)[first.users])
-                found[design] = Utilities(
-                    grid, first.users, values, first.weights / first.weights.sum()
-                )
+                places = self.sample.places(first.users)
+                columns = [self.sample.column(each[design, name])[places] for each in results]
+                values = sign * np.nan_to_num(np.column_stack(columns))
+                found[design] = Utilities(grid, places, values, first.weights / first.weights.sum())
         return found
 
 
@@ -168,17 +171,23 @@ def compare_ensembles(
     fold: int = 0,
 ) -> tuple[dict[str, Comparison], dict[str, str]]:
     """The comparison under each of the judge's designs, and why designs or predictors are not."""
-    measure, n_users = judge.protocol.measures[0], judge.fold.train.n_users
-    test = _Side(dataset, judge, members, options, fold)
+    sample = Sample.of(judge.fold.train.n_users, options.max_users, judge.protocol.seed)
+    judge, measure = sample.judge(judge, fold), judge.protocol.measures[0]
+    test = _Side(dataset, judge, members, options, fold, sample)
     validation = test.validation()
+    (before, skipped_before), (now, skipped_now) = (
+        latest(judge, name, (options.predictors, fold), side.predictors)
+        for name, side in (("before", validation), ("now", test))
+    )
     utilities = validation.utilities(measure)
-    before, now = validation.predictors(), test.predictors()
-    skipped = judge.skipped | validation.skipped | test.skipped
+    skipped = judge.skipped | skipped_before | skipped_now
     # Training performance is measured one level further in: on the validation fold's own.
     past: list[dict[str, Results]] = []
     if TRAINING_PERFORMANCE in options.predictors:
         try:
-            past = [validation.validation().alone, validation.alone]
+            # Rebinding frees one side's models before the next side's are fitted.
+            outer, validation = validation.alone, validation.validation()
+            past = [validation.alone, outer]
         except Skipped as reason:
             skipped[TRAINING_PERFORMANCE] = str(reason)
     del validation
@@ -192,12 +201,12 @@ def compare_ensembles(
         if past and all((design, measure) in each for side in past for each in side.values()):
             for values, side in zip(inputs, past, strict=True):
                 for name, results in side.items():
-                    performance = by_user(results[design, measure], n_users)
+                    performance = sample.column(results[design, measure])
                     values[f"{TRAINING_PERFORMANCE}:{name}"] = performance
         if not inputs[0]:
             raise Skipped("no predictor applies: " + "; ".join(dict.fromkeys(skipped.values())))
         methods = _methods(test, mixer, design, utilities[design], *inputs)
-        comparisons[design] = Comparison(methods, measure, inputs[1])
+        comparisons[design] = Comparison(methods, measure, sample, inputs[1])
     return comparisons, skipped
 
 
@@ -210,7 +219,7 @@ def _methods(
     now: dict[str, Floats],
 ) -> dict[str, Method]:
     judge, count = test.judge, len(test.members)
-    measure, n_users = judge.protocol.measures[0], judge.fold.train.n_users
+    measure, sample = judge.protocol.measures[0], test.sample
 
     def method(results: Results, weights: Floats, rule: Rule | None = None) -> Method:
         own = {name: found for (under, name), found in results.items() if under == design}
@@ -220,11 +229,11 @@ def _methods(
         _ALONE + name: method(results, weights)
         for (name, results), weights in zip(test.alone.items(), np.eye(count), strict=True)
     }
-    true = np.column_stack([by_user(each.measured[measure], n_users) for each in methods.values()])
+    true = np.column_stack([sample.column(each.measured[measure]) for each in methods.values()])
     if not judge.measures[measure].higher_is_better:
         true = true.max(axis=1, keepdims=True) - true
     rule = choose_rule(utilities, before, test.options.weightings)
-    then, today = (features(side.values(), n_users) for side in (before, now))
+    then, today = (features(side.values(), sample.size) for side in (before, now))
     weightings = {
         "equal": np.full(count, 1 / count),
         "best_static": utilities.best_static(),

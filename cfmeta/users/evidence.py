@@ -1,7 +1,6 @@
 """What predictors may look at: a fold's training side, and nothing else."""
 
-import weakref
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar, cast
@@ -15,9 +14,9 @@ from cfmeta.arrays import Array, Codes, Floats, Indices
 from cfmeta.datasets.dataset import Dataset
 from cfmeta.datasets.interactions import Events, Interactions
 from cfmeta.errors import Skipped
-from cfmeta.evaluation.judge import Judge
 from cfmeta.evaluation.splits import Fold
 from cfmeta.users.registry import PREDICTORS
+from cfmeta.users.sample import Sample
 
 T = TypeVar("T")
 
@@ -36,18 +35,34 @@ class Evidence:
     time_problem: str | None = None
     most_items: int | None = None
     """Estimate the kernel-based clarities from a sample of at most this many items."""
-    _results: dict[Callable[..., Any], Any] = field(default_factory=dict, init=False)
+    sample: Sample | None = None
+    """The users whose values are wanted, if not all. Everybody's rows are still evidence."""
+    _results: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
     @property
     def rows(self) -> Interactions:
         """The training rows, renumbered so that every user and item has one."""
         return self.train.compact.rows
 
-    def once(self, compute: Callable[["Evidence"], T]) -> T:
-        """`compute(self)`, remembered, for work that several predictors share."""
-        if compute not in self._results:
-            self._results[compute] = compute(self)
-        return cast(T, self._results[compute])
+    @cached_property
+    def wanted(self) -> Indices:
+        """The users of `rows` who need a value. A costly predictor leaves the others NaN."""
+        if self.sample is None:
+            return np.arange(self.rows.n_users)
+        return np.flatnonzero(self.sample.mask[self.train.user_counts > 0])
+
+    def of_wanted(self, values: Floats) -> Floats:
+        """A value for each user of `rows`, from one for each of `wanted`."""
+        spread = np.full(self.rows.n_users, np.nan)
+        spread[self.wanted] = values
+        return spread
+
+    def once(self, compute: Callable[["Evidence"], T], key: Hashable = None) -> T:
+        """`compute(self)`, remembered by `key` or else by itself, for work that is shared."""
+        key = key or compute
+        if key not in self._results:
+            self._results[key] = compute(self)
+        return cast(T, self._results[key])
 
     def per_user(self, terms: Array) -> Floats:
         """Each user's sum of a number for each row."""
@@ -94,10 +109,12 @@ class Evidence:
         return friendships(links, self.rows.n_users)
 
     def predict(self, names: Iterable[str]) -> tuple[dict[str, Floats], dict[str, str]]:
-        """Each predictor's values by the dataset's codes, and the reason for each one skipped.
+        """Each predictor's values, and the reason for each one skipped.
 
-        A user without training rows has NaN.
+        Values follow the dataset's codes, or the users of `sample`. A user without training rows
+        has NaN.
         """
+        codes = self.train.compact.user_codes[self.sample.users if self.sample else slice(None)]
         values, skipped = {}, {}
         for name in names:
             try:
@@ -105,33 +122,33 @@ class Evidence:
             except Skipped as reason:
                 skipped[name] = str(reason)
             else:
-                values[name] = np.append(known, np.nan)[self.train.compact.user_codes]
+                values[name] = np.append(known, np.nan)[codes]
         return values, skipped
 
     def values_of(self, name: str) -> Floats:
         """One predictor's value for each user of `rows`."""
+        if not len(self.wanted):
+            raise Skipped("no user of the sample has training rows")
         values = self.once(PREDICTORS[name])
-        if np.ptp(values) <= 1e-12 * max(np.abs(values).max(), 1e-3):
+        own = values[self.wanted]
+        if np.ptp(own) <= 1e-12 * max(np.abs(own).max(), 1e-3):
             raise Skipped("it is the same for every user")
         return values
 
 
-_of_folds: weakref.WeakKeyDictionary[Fold, Evidence] = weakref.WeakKeyDictionary()
-
-
-def evidence_of(dataset: Dataset, judge: Judge, most_items: int | None = None) -> Evidence:
-    """The training side of a judge's fold of the dataset, kept for as long as the fold lives."""
-    fold, seed = judge.fold, judge.protocol.seed
-    key = seed, most_items
-    if fold not in _of_folds or (_of_folds[fold].seed, _of_folds[fold].most_items) != key:
-        # A cut by time may leave a pair on both sides, so only the fold knows its events.
-        events = dataset.events if fold.history is None else fold.history
-        if dataset.time_problem:
-            events = replace(events, times=None)
-        _of_folds[fold] = Evidence(
-            fold.train, events, fold.links, seed, dataset.time_problem, most_items
-        )
-    return _of_folds[fold]
+def evidence_of(
+    dataset: Dataset,
+    fold: Fold,
+    seed: int = 0,
+    sample: Sample | None = None,
+    most_items: int | None = None,
+) -> Evidence:
+    """The training side of a fold of the dataset."""
+    # A cut by time may leave a pair on both sides, so only the fold knows its events.
+    events = dataset.events if fold.history is None else fold.history
+    if dataset.time_problem:
+        events = replace(events, times=None)
+    return Evidence(fold.train, events, fold.links, seed, dataset.time_problem, most_items, sample)
 
 
 def blocks(count: int, width: int, cells: int = 1 << 21) -> Iterator[slice]:

@@ -6,19 +6,19 @@ from collections.abc import Callable
 import numpy as np
 from scipy.stats import rankdata
 
-from cfmeta.arrays import Array, Floats, Floats32
+from cfmeta.arrays import Array, Floats, Floats32, Indices
 from cfmeta.errors import Skipped
 from cfmeta.evaluation.judge import Judge
 from cfmeta.evaluation.protocol import Protocol, Split
 from cfmeta.evaluation.splits import Fold, validation_fold
 from cfmeta.seeds import derive_seed
-from cfmeta.users.clarity import clarity
-from cfmeta.users.evidence import Evidence, blocks
-from cfmeta.users.neighbour_sums import compare_with_all
-from cfmeta.users.neighbourhood import Gamma, Neighbourhood
+from cfmeta.users.clarity import uniform_clarity
+from cfmeta.users.comparisons import compare_with_all, count_agreements, two_steps
+from cfmeta.users.evidence import Evidence
+from cfmeta.users.neighbourhood import NOBODY, Gamma, Neighbourhood, nearest, once
 from cfmeta.users.neighbours import Sweep
 from cfmeta.users.registry import GAMMAS
-from cfmeta.users.regression import by_user
+from cfmeta.users.sample import Sample
 
 SIGNIFICANT_OVERLAP = 50
 ENOUGH_RATERS = 10
@@ -40,39 +40,22 @@ def _ratio(parts: Array, wholes: Array, otherwise: Array | float) -> Floats:
     return np.where(wholes > 0, parts / np.maximum(wholes, 1e-300), otherwise)
 
 
-def _tolerance(near: Neighbourhood) -> float:
-    return TOLERANCE * near.rating_range * (1 + 1e-9)
-
-
+@once
 def mutual_information(near: Neighbourhood) -> Gamma:
     """Of the neighbour: Σ_w p(w|v) log(p(w|v) / p(v)p(w)), with p(w|v) = Σ_i p(w|i) p(i|v)."""
-    rows, n = near.rows, near.rows.n_users
-    given_user = rows.matrix(1 / rows.user_counts[rows.users])
-    given_item = rows.matrix(1 / rows.item_counts[rows.items])
-    models = (given_item @ given_user[part].T.toarray(order="C") for part in blocks(n, 1, 32))
-    bits = np.concatenate([clarity(model, np.array(1 / n), axis=0) for model in models])
-    return _ranked(bits + np.log2(n))
+    n = near.rows.n_users
+    sums = np.zeros(n)
+    models = (two_steps(near.profiles, near.raters, user, sums) for user in range(n))
+    return _ranked(np.array([uniform_clarity(model, n) for model in models]) + np.log2(n))
 
 
-def _agreements(near: Neighbourhood) -> tuple[Floats, Floats]:
-    """For each row: how many of the users whose neighbour its user is agree, and rated the item."""
-    rows, tolerance = near.rows, _tolerance(near)
-    agreed, asked = np.zeros((2, len(rows)))
-    ratings = np.full(rows.n_items, np.nan)
-    for user in range(rows.n_users):
-        own, neighbours = slice(*rows.user_starts[user : user + 2]), near.nearest(user)
-        sizes = rows.user_counts[neighbours]
-        theirs = np.repeat(rows.user_starts[neighbours] - np.cumsum(sizes) + sizes, sizes)
-        theirs += np.arange(len(theirs))
-        ratings[rows.items[own]] = rows.values[own]
-        distances = np.abs(ratings[rows.items[theirs]] - rows.values[theirs])
-        agreed[theirs] += distances <= tolerance
-        asked[theirs] += ~np.isnan(distances)
-        ratings[rows.items[own]] = np.nan
-    return agreed, asked
+@once
+def _agreements(near: Neighbourhood) -> tuple[Indices, Indices]:
+    tolerance = TOLERANCE * near.rating_range * (1 + 1e-9)
+    return count_agreements(near.profiles, np.array(near.rows.values), nearest(near), tolerance)
 
 
-def _profile_trust(near: Neighbourhood, agreed: Floats, asked: Floats) -> Floats:
+def _profile_trust(near: Neighbourhood, agreed: Indices, asked: Indices) -> Floats:
     if not asked.any():
         raise Skipped("no user has a neighbour")
     per_user = near.evidence.per_user
@@ -90,9 +73,10 @@ def item_trust(near: Neighbourhood) -> Gamma:
     trust = _ratio(agreed, asked, _profile_trust(near, agreed, asked)[rows.users])
     scores = trust[rows.item_order].astype(np.float32)
     summary = near.evidence.per_user(trust) / rows.user_counts, float(trust.mean())
-    return Gamma("item", lambda _: scores, lambda: summary)
+    return Gamma(scores, lambda: summary, by_item=True)
 
 
+@once
 def expertise(near: Neighbourhood) -> Gamma:
     """Of the neighbour: the share of others' ratings that agree; items with few count less."""
     rows, per_user = near.rows, near.evidence.per_user
@@ -115,15 +99,17 @@ def trustworthiness(near: Neighbourhood) -> Gamma:
     return Gamma.of_users(np.minimum(rows.user_counts / SIGNIFICANT_OVERLAP, 1) * fit)
 
 
+@once
 def global_trust_deviation(near: Neighbourhood) -> Gamma:
     """Of the neighbour: the mean trust deviation with their own nearest users."""
     trust, values = trust_deviation(near).of_neighbours, np.zeros(near.rows.n_users)
-    for user in range(len(values)):
-        if len(neighbours := near.nearest(user)):
+    for user, row in enumerate(nearest(near)):
+        if len(neighbours := row[row != NOBODY]):
             values[user] = trust(user)[neighbours].mean()
     return Gamma.of_users(values)
 
 
+@once
 def training_performance(near: Neighbourhood) -> Gamma:
     """Of the neighbour: how well Resnick's method predicts a fifth of their training ratings."""
     rows, seed = near.rows, derive_seed(near.evidence.seed, "neighbour validation")
@@ -131,25 +117,27 @@ def training_performance(near: Neighbourhood) -> Gamma:
     inner = Neighbourhood(Evidence(fold.train), near.options)
     sweep = Sweep(inner, k=(near.options.trust_neighbours,))
     [results] = sweep.measure(Judge(fold, Protocol(task="rating"))).values()
-    errors = by_user(results["", "RMSE"], rows.n_users)
+    errors = Sample.of(rows.n_users).column(results["", "RMSE"])
     return _ranked(-np.nan_to_num(errors, nan=float(np.nanmedian(errors))))
 
 
 def _of_pairs(near: Neighbourhood, formula: Callable[[Floats32, Floats32], Array]) -> Gamma:
     """From the items shared and the distances on them. Users who share none score 0."""
 
-    def of_neighbours(user: int) -> Floats32:
-        counts, distances = compare_with_all(near.profiles, near.raters, user)
-        return np.where(counts > 0, formula(counts, distances), 0).astype(np.float32)
+    sums = np.zeros((near.rows.n_users, 2), np.float32)
+
+    def of_those_met(user: int) -> tuple[Array, Floats32]:
+        others, counts, distances = compare_with_all(near.profiles, near.raters, user, sums)
+        return others, formula(counts, distances)
 
     @functools.cache
     def summary() -> tuple[Floats, float]:
         # These scores are symmetric, so a user's own row holds their scores as a neighbour.
-        rows = map(of_neighbours, range(near.rows.n_users))
-        totals, pairs = np.array([(row.sum(dtype=float), np.count_nonzero(row)) for row in rows]).T
+        rows = (of_those_met(user)[1] for user in range(near.rows.n_users))
+        totals, pairs = np.array([(row.sum(dtype=float), (row > 0).sum()) for row in rows]).T
         return _ratio(totals, pairs, 0), float(totals.sum() / max(pairs.sum(), 1))
 
-    return Gamma("pair", of_neighbours, summary)
+    return Gamma(lambda user: near.dense(*of_those_met(user)), summary)
 
 
 def overlap(near: Neighbourhood) -> Gamma:
@@ -171,6 +159,6 @@ def trust_deviation(near: Neighbourhood) -> Gamma:
     """Of the pair: 1 less the mean error, as a share of the scale, with one as sole neighbour."""
 
     def trust(counts: Floats32, distances: Floats32) -> Array:
-        return np.maximum(1 - distances / (np.maximum(counts, 1) * near.rating_range), 0)
+        return np.asarray(np.maximum(1 - distances / (counts * near.rating_range), 0))
 
     return _of_pairs(near, trust)

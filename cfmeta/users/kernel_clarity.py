@@ -7,17 +7,19 @@ in blocks. Arrays are ratings × items × users of a block.
 import numpy as np
 from scipy.sparse import csr_array
 
-from cfmeta.arrays import Array, Floats, Floats32, Indices
+from cfmeta.arrays import Array, Codes, Floats, Floats32, Indices
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.seeds import derive_seed
 from cfmeta.users.clarity import clarity, class_counts
 from cfmeta.users.evidence import Evidence, blocks
+from cfmeta.users.products import BLOCK, block_of, times_block
 
 BANDWIDTH = 0.9
 # Up to 4,096 items all are in the vocabulary; of more, a sample that keeps their kernel this big.
 _ITEM_KERNEL_CELLS = 1 << 24
 _LEAST_VOCABULARY = 128
-_BLOCK_USERS = 64
+# IRUserItem costs users × items × vocabulary, which this keeps near the cost on MovieLens 1M.
+_MOST_PRODUCTS = 10**11
 
 
 def rat_user(evidence: Evidence) -> Floats:
@@ -47,55 +49,58 @@ def ir_item(evidence: Evidence) -> Floats:
 
 def ir_user_item(evidence: Evidence) -> Floats:
     """The mean over items of p(r|u,i)'s clarity, from similar users and items. Needs ratings."""
-    sums, bits = _Sums(evidence), []
+    rows, bits = evidence.rows, []
+    sums = _Sums(evidence, _MOST_PRODUCTS // (len(evidence.wanted) * rows.n_items))
+    # In the product of item kernel, ratings and user kernel, the longer side is summed out first.
+    few_users = rows.n_users < rows.n_items
+    raters = [(each @ sums.item_kernel).T if few_users else each.T.tocsr() for each in sums.rated]
     for part in sums.parts:
-        # One wide product for all ratings reads the item kernel once.
-        both = np.tensordot(sums.item_kernel, sums.by_users(part, sums.raters), axes=(0, 1))
-        bits.append(sums.given_item(np.ascontiguousarray(both.swapaxes(0, 1))))
-    return np.concatenate(bits)
+        near = _kernel(sums.unit, sums.unit[part])
+        both = [
+            each @ near if few_users else sums.item_kernel.T @ times_block(each, near)
+            for each in raters
+        ]
+        bits.append(sums.given_item(np.stack(both)[..., : len(part)]))
+    return evidence.of_wanted(np.concatenate(bits))
 
 
-def _unit_vectors(rows: Interactions) -> csr_array:
-    lengths = np.sqrt(np.bincount(rows.users, rows.values**2))
-    return rows.matrix((rows.values / np.where(lengths, lengths, 1)[rows.users]).astype(np.float32))
+def _unit_vectors(rows: Interactions, owners: Codes) -> csr_array:
+    """Users × items, scaled so that each of the `owners`, users or items, has length 1."""
+    lengths = np.sqrt(np.bincount(owners, rows.values**2))
+    return rows.matrix((rows.values / np.where(lengths, lengths, 1)[owners]).astype(np.float32))
 
 
-def _kernel(unit: csr_array, chosen: Indices) -> Floats32:
-    """All rows × the chosen ones. For unit vectors, ‖a − b‖² = 2 − 2·cos."""
-    values = np.empty((unit.shape[0], len(chosen)), np.float32)
-    for part in blocks(len(chosen), 1, _BLOCK_USERS):
-        values[:, part] = unit @ unit[chosen[part]].T.toarray(order="C")
+def _kernel(left: csr_array, right: csr_array) -> Floats32:
+    """Rows of `left` × a block of those of `right`. For unit vectors, ‖a − b‖² = 2 − 2·cos."""
+    values = times_block(left, block_of(right))
     values -= 1
     values /= BANDWIDTH**2
     return np.exp(values, out=values)
 
 
 class _Sums:
-    def __init__(self, evidence: Evidence) -> None:
+    def __init__(self, evidence: Evidence, affordable: int) -> None:
         rows, classes = evidence.rows, evidence.rating_classes
-        size = max(_ITEM_KERNEL_CELLS // rows.n_items, _LEAST_VOCABULARY)
+        size = max(min(_ITEM_KERNEL_CELLS // rows.n_items, affordable), _LEAST_VOCABULARY)
         size = min(size, evidence.most_items or size)
         random = np.random.default_rng(derive_seed(evidence.seed, "vocabulary"))
         self.vocabulary = np.sort(random.permutation(rows.n_items)[:size])
-        self.item_kernel = _kernel(_unit_vectors(rows.transposed), self.vocabulary)
+        ratings = _unit_vectors(rows, rows.items).T.tocsr()
+        self.item_kernel = np.empty((rows.n_items, len(self.vocabulary)), np.float32)
+        for part in blocks(len(self.vocabulary), 1, BLOCK):
+            chosen = self.vocabulary[part]
+            self.item_kernel[:, part] = _kernel(ratings, ratings[chosen])[:, : len(chosen)]
         self.item_counts = class_counts(rows.items, classes)[self.vocabulary].T[:, :, None]
-        self.parts = list(blocks(rows.n_users, 1, _BLOCK_USERS))
-        self._unit = _unit_vectors(rows)
-        ones = np.ones(len(rows), np.float32)
-        self._rated = [
-            rows.take(classes == rating).matrix(ones[classes == rating])
-            for rating in range(len(self.item_counts))
+        self.parts = [evidence.wanted[p] for p in blocks(len(evidence.wanted), 1, BLOCK)]
+        self.unit = _unit_vectors(rows, rows.users)
+        self.rated = [
+            rows.take(given).matrix(np.ones(given.sum(), np.float32))
+            for given in (classes == rating for rating in range(len(self.item_counts)))
         ]
-        self.raters = [matrix.T.tocsr() for matrix in self._rated]
 
-    def by_users(self, part: slice, raters: list[csr_array]) -> Floats32:
-        """For each item of `raters`, the kernel of the user and those who gave it the rating."""
-        kernel = _kernel(self._unit, np.arange(part.start, part.stop))
-        return np.stack([matrix @ kernel for matrix in raters])
-
-    def by_items(self, part: slice) -> Floats32:
+    def by_items(self, part: Indices) -> Floats32:
         """The kernel between a vocabulary item and those that the user gave the rating."""
-        return np.stack([(rated[part] @ self.item_kernel).T for rated in self._rated])
+        return np.stack([(rated[part] @ self.item_kernel).T for rated in self.rated])
 
     def given_item(self, sums: Floats32) -> Floats:
         """The mean clarity of p(r|u,i) against p(r|i), over the ratings that the item has had."""
@@ -114,13 +119,17 @@ def _shares(weights: Array, axis: int) -> Array:
 
 def _one_sided(evidence: Evidence) -> dict[str, Floats]:
     """The five clarities that need no product of the two kernels, which costs the most."""
-    sums, classes = _Sums(evidence), evidence.rating_classes
+    sums, classes = _Sums(evidence, evidence.rows.n_items), evidence.rating_classes
     given_user = _shares(class_counts(evidence.rows.users, classes), 1)
     ratings = _shares(np.bincount(classes), 0)
     items = _shares(sums.item_counts.sum(axis=0), 0)
-    raters, results = [matrix[sums.vocabulary] for matrix in sums.raters], []
+    rows, results = evidence.rows, []
+    voters = np.unique(rows.users[np.isin(rows.items, sums.vocabulary)])
+    unit = sums.unit[voters]
+    raters = [rated[voters][:, sums.vocabulary].T.tocsr() for rated in sums.rated]
     for part in sums.parts:
-        by_users, by_items = sums.by_users(part, raters), sums.by_items(part)
+        near, by_items = _kernel(unit, sums.unit[part]), sums.by_items(part)
+        by_users = np.stack([times_block(each, near)[:, : len(part)] for each in raters])
         totals = by_items.sum(axis=1, dtype=np.float64)
         scales = given_user[part].T / np.where(totals > 0, totals, 1)
         item_model = np.einsum("riu,ru->iu", by_items, scales)
@@ -130,4 +139,7 @@ def _one_sided(evidence: Evidence) -> dict[str, Floats]:
             result[f"Rat{side}"] = clarity(_shares(model, 1), ratings)
             result[f"IR{side}"] = sums.given_item(kernel_sums)
         results.append(result)
-    return {name: np.concatenate([result[name] for result in results]) for name in results[0]}
+    return {
+        name: evidence.of_wanted(np.concatenate([result[name] for result in results]))
+        for name in results[0]
+    }

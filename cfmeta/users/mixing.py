@@ -12,6 +12,8 @@ from cfmeta.errors import Diverged
 from cfmeta.evaluation.judge import Judge
 from cfmeta.evaluation.measures.base import Measured
 from cfmeta.jit import kernel
+from cfmeta.users.evidence import blocks
+from cfmeta.users.sample import Sample
 from cfmeta.users.score_cache import ScoreCache
 from cfmeta.users.settings import Normalisation
 
@@ -19,21 +21,20 @@ Results = dict[tuple[str, str], Measured]
 
 # Keeps a member's lowest score apart from the 0 of the items that it cannot score.
 _LOWEST = np.float32(1e-6)
+_BLOCK_CELLS = 1 << 20
 
 
-def normalise_scores(scores: Floats32, method: Normalisation) -> Floats32:
-    """Each row's scores in (0, 1], and 0 for NaN. Equal scores stay equal."""
-    if np.isinf(scores).any():
+def normalise_scores(scores: Floats32, method: Normalisation) -> None:
+    """Bring each row's scores into (0, 1], and NaN to 0. Equal scores stay equal."""
+    lowest, highest = np.fmin.reduce(scores, axis=1), np.fmax.reduce(scores, axis=1)
+    if np.isinf(lowest).any() or np.isinf(highest).any():
         raise Diverged("the model gave an infinite score")
     if method == "rank":
         # NumPy sorts several times slower once there is a NaN.
-        scores = np.fmax(scores, -np.inf)
+        np.fmax(scores, -np.inf, out=scores)
         _rank_rows(scores, np.argsort(scores, axis=1))
-        return scores
-    highest = np.fmax.reduce(scores, axis=1, keepdims=True)
-    spread = highest - np.fmin.reduce(scores, axis=1, keepdims=True)
-    scaled = (scores - highest) / np.where(spread > 0, spread, 1) * (1 - _LOWEST) + 1
-    return np.asarray(np.fmax(scaled, 0), np.float32)
+    else:
+        _stretch_rows(scores, highest, np.where(highest > lowest, highest - lowest, 1))
 
 
 def _member_scores(
@@ -41,38 +42,57 @@ def _member_scores(
 ) -> Floats32:
     """Normalised among the items that have training rows and are not the user's own."""
     train = judge.fold.train
-    hidden = np.tile(train.item_counts == 0, (len(users), 1))
-    if not judge.fold.seen_again:
-        for row, user in enumerate(users.tolist()):
-            hidden[row, train.items[train.user_starts[user] : train.user_starts[user + 1]]] = True
+    cold, starts = np.flatnonzero(train.item_counts == 0), train.user_starts
     layers = np.empty((len(users), len(members), train.n_items), np.float32)
-    for layer, member in enumerate(members):
-        scores = member.score_users(users)
-        scores[hidden] = np.nan
-        layers[:, layer] = normalise_scores(scores, method)
+    # Blocks that stay in the processor's cache from one step to the next.
+    for part in blocks(len(users), train.n_items, _BLOCK_CELLS):
+        own = [train.items[starts[user] : starts[user + 1]] for user in users[part].tolist()]
+        seen = np.repeat(np.arange(len(own)), [len(items) for items in own]), np.concatenate(own)
+        for layer, member in enumerate(members):
+            scores = member.score_users(users[part])
+            scores[:, cold] = np.nan
+            if not judge.fold.seen_again:
+                scores[seen] = np.nan
+            normalise_scores(scores, method)
+            layers[part, layer] = scores
     return layers
 
 
 class Mixer:
     """Judges any number of mixes of some models, which score each user once."""
 
-    def __init__(self, judge: Judge, members: Sequence[Trained], method: Normalisation) -> None:
-        self.judge = judge
+    def __init__(
+        self, judge: Judge, members: Sequence[Trained], method: Normalisation, sample: Sample
+    ) -> None:
+        """The judge must ask for no users but the sample's."""
+        self.judge, self._sample = judge, sample
         self._shape = judge.fold.train.n_users, len(members), judge.fold.train.n_items
         self._cache = ScoreCache(partial(_member_scores, members, judge, method), self._shape)
 
     def scores(self, weights: Floats, users: Codes) -> Floats32:
         """NaN for an item that no member of positive weight scores."""
         mixed = np.empty((len(users), self._shape[2]), np.float32)
-        own = np.broadcast_to(weights, self._shape[:2])[users]
+        own = np.broadcast_to(weights, (self._sample.size, self._shape[1]))[
+            self._sample.places(users)
+        ]
         _mix(*self._cache(users), np.ascontiguousarray(own, np.float32), mixed)
         return mixed
 
     def measure(self, weights: Floats, design: str | None = None) -> Results:
-        """Given a weight for each member, or users × members; under all designs, or one."""
+        """With a weight for each member, or sampled users × members; under all designs, or one."""
         judge = copy.copy(self.judge)
         judge.designs = {k: v for k, v in judge.designs.items() if design in (k, None)}
         return judge.measure(partial(self.scores, weights))
+
+
+@kernel(exact=True)
+def _stretch_rows(scores: Floats32, highest: Floats32, spreads: Floats32) -> None:
+    zero, one = np.float32(0), np.float32(1)
+    for row in range(len(scores)):
+        own, top, spread = scores[row], highest[row], spreads[row]
+        for item in range(len(own)):
+            stretched = (own[item] - top) / spread * (one - _LOWEST) + one
+            own[item] = stretched if stretched > zero else zero
 
 
 @kernel

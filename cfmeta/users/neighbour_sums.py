@@ -4,7 +4,8 @@ from typing import NamedTuple, get_args
 
 import numpy as np
 
-from cfmeta.algorithms.kernels.sparse_rows import SparseRows, Unsigned
+from cfmeta.algorithms.kernels.indices import Unsigned
+from cfmeta.algorithms.kernels.sparse_rows import SparseRows
 from cfmeta.algorithms.kernels.top_k import keep_largest
 from cfmeta.arrays import Codes, Floats, Floats32, Indices
 from cfmeta.jit import kernel
@@ -122,8 +123,8 @@ def average_some_items(
     order, user_weights, sizes, among_users = candidates
     n = raters.width
     standings, means = _standings(order, n), np.empty((len(sizes), len(items)), np.float32)
-    keys, weights = np.zeros(n + 1, np.float32), np.zeros(n, np.float32)
-    entries, scratch = np.empty(n + 1, np.uint32), np.zeros(n, np.int64)
+    keys, weights = np.empty(n + 1, np.float32), np.empty(n, np.float32)
+    entries, scratch = np.empty(n + 1, np.uint32), np.empty(n, np.int64)
     for pair in range(len(items)):
         first, size = raters.starts[items[pair]], 0
         for entry in range(first, raters.starts[items[pair] + 1]):
@@ -167,8 +168,8 @@ def add_error_rises(
     """
     order, weights, sizes, among_users = candidates
     n, k, (lowest, highest) = raters.width, sizes[0], bounds
-    standings, keys = _standings(order, n), np.zeros(n + 1, np.float32)
-    entries, scratch = np.empty(n + 1, np.uint32), np.zeros(n, np.int64)
+    standings, keys = _standings(order, n), np.empty(n + 1, np.float32)
+    entries, scratch = np.empty(n + 1, np.uint32), np.empty(n, np.int64)
     shared_rise = 0.0
     for pair in range(len(items)):
         size, goal = 0, goals[pair]
@@ -196,18 +197,3 @@ def add_error_rises(
             )
     for place in range(min(k, len(order))):
         rises[order[place]] += shared_rise
-
-
-@kernel
-def compare_with_all(
-    profiles: SparseRows, raters: SparseRows, user: int
-) -> tuple[Floats32, Floats32]:
-    """For every user: the items shared, and the sum of the distances between their deviations."""
-    counts, distances = np.zeros(raters.width, np.float32), np.zeros(raters.width, np.float32)
-    for row in range(profiles.starts[user], profiles.starts[user + 1]):
-        item, own = profiles.codes[row], profiles.values[row]
-        for entry in range(raters.starts[item], raters.starts[item + 1]):
-            counts[raters.codes[entry]] += 1
-            distances[raters.codes[entry]] += abs(raters.values[entry] - own)
-    counts[user] = 0
-    return counts, distances

@@ -3,12 +3,15 @@
 Only neighbours of positive weight count, and a negative correlation counts as no similarity.
 """
 
+import copy
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from cfmeta.algorithms.base import Model
 from cfmeta.algorithms.kernels.co_ratings import by_code
+from cfmeta.algorithms.kernels.sparse_rows import SparseRows
 from cfmeta.algorithms.training import Trained
 from cfmeta.arrays import Codes, Floats, Floats32
 from cfmeta.datasets.interactions import COLD, Interactions
@@ -25,11 +28,13 @@ from cfmeta.users.neighbour_sums import (
     average_some_items,
 )
 from cfmeta.users.neighbourhood import Gamma, Neighbourhood, best_first
-from cfmeta.users.score_cache import ScoreCache
+from cfmeta.users.score_cache import ScoreCache, cached_users
 from cfmeta.users.settings import Aggregation, Selection
 
 NO_LIMIT = 0
 """The k of the selection `above_mean`."""
+# Below this share of all ratings, gathering the candidates' ratings beats walking all of them.
+_GATHERED_SHARE = 0.15
 
 
 class Sweep:
@@ -46,7 +51,8 @@ class Sweep:
         self.near, self._gamma, self._selection = near, gamma, selection
         self.k = (NO_LIMIT,) if selection == "above_mean" else k or near.options.k
         self._sizes = np.array([k or near.rows.n_users for k in self.k], np.int64)
-        self._by_item = gamma is not None and gamma.kind == "item"
+        self._by_item = gamma is not None and gamma.by_item
+        self._needs_similarity = selection == "similarity" or aggregation not in ("gamma", "mean")
         self._use = ItemScores(
             gamma.of_neighbours(0) if gamma and self._by_item else np.empty(0, np.float32),
             gamma.summary()[1] if gamma and selection == "above_mean" else 0.0,
@@ -55,21 +61,25 @@ class Sweep:
         )
 
     def candidates(self, user: int) -> Candidates:
-        similarities = weights = self.near.similarities(user)
-        among_users = self.near.options.among == "users"
+        near, among_users = self.near, self.near.options.among == "users"
+        others, similarities = near.similar(user)
+        if self._gamma and not self._needs_similarity:
+            everyone = np.delete(np.arange(near.rows.n_users), user)
+            others, similarities = everyone, near.dense(others, similarities)[everyone]
+        weights = similarities
         if self._gamma is None or (self._by_item and self._selection == "similarity"):
-            order = best_first(similarities, similarities > 0)
+            order = best_first(similarities)
         elif self._by_item:
             # Only a rater has a score, so the item's raters are all that can be selected.
-            order, among_users = np.delete(np.arange(len(weights)), user), False
+            order, among_users = np.arange(len(others)), False
         else:
-            gammas = self._gamma.of_neighbours(user)
+            gammas = self._gamma.of_neighbours(user)[others]
             weights = aggregate(self._use.aggregation, gammas, similarities)
             keys = {"similarity": similarities, "weight": weights}.get(self._selection, gammas)
-            eligible = (weights > 0) & (keys > np.float64(self._use.mean))
-            eligible[user] = False
-            order = best_first(keys, eligible, None if keys is similarities else similarities)
-        return Candidates(order, weights, self._sizes, among_users)
+            eligible = np.flatnonzero((weights > 0) & (keys > np.float64(self._use.mean)))
+            ties = None if keys is similarities else similarities[eligible]
+            order = eligible[best_first(keys[eligible], ties)]
+        return Candidates(others[order], near.dense(others, weights), self._sizes, among_users)
 
     def score_users(self, users: Codes) -> Floats32:
         """Users × sizes × items, with NaN where no neighbour has rated the item."""
@@ -77,12 +87,20 @@ class Sweep:
         scores = np.empty((len(users), len(self.k), near.rows.n_items), np.float32)
         for own, user in zip(scores, users.tolist(), strict=True):
             if self._by_item:
-                items = np.arange(near.rows.n_items, dtype=np.int32)
-                own[:] = average_some_items(near.raters, self.candidates(user), self._use, items)
+                own[:] = self._average_by_item(self.candidates(user))
             else:
                 average_all_items(near.profiles, self.candidates(user), own)
             own += np.float32(near.means[user])
         return scores
+
+    def _average_by_item(self, candidates: Candidates) -> Floats32:
+        rows, raters, use = self.near.rows, self.near.raters, self._use
+        if rows.user_counts[candidates.order].sum() < _GATHERED_SHARE * len(rows):
+            own = self.near.entries[np.sort(candidates.order)].tocsc()
+            parts = own.indptr, raters.codes[own.data], raters.values[own.data]
+            raters = SparseRows.of(*parts, rows.n_users)
+            use = use._replace(values=use.values[own.data])
+        return average_some_items(raters, candidates, use, np.arange(rows.n_items, dtype=np.int32))
 
     def score_pairs(self, users: Codes, items: Codes) -> Floats32:
         """Sizes × pairs; the user's mean where no neighbour has rated the item."""
@@ -95,16 +113,29 @@ class Sweep:
 
     def measure(self, judge: Judge) -> dict[int, dict[tuple[str, str], Measured]]:
         """The results at each k. The judge's training rows must be the neighbourhood's."""
-        rows = self.near.rows
+        rows, step = self.near.rows, len(self.k)
+        if judged := max(
+            (len(np.unique(each.users)) for each in judge.designs.values()), default=0
+        ):
+            # As many sizes share a pass as there is room to keep the scores of.
+            step = max(cached_users(1, rows.n_items) // judged, 1)
+        results = {}
+        for first in range(0, len(self.k), step):
+            part = copy.copy(self)
+            part.k, part._sizes = self.k[first : first + step], self._sizes[first : first + step]
+            for k, model in zip(part.k, part._models(judge), strict=True):
+                results[k] = judge.measure(Trained(model, judge.fold.train, 0.0))
+        return results
+
+    def _models(self, judge: Judge) -> Iterator[Model]:
+        rows, known = self.near.rows, _Known(self)
         cache = ScoreCache(self.score_users, (rows.n_users, len(self.k), rows.n_items))
-        models: list[Model] = [_Ranker(cache, level) for level in range(len(self.k))]
-        if judge.protocol.task == "rating":
-            known = _Known(self)
-            models = [_Predictor(cache, level, known) for level in range(len(self.k))]
-        return {
-            k: judge.measure(Trained(model, judge.fold.train, 0.0))
-            for k, model in zip(self.k, models, strict=True)
-        }
+        for level in range(len(self.k)):
+            yield (
+                _Predictor(cache, level, known)
+                if judge.protocol.task == "rating"
+                else _Ranker(cache, level)
+            )
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from cfmeta.users.evidence import Evidence
     from cfmeta.users.neighbourhood import Gamma, Neighbourhood
 
-USERS_VERSION = 1
+USERS_VERSION = 2
 """Raise this whenever the same data and settings would give other user-level results."""
 
 _PREDICTORS = {

@@ -6,7 +6,6 @@ import numpy as np
 from scipy.stats import rankdata
 
 from cfmeta.arrays import Array, Floats, Indices
-from cfmeta.evaluation.measures.base import Measured
 from cfmeta.seeds import derive_seed
 from cfmeta.users.settings import Normalisation
 
@@ -14,13 +13,6 @@ USER_FOLDS = 5
 _LEAST_USERS = 20
 _PENALTY = 20.0
 _MOST_DEVIATIONS = 5
-
-
-def by_user(measured: Measured, n_users: int) -> Floats:
-    """A value for every user of the dataset, with NaN for those who were not judged."""
-    values = np.full(n_users, np.nan)
-    values[measured.users] = measured.values
-    return values
 
 
 def normalised(values: Floats, method: Normalisation) -> Floats:

@@ -32,6 +32,8 @@ _ENSEMBLE_PREDICTORS = (*PREDICTORS, TRAINING_PERFORMANCE)
 class PredictorOptions(Settings):
     names: Annotated[tuple[str, ...], _among("predictor", *_ALL_PREDICTORS)] = _ALL_PREDICTORS
     """`count` is always among them, since partial correlations control for it."""
+    max_users: Size | None = 20_000
+    """Of more users, a seeded sample is judged. Models and predictors still see all rows."""
 
 
 class EnsembleOptions(Settings):
@@ -43,6 +45,8 @@ class EnsembleOptions(Settings):
     """Of each recommender's scores, for each user."""
     weightings: tuple[Weighting, ...] = Field(("one_minus", "fixed_weight"), min_length=1)
     """The ways to turn a predictor into the weights of a pair; validation picks one."""
+    max_users: Size | None = 20_000
+    """Of more users, a seeded sample is judged. Models and predictors still see all rows."""
 
 
 class NeighbourOptions(Settings):

@@ -60,6 +60,8 @@ def autocorrelation(evidence: Evidence) -> Floats:
     rows, periods = evidence.once(_periods)
     cells = evidence.rows.users[rows].astype(np.int64) * PERIODS + periods
     counts = np.bincount(cells, minlength=evidence.rows.n_users * PERIODS).reshape(-1, PERIODS)
+    counts = counts[evidence.wanted]
     centred = counts - counts.mean(axis=1, keepdims=True)
     spread = (centred**2).sum(axis=1)
-    return np.asarray((centred[:, 1:] * centred[:, :-1]).sum(axis=1) / np.where(spread, spread, 1))
+    lagged = (centred[:, 1:] * centred[:, :-1]).sum(axis=1)
+    return evidence.of_wanted(lagged / np.where(spread, spread, 1))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cfmeta.arrays import Codes, Floats
+from cfmeta.arrays import Floats, Indices
 
 _MOST_STEPS = 20
 _POINTS = 70
@@ -26,7 +26,8 @@ class Utilities:
     """Higher values are better, whatever the measure."""
 
     grid: Floats
-    users: Codes
+    users: Indices
+    """Their places among the predictors' values."""
     values: Floats
     """Users × points of the grid."""
     weights: Floats

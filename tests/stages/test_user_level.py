@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from cfmeta.stages.neighbours import NeighboursSection
 from cfmeta.users.registry import GAMMAS, PREDICTORS, USERS_VERSION
 from tests.commands import cfmeta
 from tests.users.data import timed_dataset
@@ -119,6 +120,37 @@ def test_other_links_rerun_only_what_uses_them(study):
     assert "5 of 10 tasks" in cfmeta("predictors", "--dry-run").stdout
 
 
+def test_a_sample_of_users_is_stated_and_keeps_their_values(study):
+    keys = ["dataset", "task", "algorithm", "design", "measure", "user"]
+    before = table("user_performance").set_index(keys)["value"]
+    assert not table("predictor_runs").notes.any()
+    for stage, more in (("predictors", ()), ("neighbours", ("max_ratings=1000", "gammas=[count]"))):
+        limits = [part for each in ("max_users=40", *more) for part in ("--set", f"{stage}.{each}")]
+        assert "rated: only a seeded sample" in cfmeta(stage, *limits).stderr
+        runs = table(f"{stage[:-1]}_runs", dataset="rated", part="", status="ok", task="ranking")
+        assert runs.notes.str.contains("40 of the 120 users").tolist() == [True] * len(runs) != []
+    after = table("user_performance").set_index(keys)["value"]
+    sample = set(table("user_predictors").user)
+    assert len(sample) == 40
+    assert set(after.index.unique("user")) <= sample
+    assert after.to_numpy() == pytest.approx(before[after.index].to_numpy())
+    assert 40 < table("neighbour_goodness").users.max() < 100
+
+
+@pytest.mark.parametrize(
+    ("task", "items", "setting", "expected"),
+    [
+        ("ranking", 3706, "auto", 10_000),
+        ("ranking", 10_000, "auto", 4_000),
+        ("ranking", 63_000, "auto", 2_000),
+        ("rating", 63_000, "auto", 10_000),
+        ("ranking", 63_000, None, None),
+    ],
+)
+def test_neighbours_rank_for_fewer_users_in_a_larger_catalogue(task, items, setting, expected):
+    assert NeighboursSection(max_users=setting).most_judged(task, items) == expected
+
+
 def test_results_change_only_with_the_version(study):
     found = [
         table("user_predictors")["value"].abs().pow(0.1).mean(),
@@ -128,7 +160,7 @@ def test_results_change_only_with_the_version(study):
         table("neighbours", measure="RMSE")["value"].mean(),
         table("neighbour_goodness", coefficient="pearson")["value"].abs().mean(),
     ]
-    assert USERS_VERSION == 1, "pin the new version's results"
+    assert USERS_VERSION == 2, "pin the new version's results"
     pinned = [0.9412, 0.1182, 0.5225, 0.5293, 0.6494, 0.1227]
     assert found == pytest.approx(pinned, abs=2e-3), "raise the version"
 

@@ -17,6 +17,7 @@ from cfmeta.users.ensembles import compare_ensembles
 from cfmeta.users.learnt import learn_weights
 from cfmeta.users.mixing import Mixer, normalise_scores
 from cfmeta.users.regression import features
+from cfmeta.users.sample import Sample
 from cfmeta.users.settings import EnsembleOptions
 from cfmeta.users.utilities import Utilities, weight_grid
 from tests.users.data import dense, timed_dataset
@@ -37,10 +38,11 @@ def first(count):
 def test_scores_are_normalised_by_hand():
     scores = np.array([[-2, np.nan, 6, 0, 0], [3, 3, 3, 3, np.nan], [np.nan] * 5], np.float32)
     rest = [[1, 1, 1, 1, 0], [0] * 5]
-    minmax = normalise_scores(scores, "minmax")
+    minmax, ranks = scores.copy(), scores.copy()
+    normalise_scores(minmax, "minmax")
     assert_allclose(minmax, [[0, 0, 1, 0.25, 0.25], *rest], atol=1e-5)
     assert minmax[0, 0] > 0
-    ranks = normalise_scores(scores, "rank")
+    normalise_scores(ranks, "rank")
     assert_allclose(ranks, [[0.25, 0, 1, 0.625, 0.625], [0.625] * 4 + [0], rest[1]])
 
 
@@ -55,7 +57,7 @@ def test_a_mix_is_the_weighted_sum_of_ranks_among_unseen_items(cache_bytes, monk
         scores = np.where(unseen, model.score_users(users), np.nan)
         ranks = rankdata(scores, axis=1, nan_policy="omit")
         expected += own[:, None] * np.nan_to_num(ranks / np.isfinite(ranks).sum(1, keepdims=True))
-    found = Mixer(judge, trained, "rank").scores(weights, users)
+    found = Mixer(judge, trained, "rank", Sample.of(200)).scores(weights, users)
     assert_allclose(found, np.where(unseen, expected, np.nan), rtol=1e-5)
 
 
@@ -96,15 +98,16 @@ def test_learnt_weights_follow_a_planted_predictor():
     assert np.abs(weights - ideal).mean() < np.abs(utilities.best_static() - ideal).mean() / 2
 
 
-@pytest.mark.parametrize("count", [2, 3])
-def test_only_the_oracle_looks_at_test_rows(count):
+@pytest.mark.parametrize(("count", "max_users"), [(2, None), (3, None), (2, 120)])
+def test_only_the_oracle_looks_at_test_rows(count, max_users):
+    options = OPTIONS.model_copy(update={"max_users": max_users})
     judge = judge_for(DATASET, PROTOCOL)
     test = judge.fold.test
     moved = type(test).from_codes(test.users, 59 - test.items, test.values, shape=(200, 60))
     moved = moved.take(np.isnan(dense(judge.fold.train))[moved.users, moved.items])
     other = Judge(replace(judge.fold, test=moved), PROTOCOL)
     ours, theirs = (
-        compare_ensembles(DATASET, each, first(count), OPTIONS)[0] for each in (judge, other)
+        compare_ensembles(DATASET, each, first(count), options)[0] for each in (judge, other)
     )
     for design in ("AR", "1R"):
         for name, method in ours[design].methods.items():
@@ -114,10 +117,12 @@ def test_only_the_oracle_looks_at_test_rows(count):
             assert method.measured["NDCG@10"].value != twin.measured["NDCG@10"].value
 
 
-def test_members_alone_tests_and_conditions_agree_with_plain_evaluation():
+@pytest.mark.parametrize("max_users", [None, 150])
+def test_members_alone_tests_and_conditions_agree_with_plain_evaluation(max_users):
+    options = OPTIONS.model_copy(update={"max_users": max_users})
     judge = judge_for(DATASET, PROTOCOL)
-    comparison = compare_ensembles(DATASET, judge, first(2), OPTIONS)[0]["AR"]
-    plain = evaluate_with(judge, MostPopular()).per_user["AR", "NDCG@10"]
+    comparison = compare_ensembles(DATASET, judge, first(2), options)[0]["AR"]
+    plain = evaluate_with(comparison.sample.judge(judge), MostPopular()).per_user["AR", "NDCG@10"]
     ours = {name: method.measured["NDCG@10"] for name, method in comparison.methods.items()}
     assert ours["alone:MP"].value == plain.value
     assert ours["oracle"].value > ours["equal"].value

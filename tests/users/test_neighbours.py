@@ -12,7 +12,7 @@ from cfmeta.datasets.dataset import Dataset
 from cfmeta.errors import Skipped
 from cfmeta.evaluation.protocol import Protocol, RankingOptions
 from cfmeta.evaluation.trial import judge_for
-from cfmeta.users import score_cache
+from cfmeta.users import neighbours, score_cache
 from cfmeta.users.evidence import Evidence
 from cfmeta.users.gammas import find_gamma
 from cfmeta.users.neighbourhood import Neighbourhood
@@ -41,8 +41,9 @@ def neighbourhood(among="raters", rows=ROWS):
     return Neighbourhood(Evidence(rows), options)
 
 
+NEAR = neighbourhood()
 # Checked against the definition below; the very same numbers keep ties the same.
-SIMILARITIES = np.array([neighbourhood().similarities(user) for user in USERS])
+SIMILARITIES = np.array([NEAR.dense(*NEAR.similar(user)) for user in USERS])
 
 
 def nearest(user):
@@ -54,7 +55,7 @@ def cube(gamma):
     """Users × neighbours × items."""
     values = np.zeros((len(USERS), *MATRIX.shape), np.float32)
     for user in USERS:
-        if gamma.kind == "item":
+        if gamma.by_item:
             values[user].T[RATED.T] = gamma.of_neighbours(user)
         else:
             values[user] = gamma.of_neighbours(user)[:, None]
@@ -84,8 +85,11 @@ def test_similarity_is_positive_pearson_over_shared_items():
 
 
 @pytest.mark.parametrize("among", ["raters", "users"])
-@pytest.mark.parametrize("name", ["expertise", "overlap", "item_trust"])
-def test_every_selection_and_aggregation_matches_the_formula(among, name):
+@pytest.mark.parametrize(
+    ("name", "gathered"), [("expertise", 0), ("overlap", 0), ("item_trust", 0), ("item_trust", 1)]
+)
+def test_every_selection_and_aggregation_matches_the_formula(among, name, gathered, monkeypatch):
+    monkeypatch.setattr(neighbours, "_GATHERED_SHARE", gathered)
     near, users = neighbourhood(among), USERS[:4]
     gamma = find_gamma(name, near)
     gammas = cube(gamma)

@@ -9,7 +9,7 @@ from scipy.stats import entropy
 from cfmeta.datasets.interactions import Events, Interactions
 from cfmeta.evaluation.protocol import Protocol, Split
 from cfmeta.evaluation.trial import judge_for
-from cfmeta.users import social
+from cfmeta.users import kernel_clarity, social
 from cfmeta.users.evidence import Evidence, evidence_of
 from cfmeta.users.registry import PREDICTORS
 from tests.users.data import dense, links, ratings, timed_dataset
@@ -39,7 +39,9 @@ def naive_rating_predictors(matrix):
         sums = {
             "User": np.einsum("v,rvi->ir", near_users[user], gave),
             "Item": np.einsum("ij,rj->ir", near_items, gave[:, user]),
-            "UserItem": np.einsum("v,ij,rvj->ir", near_users[user], near_items, gave),
+            "UserItem": np.einsum(
+                "v,ij,rvj->ir", near_users[user], near_items, gave, optimize=True
+            ),
         }
         simple = sum(p * shares(gave[r].sum(axis=0)) for r, p in enumerate(habit))
         chosen = sum(p * shares(sums["Item"][:, r]) for r, p in enumerate(habit) if p)
@@ -73,8 +75,9 @@ def assert_same(evidence, expected):
         )
 
 
-def test_rating_predictors_match_their_dense_definitions():
-    rows = ratings(users=70, density=0.2)  # More than one block of users.
+@pytest.mark.parametrize("items", [25, 75])
+def test_rating_predictors_match_their_dense_definitions(items):
+    rows = ratings(users=70, items=items, density=0.2)  # More than one block of users.
     assert_same(Evidence(rows), list(naive_rating_predictors(dense(rows))))
 
 
@@ -145,12 +148,19 @@ def test_sampled_items_and_sources_estimate_the_exact_values(monkeypatch):
         assert sampled[name].mean() == pytest.approx(exact[name].mean(), rel=0.1)
 
 
+def test_fewer_items_estimate_the_two_sided_clarity(monkeypatch):
+    rows = ratings(users=300, items=300, density=0.15)
+    exact = Evidence(rows).values_of("IRUserItem")
+    monkeypatch.setattr(kernel_clarity, "_MOST_PRODUCTS", 1)
+    assert 0.95 < np.corrcoef(exact, Evidence(rows).values_of("IRUserItem"))[0, 1] < 1 - 1e-12
+
+
 @pytest.mark.parametrize("feedback", ["explicit", "log"])
 @pytest.mark.parametrize("method", ["holdout", "temporal"])
 def test_no_predictor_changes_with_the_test_rows(feedback, method):
     dataset = timed_dataset(feedback)
     judge = judge_for(dataset, Protocol(split=Split(method=method)))
-    values, skipped = evidence_of(dataset, judge).predict(PREDICTORS)
+    values, skipped = evidence_of(dataset, judge.fold).predict(PREDICTORS)
     assert len(values) >= 17
     # The training events alone, under codes with room for other test users and items.
     events, train = dataset.events, judge.fold.train
