@@ -9,10 +9,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
-import pyarrow as pa
-import pyarrow.csv
-
+from benchmarks.generated import write_long_tail
 from benchmarks.harness import Comparison, Timing
 
 SIZES = (2_000_000, 20_000_000)
@@ -38,7 +35,7 @@ def run(corpus: Path) -> Iterator[Comparison]:
     for rows in SIZES:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder) / "ratings.csv"
-            write_ratings(path, rows)
+            write_long_tail(path, rows)
             yield from compare(path, f"{rows:,} generated rows")
 
 
@@ -55,27 +52,6 @@ def compare(path: Path, dataset: str) -> Iterator[Comparison]:
             note=f"Peak memory {peak:.0f} MiB against {peer_peak:.0f} MiB."
             " cfmeta also checks the rows and counts repeated pairs.",
         )
-
-
-def write_ratings(path: Path, rows: int) -> None:
-    """Rows in random order, with 100 for each user and skewed popularity of items."""
-    rng = np.random.default_rng(0)
-    users, items = (
-        pa.array([f"{letter}{number:010X}" for number in rng.integers(16**10, size=count)])
-        for letter, count in (("U", rows // 100), ("B", rows // 400))
-    )
-    block = min(rows, 1_000_000)
-    with path.open("wb") as stream:
-        stream.write(b"user_id,item_id,rating,timestamp\n")
-        for _ in range(rows // block):
-            columns = {
-                "user": users.take(rng.integers(len(users), size=block)),
-                "item": items.take((len(items) * rng.random(block) ** 3).astype(np.int64)),
-                "rating": rng.integers(1, 11, block) / 2,
-                "time": rng.integers(10**9, 17 * 10**8, block),
-            }
-            options = pyarrow.csv.WriteOptions(include_header=False, quoting_style="none")
-            pyarrow.csv.write_csv(pa.table(columns), stream, options)
 
 
 def _measure(program: str, path: Path) -> tuple[float, float]:

@@ -14,6 +14,9 @@ from cfmeta.errors import InputError
 ASSUMED_ENCODING = "cp1252 (assumed)"
 """What a text file that is not Unicode is read as."""
 
+NESTED = "[…]"
+"""The text of a cell that holds a list or a mapping."""
+
 Record = tuple[int, list[str]]
 """A line number, and the trimmed fields of the row that starts there."""
 
@@ -90,8 +93,6 @@ class Column:
 
 def as_texts(cells: list[Any]) -> pa.Array:
     """Python objects of any types as a column of text."""
-    if not {list, dict}.isdisjoint(map(type, cells)):
-        raise InputError("a cell holds a list or a mapping; save one interaction a row")
     try:
         return pa.array(map(cell_text, cells), pa.string(), size=len(cells))
     except UnicodeError:
@@ -99,6 +100,8 @@ def as_texts(cells: list[Any]) -> pa.Array:
 
 
 def cell_text(cell: Any) -> str:
+    if isinstance(cell, list | dict):
+        return NESTED
     if isinstance(cell, float):
         # Past 2⁵³ a float has lost digits, which its exponent will give away.
         return str(int(cell)) if cell.is_integer() and abs(cell) < 2**53 else repr(cell)

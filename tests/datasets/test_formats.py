@@ -102,6 +102,7 @@ SAVED = {
     "reviews": FRAME.assign(review='Fine,\n"really"').to_csv(index=False),
     "backslash quotes": CLEAN.replace("\n", ',"a \\"b\\", c"\n'),
     "json lines": FRAME.to_json(orient="records", lines=True),
+    "json with a mapping": FRAME.assign(type=[{"a": 1}] * 4).to_json(orient="records", lines=True),
     "json with comment": "// export\n" + FRAME.to_json(orient="records", lines=True),
     "json array": json.dumps(FRAME.astype({"userId": int}).to_dict("records"), indent=1),
     "frame": FRAME,

@@ -24,6 +24,11 @@ OPTIONS = {
         ("Films\n;Up;Heat\nann;5;NA\nbob;2;0\ncy;NA;3,5\n", {}),
         ("Up,Heat,name\n5,99,ann\n2,0,bob\n99.0,3.5,cy\n", {"user": "name", "missing": 99}),
         (pd.DataFrame(WIDE).pivot(index=0, columns=1, values=2), {}),
+        (pd.DataFrame(WIDE).pivot_table(index=0, columns=1, values=2, margins=True), {}),
+        (
+            "user,Up,Heat,Grand Total\nann,5,,5\nbob,2,0,2\ncy,,3.5,3.5\nGrand Total,7,3.5,10.5\n",
+            {},
+        ),
     ],
 )
 def test_wide(rows, content, options):

@@ -1,5 +1,6 @@
 """Ids: the same text whatever the format, and codes that follow their sorted order."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from unicodedata import normalize
@@ -19,7 +20,7 @@ from cfmeta.datasets.buffers import (
     to_numpy,
     view,
 )
-from cfmeta.datasets.table import ASSUMED_ENCODING, Column
+from cfmeta.datasets.table import ASSUMED_ENCODING, NESTED, Column
 from cfmeta.errors import InputError
 
 NULL_LIKE = r"na|n/a|#n/a|<na>|nan|nat|null|\(null\)|none|nil|undefined|\\n|\?|-"
@@ -27,7 +28,8 @@ NULL_LIKE = r"na|n/a|#n/a|<na>|nan|nat|null|\(null\)|none|nil|undefined|\\n|\?|-
 _WHOLE_FLOAT = r"-?\d{1,15}\.0+|\d\.\d{18}e\+(0\d|1[0-4])"
 _DAMAGED_IDS = {
     r"\d([.,]\d{1,16})?e\+\d\d": "the id {} has lost digits; export the column as text",
-    r"(?s).*[\r\n].*": "the id {} has an unclosed quote",
+    r"(?s).*[\r\n\x00].*": "the id {} has an unclosed quote, or the file is damaged",
+    re.escape(NESTED): "{} is a list or a mapping; save one interaction a row",
 }
 # What Windows-1252 makes of other encodings, and Western words seldom hold.
 _MISREAD_UTF8 = r".*([ÂÃ][\xa1-\xbf]|Ã[^\x00-\x7f\pL]|â€).*"

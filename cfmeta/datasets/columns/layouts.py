@@ -1,5 +1,6 @@
 """Files with one user in each row: a matrix of ratings, or lists of items."""
 
+import re
 from collections.abc import Iterator
 from itertools import chain, islice
 
@@ -11,7 +12,7 @@ from cfmeta.datasets.buffers import to_arrow
 from cfmeta.datasets.columns.ids import NULL_LIKE, Coded, checked_ids
 from cfmeta.datasets.columns.observations import Observations, read_values
 from cfmeta.datasets.columns.roles import find_column
-from cfmeta.datasets.columns.selection import Selection
+from cfmeta.datasets.columns.selection import TOTAL, Selection
 from cfmeta.datasets.formats.header import NUMBER, without_titles
 from cfmeta.datasets.names import named
 from cfmeta.datasets.options import ReadOptions
@@ -60,12 +61,19 @@ def read_by_user(grid: Grid, options: ReadOptions) -> Observations:
             "every cell is filled; say which value means 'not rated' with --missing,"
             " or set --missing none"
         )
+    labels = [name or str(at + 1) for at, name in enumerate(rows.cut(names))] if names else None
+    offsets = np.concatenate(rows.offsets)
+    if _is_margin(rows.users[-1]):
+        kept.drop(owners == len(rows.users) - 1, "of totals")
+    if labels and _is_margin(labels[-1]):
+        kept.drop(offsets == n_items - 1, "of totals")
+    dropped = dict(kept.dropped)  # Gaps are no rows, so they go uncounted.
     kept.drop(is_gap, "marked as missing")
     kind = "count" if options.feedback in ("counts", "log", "implicit") else "rating"
     values = read_values(column, kind, kept, options)
-    labels = [name or str(at + 1) for at, name in enumerate(rows.cut(names))] if names else None
-    items = _items(labels, np.concatenate(rows.offsets)[kept.rows], n_items, encoding)
+    items = _items(labels, offsets[kept.rows], n_items, encoding)
     found = Observations(users.take(owners[kept.rows]), items, values, details=grid.details)
+    found.dropped = dropped
     found.kind = "count" if kind == "count" else "rating"
     return found
 
@@ -107,6 +115,11 @@ class _Rows:
                 yield pa.array(batch, pa.string())
                 batch = []
         yield pa.array(batch, pa.string())
+
+
+def _is_margin(name: str) -> bool:
+    """Whether the last row or column of a pivot table sums up the others. pandas calls it All."""
+    return name == "All" or bool(re.fullmatch(TOTAL, name, re.IGNORECASE))
 
 
 def _has_header(first: Record, options: ReadOptions) -> bool:

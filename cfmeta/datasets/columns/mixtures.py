@@ -41,15 +41,15 @@ def telling_columns(table: Table, roles: Roles) -> list[int]:
 
 def require_one_kind(column: Column, rows: Mask) -> None:
     """Refuse views among purchases, or refunds among sales."""
+    kind = column.cells.type
+    if pa.types.is_nested(kind) or isinstance(kind, pa.BaseExtensionType):
+        return
     if named("count", [column.name]) or named("money", [column.name]):
         _refuse_negatives(column, rows)
         return
     is_event = bool(named("event", [column.name]))
-    if pa.types.is_nested(column.cells.type) or (is_numeric(column.cells.type) and not is_event):
-        return
-    sample = column.keep(rows).cells[:10_000]
-    if not is_event and len(sample.unique()) > 10 * _MOST_KINDS:  # Ids, times or free text.
-        return
+    if not is_event and (is_numeric(kind) or len(column.cells[:10_000].unique()) > 1000):
+        return  # Only words can tell, and these are numbers, ids, times or free text.
     coded = Coded.of(column)
     kinds = commonest(coded, rows)
     is_mixed = (

@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 from cfmeta.arrays import Array
 from cfmeta.datasets.buffers import look_up, matches, to_arrow, to_floats, view
 from cfmeta.datasets.columns.ids import NULL_LIKE, Coded
+from cfmeta.datasets.names import named
 from cfmeta.datasets.table import Column
 
 _SPACING = "[ '’\u00a0\u202f]"
@@ -72,8 +73,8 @@ def _decimal_mark(column: Column, coded: Coded) -> str:
     point, comma = (matches(texts, _SPELLINGS[mark]) for mark in ".,")
     if (point != comma).any():
         return "." if point.sum() >= comma.sum() else ","
-    # 1.234 is a fraction unless it stands among numbers like 567.
-    among_hundreds = matches(texts, r"\d{3}").any()
-    unclear = point & matches(texts, r".*[.,].*" if among_hundreds else r".*,.*")
+    # 1.234 is a fraction unless it is a count, or stands among numbers like 567.
+    may_be_large = named("count", [column.name]) or matches(texts, r"\d{3}").any()
+    unclear = point & matches(texts, r".*[.,].*" if may_be_large else r".*,.*")
     column.refuse(coded.spread(unclear), "{} may be a fraction or thousands; set --decimal")
     return "."

@@ -12,8 +12,9 @@ from cfmeta.datasets.options import ReadOptions
 from cfmeta.datasets.table import Column
 from cfmeta.errors import InputError
 
+TOTAL = r"((grand|sub)[ -]?)?totals?:?|sum:?|summe:?|gesamt(summe|ergebnis)?:?"
+
 _COMPARISONS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
-_TOTAL = r"((grand|sub)[ -]?)?totals?:?|sum:?|summe:?|gesamt(summe|ergebnis)?:?"
 _VALUES_SHOWN = 5
 
 
@@ -113,7 +114,7 @@ def _drop_totals(
     if all(matches(cell, "")[0] for cell in cells.values()):  # Its caption is in another column.
         kept.drop(is_last, "of totals")
     for role, other in (("user", "item"), ("item", "user")):
-        if not matches(cells[role], _TOTAL)[0]:
+        if not matches(cells[role], TOTAL)[0]:
             continue
         is_new = {
             name: np.count_nonzero(side.codes == side.codes[last]) == 1

@@ -82,7 +82,8 @@ def _from_text(column: Column, options: ReadOptions) -> Floats:
             top.cast(kind)
             if kind != pa.float64():
                 return _seconds(column.cells.cast(kind))
-            if options.decimal != "," and matches(top, r"\d{9,}(\.\d*)?").all():
+            is_rounded = to_mask(pc.match_substring(column.cells, "+")).any()
+            if matches(top, r"\d{9,}(\.\d*)?").all() and not is_rounded:
                 return _from_numbers(to_floats(column.cells))
     hours, offsets = _whole_hours(column.cells)
     coded = Coded.of(replace(column, cells=hours))
@@ -162,7 +163,9 @@ def _from_dates(texts: pa.Array) -> Floats:
 
     labels = pd.Series(texts.to_pylist(), dtype=object)
     # Without a year, the parser would take today's.
-    labels = labels.where(labels.str.contains(r"\d{4}|\d[- ][A-Za-z]{3,9}[- ]\d\d"))
+    labels = labels.where(
+        labels.str.contains(r"(?<!\d)(?<!:\d\d\.)\d{4}(?!:)|\d[- ][A-Za-z]{3,9}[- ]\d\d")
+    )
     seconds = np.full(len(labels), np.nan)
     for spelling in ("ISO8601", "%Y-%m-%d %H:%M:%S", "%Y-%m-%d %I:%M:%S %p", "mixed"):
         unread = np.isnan(seconds)

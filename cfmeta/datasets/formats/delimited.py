@@ -23,7 +23,6 @@ BULK_BYTES = 100 << 20
 
 _SEPARATORS = ("\t", ";", "::", "|", ",")
 _STAND_IN = "\x1f"
-_BLOCK = 1 << 20
 _SAMPLE_LINES = 300
 _SAMPLE_SIZE = 1 << 18
 _NO_ROW = re.compile(r"[\s,;|\x1a\x1f]*|\(\d+ rows?( affected)?\)|```\w*")
@@ -119,7 +118,7 @@ class Delimited:
                     stream,
                     pyarrow.csv.ReadOptions(
                         use_threads=False,
-                        block_size=_BLOCK,
+                        block_size=MAX_LINE,
                         skip_rows=first_line - 1,
                         column_names=names,
                     ),
