@@ -71,4 +71,5 @@ class UserKNN(_KNN):
         return ProductModel(lists, Addends.of(SparseRows.ones(train)))
 
     def cost(self, size: Size) -> Cost:
-        return overlap_cost(size.users, size.items, size.rows, self.neighbours + _LIST_STEP)
+        kept = self.neighbours + _LIST_STEP
+        return overlap_cost(size.users, size.items, size.rows, kept, of_users=True)

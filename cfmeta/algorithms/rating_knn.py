@@ -8,7 +8,7 @@ from pydantic import Field
 
 from cfmeta.algorithms.averages import ItemAverage, LearntBaseline, UserAverage, UserItemBaseline
 from cfmeta.algorithms.base import Algorithm, Cost, Model, Size, TaskName
-from cfmeta.algorithms.kernels.co_ratings import CoRatings, RowCache, by_code, cache_bytes
+from cfmeta.algorithms.kernels.co_ratings import CoRatings, RowCache, by_code
 from cfmeta.algorithms.kernels.indices import Unsigned
 from cfmeta.algorithms.kernels.sparse_rows import SparseRows
 from cfmeta.algorithms.kernels.top_k import keep_largest
@@ -40,7 +40,7 @@ class RatingItemKNN(_RatingKNN):
         return _ItemModel(self, train, by_items=True)
 
     def cost(self, size: Size) -> Cost:
-        return comparison_cost(size.items, size.users, size.rows, cache_bytes(size.items))
+        return comparison_cost(size, of_users=False)
 
 
 class RatingUserKNN(_RatingKNN):
@@ -50,7 +50,7 @@ class RatingUserKNN(_RatingKNN):
         return _UserModel(self, train, by_items=False)
 
     def cost(self, size: Size) -> Cost:
-        return comparison_cost(size.users, size.items, size.rows)
+        return comparison_cost(size, of_users=True)
 
 
 class _KNNModel(CorrectedModel):

@@ -40,4 +40,5 @@ class SLIM(Algorithm):
     def cost(self, size: Size) -> Cost:
         n = min(size.items, self.max_items)
         gram = overlap_cost(n, size.users, size.rows, n)
-        return Cost(5 * gram.seconds + 1e-4 * n, gram.bytes + 10_000 * n)
+        seconds = (1 if self.neighbours else 5) * gram.seconds + 1e-4 * n
+        return Cost(seconds, gram.bytes + 10_000 * n)

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from cfmeta.algorithms.averages import UserAverage
 from cfmeta.algorithms.base import Algorithm, Cost, Model, Size, TaskName
-from cfmeta.algorithms.kernels.co_ratings import CoRatings, RowCache, by_code, cache_bytes
+from cfmeta.algorithms.kernels.co_ratings import CoRatings, RowCache, by_code
 from cfmeta.algorithms.kernels.indices import Unsigned
 from cfmeta.algorithms.kernels.sparse_rows import SparseRows
 from cfmeta.algorithms.models.corrected import CorrectedModel, comparison_cost
@@ -33,7 +33,7 @@ class SlopeOne(Algorithm):
         return _SlopeOneModel(self, train)
 
     def cost(self, size: Size) -> Cost:
-        return comparison_cost(size.items, size.users, size.rows, cache_bytes(size.items))
+        return comparison_cost(size, of_users=False)
 
 
 class _SlopeOneModel(CorrectedModel):
@@ -59,7 +59,8 @@ class _SlopeOneModel(CorrectedModel):
         for item, own in self.profile(user):
             others, counts, differences = self._cache(item)
             _add_votes(others, counts, differences, own, weighted, weights, totals)
-        return np.divide(totals, weights + damping, out=totals, where=weights > 0)
+        np.divide(totals, weights + damping, out=totals, where=weights > 0)
+        return totals
 
     def _row(self, item: int) -> tuple[Array, ...]:
         """An item's `differences`. A full row has no codes, and a cell for every item."""

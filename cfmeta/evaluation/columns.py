@@ -69,10 +69,11 @@ class Columns:
         That is the positions and `best_first` of `place_targets` for each relevant row, and the
         unscored candidates of each user of the dataset.
         """
-        salts = self._salts, self._order.user_salts
+        salts, user_salts = self._salts, self._order.user_salts
         starts, targets = relevant.user_starts, self._columns.take(relevant.items)
         for block in blocks:
-            _place_block(self._describe(block, users), *salts, starts, targets, depth, *placing)
+            described = self._describe(block, users)
+            _place_block(described, salts, user_salts, starts, targets, depth, *placing)
 
     def top(self, blocks: Iterable[Block], users: Codes, length: int) -> tuple[Codes, Codes]:
         """The first items of the users that the blocks hold, or `NO_ITEM`, and their keys."""

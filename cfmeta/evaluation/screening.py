@@ -111,7 +111,8 @@ class Screen:
         outside = self._scorer.item_codes[self._strongest[size:]]
         biases, norms = self._biases[outside], self._norms[outside]
         knots = np.linspace(0, spreads.max(), 17)
-        return np.interp(spreads, knots, [(biases + knot * norms).max() for knot in knots])
+        heights = [(biases + knot * norms).max() for knot in knots]
+        return np.asarray(np.interp(spreads, knots, heights))
 
     def _margins(self, codes: Codes) -> Floats:
         """Sums in another order round differently; this covers the worst case of that."""

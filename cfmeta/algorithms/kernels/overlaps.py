@@ -54,14 +54,18 @@ def strongest(lists: SparseRows, k: int) -> SparseRows:
     return kept.trimmed()
 
 
-def overlap_cost(compared: int, others: int, rows: int, k: int) -> Cost:
-    """The cost of `nearest` for `compared` users who have `rows` rows with `others` items."""
-    # Long tails make the sum of squared counts several times what equal counts would give.
-    visits = min(4 * rows**2 / max(others, 1), rows * compared)
+def overlap_cost(compared: int, others: int, rows: int, k: int, of_users: bool = False) -> Cost:
+    """The cost of `nearest` for `compared` items that have `rows` rows with `others` users.
+
+    With `of_users`, users are compared through items, whose tail is far longer.
+    """
+    # Long tails make the sum of squared counts many times what equal counts would give.
+    skew = max(4, others**0.5 / 8) if of_users else 4
+    visits = min(skew * rows**2 / max(others, 1), rows * compared)
     pairs = min(visits, compared**2)
     return Cost(
         seconds=5e-7 * rows + 2e-10 * visits + 1.5e-9 * pairs,
-        bytes=100 * rows + 16 * min(pairs, compared * k),
+        bytes=80 * rows + (10 if of_users else 16) * min(pairs, compared * k),
     )
 
 

@@ -4,7 +4,8 @@ from abc import abstractmethod
 from collections.abc import Iterator
 
 from cfmeta.algorithms.averages import ItemAverage, LearntBaseline, UserAverage, UserItemBaseline
-from cfmeta.algorithms.base import Cost, Model, check_codes
+from cfmeta.algorithms.base import Cost, Model, Size, check_codes
+from cfmeta.algorithms.kernels.co_ratings import cache_bytes
 from cfmeta.algorithms.kernels.overlaps import overlap_cost
 from cfmeta.algorithms.kernels.sparse_rows import SparseRows
 from cfmeta.arrays import Codes, Floats, Floats32
@@ -20,13 +21,15 @@ def deviations(train: Interactions, average: Average) -> Floats:
     return centred - user_biases[train.users] - item_biases[train.items]
 
 
-def comparison_cost(compared: int, others: int, rows: int, cache: float = 0.0) -> Cost:
-    """Of a model that compares `compared` items through `others` users, or the mirror image."""
+def comparison_cost(size: Size, of_users: bool) -> Cost:
+    """Of a model that compares users through their items, or items through their users."""
+    compared, others = (size.users, size.items) if of_users else (size.items, size.users)
+    rows = size.rows
     offers = rows / max(others, 1)
     similar_share = min(1.0, 4 * offers * rows / max(compared, 1) ** 2)
     return Cost(
-        seconds=4 * overlap_cost(compared, others, rows, 0).seconds + 2e-5 * compared,
-        bytes=200 * rows + cache,
+        seconds=2.5 * overlap_cost(compared, others, rows, 0, of_users).seconds + 2e-5 * compared,
+        bytes=140 * rows + (0 if of_users else cache_bytes(compared)),
         seconds_per_score=2e-9 + 4e-9 * offers * similar_share,
     )
 
