@@ -51,6 +51,8 @@ def require_one_kind(column: Column, rows: Mask) -> None:
     if not is_event and (is_numeric(kind) or len(column.cells[:10_000].unique()) > 1000):
         return  # Only words can tell, and these are numbers, ids, times or free text.
     coded = Coded.of(column)
+    if not (is_event or coded.matching(f"{_UNDOING.pattern}|{_DOING.pattern}").any()):
+        return
     kinds = commonest(coded, rows)
     is_mixed = (
         (is_event and len(kinds) <= _MOST_KINDS)

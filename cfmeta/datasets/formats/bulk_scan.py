@@ -1,6 +1,6 @@
 """A compiled scanner for large text files in which every row is plain and regular.
 
-Through Arrow's parser, which copies every field, such a file takes half as long again.
+It encodes each field where it lies, and so saves the copy that the parser of Arrow makes.
 """
 
 import re

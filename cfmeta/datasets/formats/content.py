@@ -15,7 +15,7 @@ from cfmeta.errors import InputError
 MAX_LINE = 4 << 20
 """The longest line, in characters."""
 
-_BLOCK = 1 << 18
+_BLOCK = 1 << 20
 
 
 @dataclass(frozen=True)
