@@ -22,6 +22,8 @@ _FIRST_PANEL = 256
 # Each panel is this many times the last, and at most this fraction of the catalogue.
 _MISSES_GROWTH, _LISTS_GROWTH = 6, 3
 _LISTED_AT_ONCE = 1 << 18
+# A panel that saves this many first users too little is given up.
+_TRIAL = 128
 
 
 class Screen:
@@ -75,13 +77,15 @@ class Screen:
         for panel, vectors in self._panels(2 * _first_panel(self._depth), _LISTS_GROWTH):
             ceilings = np.fmax(offsets + self._most_outside(len(panel), spreads), cold_scores)
             hopeful, columns = np.flatnonzero(best > ceilings), Columns(self._pool, panel)
-            for places in np.split(hopeful, range(step, len(hopeful), step)):
+            for places in np.split(hopeful, range(min(step, _TRIAL), len(hopeful), step)):
                 blocks = self._blocks(codes[places], vectors)
                 items, keys = columns.top(blocks, users[places], self._depth)
                 first, last = scores_of_keys(keys[:, [0, -1]]).T
                 found = last > ceilings[places]
                 best[places] = np.where(found, np.nan, first)
                 yield Lists(places, items, keys, np.zeros_like(places)).take(found)
+                if found.sum() * len(self._strongest) < 2 * len(places) * len(panel):
+                    break
 
     def _panels(self, size: int, growth: int) -> Iterator[tuple[Indices, Floats32]]:
         """Ever larger panels: their items, and their vectors as columns."""
