@@ -1,7 +1,6 @@
 """A file's bytes, and their text."""
 
 import io
-import json
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -16,6 +15,8 @@ MAX_LINE = 4 << 20
 """The longest line, in characters."""
 
 _BLOCK = 1 << 20
+# Among more, a few ids are too little text to tell one legacy encoding from another.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 
 
 @dataclass(frozen=True)
@@ -64,22 +65,27 @@ class Content:
 
 def decode(content: Content, encoding: str | None) -> tuple[Content, str]:
     """The content as UTF-8, and the encoding that it had."""
-    # JSON's test for the Unicode encodings suits any text that starts with a BOM or with ASCII.
-    name = encoding or json.detect_encoding(content.read(4)).removesuffix("-sig")
-    if name == "utf-8" and all(map(_is_utf8, content.blocks())):
-        return content, name
-    is_assumed = name == "utf-8" and not encoding
-    name = "cp1252" if is_assumed else name
+    sample = next((b for b in content.blocks() if not b.isascii() or b"\0" in b), b"")
+    if not (sample or encoding):
+        return content, "utf-8"  # Plain ASCII.
+    name = encoding or _detect(sample)
+    is_kept = name in ("utf-8", "utf-8-sig")  # A large file then stays on disk.
     decoded = bytearray()
     with io.TextIOWrapper(content.open(), name, newline="") as stream:
         try:
             while text := stream.read(_BLOCK):
-                decoded += text.encode()
+                decoded += b"" if is_kept else text.encode()
         except UnicodeError:
             line = content.read().decode(name, "replace").partition("\ufffd")[0].count("\n") + 1
             raise InputError(f"line {line}: not {name} text; set --encoding") from None
-    return Content(decoded), ASSUMED_ENCODING if is_assumed else name
+    label = ASSUMED_ENCODING if name == "cp1252" and not encoding else name.removesuffix("-sig")
+    return content if is_kept else Content(decoded), label
 
 
-def _is_utf8(block: bytes) -> bool:
-    return block.isascii() or block.decode(errors="ignore").encode() == block
+def _detect(sample: bytes) -> str:
+    import chardet
+
+    found = chardet.detect(
+        sample, max_bytes=len(sample), include_encodings=_ENCODINGS, compat_names=False
+    )
+    return found["encoding"] or "utf-8"
