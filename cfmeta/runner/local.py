@@ -48,7 +48,8 @@ class LocalWorkers:
             if not slot.busy:
                 # A task that seems too big for the machine still gets its chance, alone.
                 room = self._memory - sum(needs) - _WORKER_BYTES if needs else math.inf
-                if (task := backlog.take(slot.task, len(self._slots), room)) is None:
-                    return
-                slot.start(task)
-                needs.append(task.bytes + _WORKER_BYTES)
+                if task := backlog.take(slot.task, len(self._slots), room):
+                    slot.start(task)
+                    needs.append(task.bytes + _WORKER_BYTES)
+                elif backlog:  # The busy workers were promised the memory that this one holds.
+                    slot.free_memory()

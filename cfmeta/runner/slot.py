@@ -19,6 +19,8 @@ from cfmeta.runner.task import Outcome, Task
 from cfmeta.runner.worker import Reply, Request
 
 _INPUTS_KEPT = 2
+# After a task of this size, starting a new worker costs little beside loading the next input.
+_LARGE_BYTES = 500e6
 _FROM_OUTSIDE = (signal.SIGHUP, signal.SIGINT, signal.SIGTERM, signal.SIGKILL)
 
 
@@ -45,7 +47,14 @@ class Slot:
             self._held, self._started = [], False
         return self._process
 
+    def free_memory(self) -> None:
+        """End an idle worker whose last task left a large input and its caches behind."""
+        if self.task and self.task.bytes > _LARGE_BYTES:
+            self.close()
+
     def start(self, task: Task) -> None:
+        if self.task and self.task.input_keys != task.input_keys:
+            self.free_memory()
         self.task, self.busy, self._retried = task, True, False
         self._timeout = self._run_timeout if task.timeout is None else task.timeout
         self._send(task)

@@ -7,6 +7,8 @@ from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
+
 from cfmeta.datasets.options import READER_VERSION
 from cfmeta.errors import InputError
 from cfmeta.runner.store import Store
@@ -76,6 +78,7 @@ class _Reader:
             summary = Summary.of(source.read())
             if self._hashes(source) != hashes:
                 raise source.changed()
+            pa.default_memory_pool().release_unused()  # The workers will need it.
             return asdict(summary)
 
         parameters = {

@@ -137,6 +137,16 @@ def test_a_worker_keeps_its_two_latest_inputs():
     assert visits == [1, 2, 1, 3, 1, 4, 1]
 
 
+def test_a_large_input_is_not_kept_beside_the_next():
+    with open_pool(Execution(jobs=1)) as pool:
+        visits = [
+            outcome.result["visits"]
+            for key in "aaba"
+            for _, outcome in pool.run([task("describe", {"data": Input(key, dict)}, size=1e9)])
+        ]
+    assert visits == [1, 2, 1, 1]
+
+
 def test_one_thread_whatever_the_environment(monkeypatch):
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"):
         monkeypatch.setenv(variable, "4")
