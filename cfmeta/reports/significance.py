@@ -77,20 +77,19 @@ def sign_flip_test(differences: Floats) -> Floats:
     return np.where(np.isfinite(differences).any(axis=0), p, np.nan)
 
 
-def over_folds(values: pd.DataFrame, test_share: float | None) -> pd.DataFrame:
+def over_folds(values: Floats, test_share: float | None) -> dict[str, Floats]:
     """Each column's `mean`, `low`, `high` and the `p` of a zero mean, from folds of one dataset.
 
     Folds share training rows, so the variance has Nadeau and Bengio's correction. Without a
     `test_share` they all test the same rows, and only the mean is known.
     """
-    found = estimate(values.to_numpy(float))
+    found = estimate(values)
     folds = np.where(found.count > 1, found.count, np.nan)
     ratio = np.nan if test_share is None else test_share / (1 - test_share)
     error = found.sd * np.sqrt(1 / folds + ratio)
     margin = special.stdtrit(folds - 1, 1 - LEVEL / 2) * error
     p = 2 * special.stdtr(folds - 1, -np.abs(found.mean) / np.maximum(error, 1e-300))
-    columns = {"mean": found.mean, "low": found.mean - margin, "high": found.mean + margin, "p": p}
-    return pd.DataFrame(columns, values.columns)
+    return {"mean": found.mean, "low": found.mean - margin, "high": found.mean + margin, "p": p}
 
 
 def holm(p: Floats) -> Floats:

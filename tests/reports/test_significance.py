@@ -30,7 +30,7 @@ def test_no_difference_and_no_data():
 
 
 def test_folds_have_nadeau_and_bengios_variance():
-    [row] = over_folds(pd.DataFrame({"a": [1.0, 2, 3, 4, 5]}), 0.2).itertuples()
+    [row] = pd.DataFrame(over_folds(np.c_[[1.0, 2, 3, 4, 5]], 0.2)).itertuples()
     error = np.sqrt(2.5 * (1 / 5 + 1 / 4))
     assert (row.low, row.high) == pytest.approx(stats.t.interval(0.95, 4, 3, error))
     assert row.p == pytest.approx(2 * stats.t.sf(3 / error, 4))
@@ -38,7 +38,8 @@ def test_folds_have_nadeau_and_bengios_variance():
 
 @pytest.mark.parametrize(("values", "share"), [([1.0, 2, 3], None), ([2.0], 0.2)])
 def test_one_set_of_test_rows_gives_only_a_mean(values, share):
-    assert over_folds(pd.DataFrame({"a": values}), share).loc["a"].dropna().to_dict() == {"mean": 2}
+    found = pd.DataFrame(over_folds(np.c_[values], share))
+    assert found.iloc[0].dropna().to_dict() == {"mean": 2}
 
 
 def test_holm():

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
+from cfmeta.arrays import Floats
 from cfmeta.reports.charts.rows import Dots, dot_plot
 from cfmeta.reports.formats import number
 from cfmeta.reports.parts import MOST_ROWS, Figure, Results
@@ -18,26 +20,34 @@ from cfmeta.reports.wording import count, listing, p_value, setting
 class Folds:
     contest: Contest
     dataset: str
-    values: pd.DataFrame
-    """Folds × the algorithms that have a score, best first."""
+    algorithms: list[str]
+    """Those that have a score, best first."""
+    scores: Floats
+    """Folds × algorithms."""
     test_share: float | None
 
     @cached_property
-    def estimates(self) -> pd.DataFrame:
-        return over_folds(self.values, self.test_share)
+    def values(self) -> pd.DataFrame:
+        return pd.DataFrame(self.scores, columns=self.algorithms)
 
-    def leads(self, most: int = MOST_ROWS) -> pd.DataFrame:
-        """How far the first of each pair leads the second, among the best `most` algorithms."""
+    @cached_property
+    def estimates(self) -> pd.DataFrame:
+        return pd.DataFrame(over_folds(self.scores, self.test_share), self.algorithms)
+
+    def leads(self) -> pd.DataFrame:
+        """How far the first of each pair leads the second, among the best algorithms."""
         sign = 1 if self.contest.higher_is_better else -1
-        tests = over_folds(sign * pair_differences(self.values.iloc[:, :most]), self.test_share)
-        return tests.assign(p=holm(tests["p"].to_numpy()))
+        pairs = sign * pair_differences(self.values.iloc[:, :MOST_ROWS])
+        tests = over_folds(pairs.to_numpy(), self.test_share)
+        return pd.DataFrame(tests | {"p": holm(tests["p"])}, pairs.columns)
 
     def winner(self) -> dict[str, object]:
-        means = self.values.mean()
-        row = {"dataset": self.dataset, "best": means.index[0], "score": means.iloc[0]}
+        """Without pandas, since it is asked of every dataset and measure."""
+        means = self.scores.mean(axis=0)
+        row = {"dataset": self.dataset, "best": self.algorithms[0], "score": means[0]}
         if len(means) > 1:
-            p = self.leads(2)["p"].iloc[0]
-            row |= {"second": means.index[1], "second's score": means.iloc[1], "p": p}
+            [p] = over_folds(self.scores[:, :1] - self.scores[:, 1:2], self.test_share)["p"]
+            row |= {"second": self.algorithms[1], "second's score": means[1], "p": p}
         return row
 
     def finding(self) -> str:
@@ -64,22 +74,21 @@ class Folds:
 def folds_of(contest: Contest, results: Results) -> list[Folds]:
     """One for each dataset. Imported scores have only their mean, as a single fold."""
     rows = results["baselevel"]
-    by_dataset: dict[str, pd.DataFrame] = {}
+    by_dataset: dict[str, Floats] = {}
     if not rows.empty:
         rows = rows[(rows[list(contest.labels)] == pd.Series(contest.labels)).all(axis=1)]
         wide = rows.pivot(index=["dataset", "fold"], columns="algorithm", values="value")
-        by_dataset = {str(name): same for name, same in wide.groupby(level="dataset")}
+        scores = wide.reindex(columns=contest.values.columns).to_numpy(float)
+        places = wide.groupby(level="dataset").indices
+        by_dataset = {str(name): scores[same] for name, same in places.items()}
     share = results.test_shares.get((contest.task, contest.design))
-    folds = []
-    for dataset, means in contest.values.iterrows():
-        names = (
-            means.dropna().sort_values(ascending=not contest.higher_is_better, kind="stable").index
-        )
-        values = by_dataset.get(str(dataset), means.to_frame().T)
-        if len(names):
-            folds.append(
-                Folds(contest, str(dataset), values.reindex(columns=names).fillna(means), share)
-            )
+    folds, algorithms = [], contest.values.columns.to_numpy()
+    for dataset, means in zip(contest.values.index, contest.values.to_numpy(), strict=True):
+        order = np.argsort(-means if contest.higher_is_better else means, kind="stable")
+        if len(order := order[~np.isnan(means[order])]):
+            own = by_dataset.get(dataset, means[None])
+            filled = np.where(np.isnan(own), means, own)[:, order]
+            folds.append(Folds(contest, dataset, algorithms[order].tolist(), filled, share))
     return folds
 
 
