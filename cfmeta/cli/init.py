@@ -1,6 +1,7 @@
 """`cfmeta init`."""
 
 import contextlib
+import os
 import shlex
 from importlib import resources
 from pathlib import Path
@@ -22,8 +23,6 @@ from cfmeta.errors import InputError
 )
 def command(files: tuple[Path, ...], output: Path) -> None:
     """Write a starter config for FILES, or else for whatever is in the folder `data`."""
-    import os
-
     import yaml
 
     folder = output.absolute().parent

@@ -16,7 +16,6 @@ from cfmeta.stages.knowledge import build_knowledge
 def command(corpus: Path, work: Path, jobs: int | None) -> None:
     """Measure the portfolio on the datasets of CORPUS/manifest.csv."""
     log_to_stderr(quiet=False)
-    work.mkdir(parents=True, exist_ok=True)
     with hold_folder(work, wait=False):
         build_knowledge(corpus, work, jobs, track)
 

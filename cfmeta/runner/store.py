@@ -1,9 +1,8 @@
 """The outcomes of finished tasks, one file for each content key."""
 
-import contextlib
 import functools
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -34,17 +33,17 @@ class Store:
         write_atomically(self.folder / task.key, encode(task.key, outcome), durable=False)
         # Each entry starts its own line, so that one cut short by a crash spoils no other.
         with self._journal.open("ab") as journal:
-            journal.write(b"\n" + json.dumps(_definition(task)).encode())
-        vars(self).pop("_last_definitions", None)
+            journal.write(b"\n" + _entry(task))
+        vars(self).pop("_last_entries", None)
 
     def why_pending(self, task: Task) -> str:
-        """What sets a task apart from the one last stored under the same labels."""
+        """What sets a task that `get` does not find apart from the last of the same labels."""
         if (self.folder / task.key).exists():
-            outcome = self.get(task)
-            return f"last ended as {outcome.status}" if outcome else "stored result is damaged"
-        now = json.loads(json.dumps(_definition(task)))
-        before = self._last_definitions.get(_label_key(task.labels))
-        if before is None:
+            return "stored result is damaged"
+        entry = _entry(task)
+        try:
+            before, now = json.loads(self._last_entries[_labels_of(entry)]), json.loads(entry)
+        except (KeyError, ValueError):
             return "new"
         reasons = [
             f"input {name} changed" for name, _, _ in _changes(before["inputs"], now["inputs"])
@@ -65,28 +64,27 @@ class Store:
             return file.read()
 
     @functools.cached_property
-    def _last_definitions(self) -> dict[str, dict[str, Any]]:
-        definitions = {}
-        with contextlib.suppress(FileNotFoundError), self._journal.open("rb") as journal:
-            for line in journal:
-                with contextlib.suppress(ValueError):
-                    match json.loads(line):
-                        case {"labels": {}, "code": _, "parameters": {}, "inputs": {}} as entry:
-                            definitions[_label_key(entry["labels"])] = entry
-        return definitions
+    def _last_entries(self) -> dict[bytes, bytes]:
+        """Unparsed, since the journal grows every night and few of its entries are asked for."""
+        try:
+            with self._journal.open("rb") as journal:
+                return {_labels_of(entry): entry for entry in journal}
+        except FileNotFoundError:
+            return {}
 
 
-def _label_key(labels: Mapping[str, str | int]) -> str:
-    return repr(sorted(labels.items()))
-
-
-def _definition(task: Task) -> dict[str, Any]:
-    return {
+def _entry(task: Task) -> bytes:
+    definition = {
         "labels": dict(task.labels),
         "code": [task.function, task.version],
         "parameters": task.parameters,
         "inputs": {name: source.key for name, source in task.inputs.items()},
     }
+    return json.dumps(definition).encode()
+
+
+def _labels_of(entry: bytes) -> bytes:
+    return entry.partition(b', "code": ')[0]
 
 
 def _changes(before: dict[str, Any], now: dict[str, Any]) -> Iterator[tuple[str, Any, Any]]:

@@ -33,6 +33,7 @@ from cfmeta.stages.datasets import DATASETS, StudyDataset, Summary
 from cfmeta.stages.manifest import read_manifest
 from cfmeta.stages.metafeatures import METAFEATURES
 from cfmeta.stages.pipeline import Tracker
+from cfmeta.stages.state import FAULTS
 from cfmeta.stages.study import Study
 from cfmeta.stages.tables import Table, read_table
 
@@ -77,7 +78,7 @@ def build_knowledge(corpus: Path, work: Path, jobs: int | None, track: Tracker) 
     log.info("%d of %d tasks to run", len(pending), len(trials) + len(features))
     with open_pool(study.config) as pool:
         for task, outcome in track("knowledge", pending, pool.run(pending)):
-            if outcome.status in ("error", "crashed"):
+            if outcome.status in FAULTS:
                 raise RuntimeError(f"{task.name}: {outcome.reason}\n{outcome.traceback}")
             study.store.put(task, outcome)
 

@@ -26,6 +26,7 @@ class Document:
     source: str
     value: Any = None
     _places: dict[Location, str] = field(default_factory=dict)
+    _converted: int = 0
 
     @classmethod
     def parse(cls, text: bytes | str, source: str) -> "Document":
@@ -100,8 +101,6 @@ class Document:
             return self._convert_mapping(node, location)
         is_text = location and location[-1] in _TEXT_KEYS and node.value
         return node.value if is_text or getattr(node, "style", None) else plain_value(node.value)
-
-    _converted: int = 0
 
     def _convert_mapping(self, node: yaml.MappingNode, location: Location) -> dict[str, Any]:
         values: dict[str, Any] = {}
