@@ -64,7 +64,7 @@ class EnsemblesStage(UserLevelStage[EnsemblesSection]):
                     costs = [fit_cost(dataset, variant, judged) for variant in variants]
                     scores = judged * dataset.summary.items * len(variants)
                     seconds = 3 * sum(seconds for seconds, _ in costs) + _SECONDS_PER_SCORE * scores
-                    size = 2 * sum(size for _, size in costs) + min(4 * scores, CACHE_BYTES)
+                    size = sum(size for _, size in costs) + min(4 * scores, CACHE_BYTES)
                     members = [[variant.name, variant.definition] for variant in variants]
                     name = "+".join(variant.name for variant in variants)
                     parameters = {"members": members, "options": options}

@@ -3,11 +3,13 @@
 import numpy as np
 
 from cfmeta.arrays import Array, Floats, Indices
-from cfmeta.users.evidence import Evidence, blocks
+from cfmeta.users.blocks import blocks
+from cfmeta.users.evidence import Evidence
 
 SMOOTHING = 0.6
 """Jelinek-Mercer's λ: the user's share of the smoothed model."""
 _UNSEEN = (1 - SMOOTHING) * float(np.log2(1 - SMOOTHING))
+_BLOCK_CELLS = 1 << 16
 
 
 def _terms(model: Array, background: Array) -> Array:
@@ -75,6 +77,6 @@ def item_simple(evidence: Evidence) -> Floats:
     totals = items * repeats[:, None]
     given_rating, background = totals / totals.sum(axis=0), totals.sum(axis=1) / len(rows)
     shares = users / users.sum(axis=1, keepdims=True)
-    parts = blocks(len(users), len(items), 1 << 16)
+    parts = blocks(len(users), _BLOCK_CELLS // len(items))
     bits = np.concatenate([clarity(shares[part] @ given_rating.T, background) for part in parts])
     return evidence.of_wanted(bits[places])

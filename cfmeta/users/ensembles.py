@@ -30,7 +30,7 @@ from cfmeta.users.mixing import Mixer, Results
 from cfmeta.users.registry import PREDICTORS, TRAINING_PERFORMANCE
 from cfmeta.users.regression import features
 from cfmeta.users.sample import Sample
-from cfmeta.users.score_cache import cached_users
+from cfmeta.users.score_cache import rows_that_fit
 from cfmeta.users.settings import EnsembleOptions
 from cfmeta.users.utilities import Utilities, weight_grid
 
@@ -144,7 +144,7 @@ class _Side:
         """By design. Where not all users' scores fit in memory, a sample of users chooses."""
         judge, grid = self.judge, weight_grid(len(self.members))
         train, protocol = judge.fold.train, judge.protocol
-        most = max(cached_users(len(self.members), train.n_items), _LEAST_VALIDATION_USERS)
+        most = max(rows_that_fit(len(self.members), train.n_items), _LEAST_VALIDATION_USERS)
         most = min(most, protocol.ranking.max_test_users or most)
         ranking = protocol.ranking.model_copy(update={"max_test_users": most})
         protocol = protocol.model_copy(update={"ranking": ranking, "measures": (measure,)})

@@ -1,6 +1,6 @@
 """What predictors may look at: a fold's training side, and nothing else."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar, cast
@@ -149,9 +149,3 @@ def evidence_of(
     if dataset.time_problem:
         events = replace(events, times=None)
     return Evidence(fold.train, events, fold.links, seed, dataset.time_problem, most_items, sample)
-
-
-def blocks(count: int, width: int, cells: int = 1 << 21) -> Iterator[slice]:
-    """Runs of `count` rows that hold about `cells` numbers each."""
-    size = max(1, cells // width)
-    return (slice(first, min(first + size, count)) for first in range(0, count, size))

@@ -10,9 +10,9 @@ from scipy.sparse import csr_array
 from cfmeta.arrays import Array, Codes, Floats, Floats32, Indices
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.seeds import derive_seed
+from cfmeta.users.blocks import block_of, blocks, times_block
 from cfmeta.users.clarity import clarity, class_counts
-from cfmeta.users.evidence import Evidence, blocks
-from cfmeta.users.products import BLOCK, block_of, times_block
+from cfmeta.users.evidence import Evidence
 
 BANDWIDTH = 0.9
 # Up to 4,096 items all are in the vocabulary; of more, a sample that keeps their kernel this big.
@@ -87,11 +87,11 @@ class _Sums:
         self.vocabulary = np.sort(random.permutation(rows.n_items)[:size])
         ratings = _unit_vectors(rows, rows.items).T.tocsr()
         self.item_kernel = np.empty((rows.n_items, len(self.vocabulary)), np.float32)
-        for part in blocks(len(self.vocabulary), 1, BLOCK):
+        for part in blocks(len(self.vocabulary)):
             chosen = self.vocabulary[part]
             self.item_kernel[:, part] = _kernel(ratings, ratings[chosen])[:, : len(chosen)]
         self.item_counts = class_counts(rows.items, classes)[self.vocabulary].T[:, :, None]
-        self.parts = [evidence.wanted[p] for p in blocks(len(evidence.wanted), 1, BLOCK)]
+        self.parts = [evidence.wanted[part] for part in blocks(len(evidence.wanted))]
         self.unit = _unit_vectors(rows, rows.users)
         self.rated = [
             rows.take(given).matrix(np.ones(given.sum(), np.float32))
@@ -124,6 +124,7 @@ def _one_sided(evidence: Evidence) -> dict[str, Floats]:
     ratings = _shares(np.bincount(classes), 0)
     items = _shares(sums.item_counts.sum(axis=0), 0)
     rows, results = evidence.rows, []
+    # Only the users who rated an item of the vocabulary count towards it.
     voters = np.unique(rows.users[np.isin(rows.items, sums.vocabulary)])
     unit = sums.unit[voters]
     raters = [rated[voters][:, sums.vocabulary].T.tocsr() for rated in sums.rated]

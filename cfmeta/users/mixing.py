@@ -12,7 +12,7 @@ from cfmeta.errors import Diverged
 from cfmeta.evaluation.judge import Judge
 from cfmeta.evaluation.measures.base import Measured
 from cfmeta.jit import kernel
-from cfmeta.users.evidence import blocks
+from cfmeta.users.blocks import blocks
 from cfmeta.users.sample import Sample
 from cfmeta.users.score_cache import ScoreCache
 from cfmeta.users.settings import Normalisation
@@ -45,7 +45,7 @@ def _member_scores(
     cold, starts = np.flatnonzero(train.item_counts == 0), train.user_starts
     layers = np.empty((len(users), len(members), train.n_items), np.float32)
     # Blocks that stay in the processor's cache from one step to the next.
-    for part in blocks(len(users), train.n_items, _BLOCK_CELLS):
+    for part in blocks(len(users), _BLOCK_CELLS // train.n_items):
         own = [train.items[starts[user] : starts[user + 1]] for user in users[part].tolist()]
         seen = np.repeat(np.arange(len(own)), [len(items) for items in own]), np.concatenate(own)
         for layer, member in enumerate(members):

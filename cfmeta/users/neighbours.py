@@ -3,8 +3,6 @@
 Only neighbours of positive weight count, and a negative correlation counts as no similarity.
 """
 
-import copy
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -17,6 +15,7 @@ from cfmeta.arrays import Codes, Floats, Floats32
 from cfmeta.datasets.interactions import COLD, Interactions
 from cfmeta.evaluation.judge import Judge
 from cfmeta.evaluation.measures.base import Measured
+from cfmeta.users.blocks import blocks
 from cfmeta.users.neighbour_sums import (
     AGGREGATIONS,
     SELECTIONS,
@@ -28,8 +27,10 @@ from cfmeta.users.neighbour_sums import (
     average_some_items,
 )
 from cfmeta.users.neighbourhood import Gamma, Neighbourhood, best_first
-from cfmeta.users.score_cache import ScoreCache, cached_users
+from cfmeta.users.score_cache import ScoreCache, rows_that_fit
 from cfmeta.users.settings import Aggregation, Selection
+
+Results = dict[tuple[str, str], Measured]
 
 NO_LIMIT = 0
 """The k of the selection `above_mean`."""
@@ -48,7 +49,8 @@ class Sweep:
         aggregation: Aggregation = "similarity",
         k: tuple[int, ...] | None = None,
     ) -> None:
-        self.near, self._gamma, self._selection = near, gamma, selection
+        self.near, self._gamma = near, gamma
+        self._selection, self._aggregation = selection, aggregation
         self.k = (NO_LIMIT,) if selection == "above_mean" else k or near.options.k
         self._sizes = np.array([k or near.rows.n_users for k in self.k], np.int64)
         self._by_item = gamma is not None and gamma.by_item
@@ -111,31 +113,25 @@ class Sweep:
             scores[:, pairs] = average_some_items(self.near.raters, candidates, self._use, own)
         return np.nan_to_num(scores) + self.near.means[users].astype(np.float32)
 
-    def measure(self, judge: Judge) -> dict[int, dict[tuple[str, str], Measured]]:
+    def measure(self, judge: Judge) -> dict[int, Results]:
         """The results at each k. The judge's training rows must be the neighbourhood's."""
-        rows, step = self.near.rows, len(self.k)
-        if judged := max(
-            (len(np.unique(each.users)) for each in judge.designs.values()), default=0
-        ):
-            # As many sizes share a pass as there is room to keep the scores of.
-            step = max(cached_users(1, rows.n_items) // judged, 1)
-        results = {}
-        for first in range(0, len(self.k), step):
-            part = copy.copy(self)
-            part.k, part._sizes = self.k[first : first + step], self._sizes[first : first + step]
-            for k, model in zip(part.k, part._models(judge), strict=True):
-                results[k] = judge.measure(Trained(model, judge.fold.train, 0.0))
+        judged = max((len(np.unique(each.users)) for each in judge.designs.values()), default=1)
+        results: dict[int, Results] = {}
+        # As many sizes share a pass as there is room to keep the scores of.
+        for part in blocks(len(self.k), rows_that_fit(judged, self.near.rows.n_items)):
+            sweep = Sweep(self.near, self._gamma, self._selection, self._aggregation, self.k[part])
+            results |= _measure_together(sweep, judge)
         return results
 
-    def _models(self, judge: Judge) -> Iterator[Model]:
-        rows, known = self.near.rows, _Known(self)
-        cache = ScoreCache(self.score_users, (rows.n_users, len(self.k), rows.n_items))
-        for level in range(len(self.k)):
-            yield (
-                _Predictor(cache, level, known)
-                if judge.protocol.task == "rating"
-                else _Ranker(cache, level)
-            )
+
+def _measure_together(sweep: Sweep, judge: Judge) -> dict[int, Results]:
+    rows, known = sweep.near.rows, _Known(sweep)
+    cache = ScoreCache(sweep.score_users, (rows.n_users, len(sweep.k), rows.n_items))
+    results, ranks = {}, judge.protocol.task == "ranking"
+    for level, k in enumerate(sweep.k):
+        model = _Ranker(cache, level) if ranks else _Predictor(cache, level, known)
+        results[k] = judge.measure(Trained(model, judge.fold.train, 0.0))
+    return results
 
 
 @dataclass(frozen=True, eq=False)

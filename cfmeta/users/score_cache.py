@@ -9,8 +9,8 @@ from cfmeta.arrays import Codes, Floats32, Indices
 CACHE_BYTES = 1_000_000_000
 
 
-def cached_users(layers: int, n_items: int) -> int:
-    """How many users' scores fit."""
+def rows_that_fit(layers: int, n_items: int) -> int:
+    """How many times `layers` × `n_items` scores fit."""
     return CACHE_BYTES // (4 * layers * n_items)
 
 
@@ -22,7 +22,7 @@ class ScoreCache:
         self._compute, self._used = compute, 0
         self._slots = np.full(n_users, -1)
         # Pages that are never written take no memory.
-        capacity = min(n_users, cached_users(layers, n_items))
+        capacity = min(n_users, rows_that_fit(layers, n_items))
         self._scores = np.empty((capacity, layers, n_items), np.float32)
 
     def __call__(self, users: Codes) -> tuple[Floats32, Indices]:

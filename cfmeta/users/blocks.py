@@ -1,4 +1,6 @@
-"""A sparse matrix times a block of 64 dense columns, whose sums stay in registers."""
+"""Taking users or items in blocks, so that no square matrix of them is ever built."""
+
+from collections.abc import Iterator
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -8,6 +10,13 @@ from cfmeta.jit import kernel
 from cfmeta.simd import WIDTH, load, padded_zeros, splat, store
 
 BLOCK = 4 * WIDTH
+"""So many columns' sums stay in the processor's registers."""
+
+
+def blocks(count: int, size: int = BLOCK) -> Iterator[slice]:
+    """Runs of `size`, or at least one, that cover `count` rows."""
+    size = max(size, 1)
+    return (slice(first, first + size) for first in range(0, count, size))
 
 
 def block_of(rows: csr_array) -> Floats32:
