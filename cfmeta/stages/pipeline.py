@@ -128,10 +128,15 @@ class Pipeline:
         state.finished.sort(key=lambda pair: pair[0].name)
 
     def _compute(self, tasks: Sequence[Task], pool: Pool) -> Arrivals:
+        warned = set()
         for task, outcome in pool.run(tasks):
             self.study.store.put(task, outcome)
             if outcome.status in FAILURES:
-                log.warning("%s: %s: %s", task.name, outcome.status, outcome.reason)
+                # One that fails alike on further folds goes only to the log file.
+                fault = str({**task.labels, "fold": None}), outcome.status, outcome.reason
+                level = logging.DEBUG if fault in warned else logging.WARNING
+                warned.add(fault)
+                log.log(level, "%s: %s: %s", task.name, outcome.status, outcome.reason)
                 if outcome.traceback:
                     log.debug("%s", outcome.traceback)
             else:

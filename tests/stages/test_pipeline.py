@@ -154,7 +154,7 @@ def test_a_raising_plug_in_fails_the_run_until_a_retry_gives_a_result(study):
         "        raise Diverged('steep') if os.path.exists('mended') else KeyError('oops')\n"
     )
     moody = ("--set", "baselevel.rating.algorithms=[GA, 'moody:Moody']")
-    cfmeta("baselevel", *moody, code=1)
+    assert cfmeta("baselevel", *moody, code=1).stderr.count("oops") == 2  # Once a dataset.
     assert sorted(table("runs")["status"]) == ["error"] * 4 + ["ok"] * 4
     assert "baselevel: done, with failures" in cfmeta("status", *moody).stdout
     (study / "mended").touch()
