@@ -18,7 +18,9 @@ CONFIG = re.findall(r"```yaml\n(.*?)```", MANUAL, re.DOTALL)[0]
 def project(tmp_path):
     (tmp_path / "cooccurrence.py").write_text(PLUGIN)
     (tmp_path / "study.yaml").write_text(CONFIG)
-    write_ratings(tmp_path / "ratings.csv")
+    (tmp_path / "data" / "archive").mkdir(parents=True)
+    for path in ("ratings.csv", "data/archive/ratings.csv"):
+        write_ratings(tmp_path / path)
     return tmp_path
 
 
