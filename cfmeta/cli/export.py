@@ -8,8 +8,8 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet
 
+from cfmeta.atomic import write_atomically
 from cfmeta.errors import InputError
-from cfmeta.runner.files import write_atomically
 
 _DELIMITERS = {".csv": ",", ".tsv": "\t"}
 _SUFFIXES = (".parquet", ".jsonl", *_DELIMITERS)

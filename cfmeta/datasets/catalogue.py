@@ -6,12 +6,12 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import urlsplit
 
+from cfmeta.atomic import write_atomically
 from cfmeta.datasets.downloads import (
     Remote,
     data_folder,
     download,
     load_listing,
-    publish,
     workspace,
 )
 from cfmeta.datasets.options import ReadOptions
@@ -99,7 +99,7 @@ def _install(file: File, scratch: Path, target: Path) -> None:
         inner = unpack(downloaded, file.member)  # This also tests what has no checksum.
     except InputError as error:
         raise InputError(f"{file.url}: {error}") from None
-    publish((inner if file.member else Content(downloaded)).blocks(), scratch, target)
+    write_atomically(target, (inner if file.member else Content(downloaded)).blocks())
 
 
 @functools.cache

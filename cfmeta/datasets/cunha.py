@@ -6,12 +6,12 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from cfmeta.atomic import write_atomically
 from cfmeta.datasets.downloads import (
     Remote,
     data_folder,
     download,
     load_listing,
-    publish,
     workspace,
 )
 from cfmeta.settings import Settings
@@ -44,7 +44,7 @@ def fetch(folder: Path | None = None) -> list[Path]:
                 header, *rows = convert(listing(), scratch)
                 text = io.StringIO()
                 csv.writer(text, lineterminator="\n").writerows([header, *sorted(rows)])
-                publish([text.getvalue().encode()], scratch, path)
+                write_atomically(path, text.getvalue().encode())
     return list(tables)
 
 

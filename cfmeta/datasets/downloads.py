@@ -3,7 +3,7 @@
 import os
 import re
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -71,15 +71,6 @@ def download(remote: Remote, scratch: Path) -> Path:
         if re.match(rb"\s*(<!doctype html|<html|\Z)", stream.read(1024), re.IGNORECASE):
             raise InputError(f"{remote.url} gave a web page or nothing, not data")
     return path
-
-
-def publish(blocks: Iterable[bytes], scratch: Path, target: Path) -> None:
-    draft = scratch / "draft"
-    with draft.open("wb") as stream:
-        stream.writelines(blocks)
-        stream.flush()
-        os.fsync(stream.fileno())
-    draft.replace(target)
 
 
 def _cause(error: Exception) -> str:

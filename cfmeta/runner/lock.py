@@ -12,8 +12,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from cfmeta.atomic import write_atomically
 from cfmeta.errors import Locked
-from cfmeta.runner.files import write_atomically
 
 _log = logging.getLogger(__name__)
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from cfmeta.atomic import write_atomically
 from cfmeta.runner.encoding import Damaged, decode, encode
-from cfmeta.runner.files import write_atomically
 from cfmeta.runner.task import Outcome, Task
 
 _UNSET = object()

@@ -12,9 +12,9 @@ from typing import Any
 
 from cfmeta.algorithms.base import Size, TaskName
 from cfmeta.algorithms.variants import group_variants
+from cfmeta.atomic import write_atomically
 from cfmeta.evaluation.protocol import Split
 from cfmeta.metafeatures.sets import SETS
-from cfmeta.runner.files import write_atomically
 from cfmeta.runner.pool import open_pool
 from cfmeta.runner.task import Outcome, Task
 from cfmeta.seeds import derive_seed

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from cfmeta.atomic import write_atomically
 from cfmeta.errors import InputError
-from cfmeta.runner.files import write_atomically
 from cfmeta.runner.table_format import is_foreign
 
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from importlib import metadata
 
-from cfmeta.runner.files import write_atomically
+from cfmeta.atomic import write_atomically
 from cfmeta.stages.order import STAGES
 from cfmeta.stages.study import Study
 

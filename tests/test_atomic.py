@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from cfmeta.runner.files import write_atomically
+from cfmeta.atomic import write_atomically
 
 
 def test_a_full_disk_leaves_the_old_file(tmp_path):

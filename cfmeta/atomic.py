@@ -4,6 +4,7 @@ import contextlib
 import functools
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 import psutil
@@ -11,7 +12,7 @@ import psutil
 _DRAFT = re.compile(r"\.cfmeta-(\d{1,9})-[0-9a-f]{8}\.tmp")
 
 
-def write_atomically(path: Path, data: bytes, *, durable: bool = True) -> None:
+def write_atomically(path: Path, data: bytes | Iterable[bytes], *, durable: bool = True) -> None:
     """Replace a file whole or not at all, making its folder if need be.
 
     Args:
@@ -26,7 +27,7 @@ def write_atomically(path: Path, data: bytes, *, durable: bool = True) -> None:
         with draft.open("xb") as file:
             with contextlib.suppress(OSError):  # A private file stays private.
                 os.fchmod(file.fileno(), path.stat().st_mode & 0o777)
-            file.write(data)
+            file.writelines([data] if isinstance(data, bytes) else data)
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
