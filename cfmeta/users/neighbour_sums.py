@@ -68,7 +68,7 @@ def average_all_items(profiles: SparseRows, candidates: Candidates, means: Float
     levels, wanted = np.zeros(width, np.int64), np.zeros(width, np.int64)
     for item in range(width):
         wanted[item] = -1 if among_users else sizes[0]
-    level = 0
+    level, unfilled = 0, width
     for place in range(min(len(order), sizes[-1]) if among_users else len(order)):
         neighbour = order[place]
         weight = weights[neighbour]
@@ -82,6 +82,10 @@ def average_all_items(profiles: SparseRows, candidates: Candidates, means: Float
                 means[full, column], levels[column] = totals[column] / masses[column], full + 1
                 if full + 1 < len(sizes):
                     wanted[column] = sizes[full + 1] - sizes[full]
+                else:
+                    unfilled -= 1
+        if not unfilled:
+            return
         if among_users and place + 1 == sizes[level]:
             for item in range(width):
                 means[level, item] = totals[item] / masses[item]
