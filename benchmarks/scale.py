@@ -23,12 +23,12 @@ jobs: 1
 baselevel:
   split: {{method: holdout}}
   rating: {{algorithms: [UIB, MF]}}
-  ranking: {{algorithms: [MP, ItemKNN], max_test_users: 30000}}
-metafeatures: {{sets: [RM]}}
+  ranking: {{algorithms: [MP, ItemKNN]}}
+metafeatures: {{sets: [RM, B, C, D, E, GR]}}
 metadataset:
-predictors:
-ensembles: {{members: [[MP, ItemKNN]]}}
-neighbours: {{k: [10, 50]}}
+predictors: {{max_users: 1000}}
+ensembles: {{max_users: 1000}}
+neighbours: {{gammas: [expertise, overlap], selections: [weight], max_users: 1000}}
 """
 _STAGES = ("baselevel", "metafeatures", "metadataset", "predictors", "ensembles", "neighbours")
 _COMMANDS = (
@@ -37,7 +37,7 @@ _COMMANDS = (
     "recommend {data}",
     "recommend {data} --task rating",
     "predict {data} -a ItemKNN-30 -o top.csv",
-    "predict {data} -a ALS-16 -o top.csv",
+    "predict {data} -a ALS-64 -o top.csv",
     "predict {data} -a EASE-100 -o top.csv",
     "predict {data} -a MF --pairs {data} -o rated.parquet",
     *(f"{stage} --quiet" for stage in (*_STAGES, "report", "run")),
@@ -50,7 +50,7 @@ _CALLS = {
 from cfmeta.algorithms.als import ALS
 from cfmeta.evaluation.protocol import Protocol
 from cfmeta.evaluation.trial import evaluate
-evaluate(data, ALS(factors=16), Protocol(ranking=dict(max_test_users=30_000)), fold=0)""",
+evaluate(data, ALS(), Protocol(), fold=0)""",
     "recommend(budget=10)": """
 from cfmeta.selection.recommend import recommend
 recommend('{data}', budget=10)""",
