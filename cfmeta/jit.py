@@ -72,9 +72,11 @@ class _Announcer(event.Listener):  # type: ignore[misc]
     """Logs each kernel that has to be compiled, so that a first run can show its progress."""
 
     def on_start(self, started: Any) -> None:
-        function = started.data["dispatcher"].py_func
-        if function.__module__.startswith("cfmeta."):
-            log.debug("compiling %s.%s", function.__module__, function.__name__)
+        dispatcher = started.data["dispatcher"]
+        name = f"{dispatcher.py_func.__module__}.{dispatcher.py_func.__name__}"
+        if name.startswith("cfmeta."):
+            is_cached = isinstance(dispatcher._cache, _KernelCache)
+            log.debug("compiling %s", name, extra={"is_cached": is_cached})
 
     def on_end(self, _event: Any) -> None:
         pass

@@ -1,6 +1,7 @@
 """The command line. A command's module is imported only when it is called."""
 
 import contextlib
+import gc
 import os
 import pkgutil
 import signal
@@ -104,6 +105,7 @@ def main() -> None:
     try:
         cli(prog_name="cfmeta")
     finally:
+        gc.freeze()  # Or else Python's exit walks through every object once more.
         _abandon_dead_streams()
 
 

@@ -47,7 +47,10 @@ class _Compiling(logging.Handler):
         self._last_kernel = now = time.monotonic()
         if self._count == 1:
             self._last_line = now
-            log.info("compiling kernels, which later runs reuse")
+            if getattr(record, "is_cached", True):
+                log.info("compiling kernels, which later runs reuse")
+            else:
+                log.info("compiling kernels; set NUMBA_CACHE_DIR to a writable folder to keep them")
         elif not sys.stderr.isatty() and now - self._last_line >= _SECONDS_BETWEEN_LINES:
             self._last_line = now
             log.info("%s", self.__rich__())
