@@ -9,7 +9,6 @@ import numpy as np
 from pydantic import Field
 
 from cfmeta.algorithms.base import Algorithm, Cost, Model, Size
-from cfmeta.algorithms.kernels.indices import Unsigned
 from cfmeta.algorithms.kernels.links import LOGISTIC, gradient
 from cfmeta.algorithms.kernels.sgd import initial_factors
 from cfmeta.algorithms.kernels.triples import (
@@ -22,7 +21,7 @@ from cfmeta.algorithms.kernels.triples import (
     empty_batch,
 )
 from cfmeta.algorithms.models.factors import FactorModel
-from cfmeta.arrays import Floats32
+from cfmeta.arrays import Floats32, Unsigned
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.jit import kernel
 from cfmeta.simd import WIDTH, load, padded_zeros, prefetch, splat, store, total

@@ -7,11 +7,10 @@ from pydantic import Field
 
 from cfmeta.algorithms.base import Algorithm, Cost, Model, Size
 from cfmeta.algorithms.kernels.gram import item_gram, user_gram
-from cfmeta.algorithms.kernels.indices import Unsigned
 from cfmeta.algorithms.kernels.inverse import PANEL, Inverse, invert, multiply_panel
 from cfmeta.algorithms.kernels.overlaps import overlap_cost
 from cfmeta.algorithms.kernels.sparse_rows import SparseRows
-from cfmeta.arrays import Codes, Floats, Floats32
+from cfmeta.arrays import Codes, Floats, Floats32, Unsigned
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.errors import Diverged
 from cfmeta.jit import kernel

@@ -9,11 +9,10 @@ from pydantic import Field
 from cfmeta.algorithms.averages import ItemAverage, LearntBaseline, UserAverage, UserItemBaseline
 from cfmeta.algorithms.base import Algorithm, Cost, Model, Size, TaskName
 from cfmeta.algorithms.kernels.co_ratings import CoRatings, RowCache, by_code
-from cfmeta.algorithms.kernels.indices import Unsigned
 from cfmeta.algorithms.kernels.sparse_rows import SparseRows
 from cfmeta.algorithms.kernels.top_k import keep_largest
 from cfmeta.algorithms.models.corrected import CorrectedModel, comparison_cost, deviations
-from cfmeta.arrays import Codes, Floats32, Indices
+from cfmeta.arrays import Codes, Floats32, Indices, Unsigned
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.jit import kernel
 

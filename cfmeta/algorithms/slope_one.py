@@ -8,10 +8,9 @@ from pydantic import Field
 from cfmeta.algorithms.averages import UserAverage
 from cfmeta.algorithms.base import Algorithm, Cost, Model, Size, TaskName
 from cfmeta.algorithms.kernels.co_ratings import CoRatings, RowCache, by_code
-from cfmeta.algorithms.kernels.indices import Unsigned
 from cfmeta.algorithms.kernels.sparse_rows import SparseRows
 from cfmeta.algorithms.models.corrected import CorrectedModel, comparison_cost
-from cfmeta.arrays import Array, Codes, Floats32
+from cfmeta.arrays import Array, Codes, Floats32, Unsigned
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.jit import kernel
 

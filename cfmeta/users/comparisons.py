@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from cfmeta.algorithms.kernels.indices import Unsigned
 from cfmeta.algorithms.kernels.sparse_rows import SparseRows
-from cfmeta.arrays import Codes, Floats, Floats32, Indices
+from cfmeta.arrays import Codes, Floats, Floats32, Indices, Unsigned
 from cfmeta.jit import kernel
 
 

@@ -4,10 +4,9 @@ from typing import NamedTuple, get_args
 
 import numpy as np
 
-from cfmeta.algorithms.kernels.indices import Unsigned
 from cfmeta.algorithms.kernels.sparse_rows import SparseRows
 from cfmeta.algorithms.kernels.top_k import keep_largest
-from cfmeta.arrays import Codes, Floats, Floats32, Indices
+from cfmeta.arrays import Codes, Floats, Floats32, Indices, Unsigned
 from cfmeta.jit import kernel
 from cfmeta.users.settings import Aggregation, Selection
 

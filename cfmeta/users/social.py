@@ -1,15 +1,13 @@
 """Predictors of a user's place in the social graph, which is taken as undirected."""
 
 import numpy as np
-from scipy.sparse.linalg import eigsh
 
+from cfmeta import spectral
 from cfmeta.arrays import Floats, Indices
 from cfmeta.jit import kernel
 from cfmeta.seeds import derive_seed
 from cfmeta.users.evidence import Evidence
 
-DAMPING = 0.85
-_PAGERANK_STEPS = 150
 # Betweenness is exact while users × links is below this, and else from a sample of sources.
 _MOST_LINK_VISITS = 3 * 10**8
 _LEAST_SOURCES = 200
@@ -54,22 +52,15 @@ def two_hop(evidence: Evidence) -> Floats:
 
 def hits(evidence: Evidence) -> Floats:
     """Kleinberg's authority, which in an undirected graph is the hub score too. Needs links."""
-    graph = evidence.graph.astype(np.float64)
-    random = np.random.default_rng(0)
-    start = 1 + random.random(graph.shape[0])
-    vector = np.abs(eigsh(graph, k=1, which="LA", v0=start)[1][:, 0])
+    _, vector = spectral.leading_eigenpair(evidence.graph.astype(np.float64))
     # Users outside the leading component have exactly 0, not ranks made of rounding errors.
     return np.asarray(np.where(vector > 1e-12, vector, 0) / vector.sum())
 
 
 def pagerank(evidence: Evidence) -> Floats:
     """PageRank with damping 0.85. Needs links."""
-    graph, degrees = evidence.graph.astype(np.float64), np.maximum(degree(evidence), 1)
-    ranks = np.full(len(degrees), 1 / len(degrees))
-    for _ in range(_PAGERANK_STEPS):
-        ranks = DAMPING * (graph @ (ranks / degrees))
-        ranks += (1 - ranks.sum()) / len(ranks)
-    return ranks
+    ranks = spectral.pagerank(evidence.graph.astype(np.float64), np.maximum(degree(evidence), 1))
+    return np.asarray(ranks / ranks.sum())  # Which shares out the rank of users without friends.
 
 
 def _lists(evidence: Evidence) -> tuple[Indices, Indices]:

@@ -8,9 +8,8 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from cfmeta.algorithms.kernels.indices import Unsigned, Whole
 from cfmeta.algorithms.kernels.sparse_rows import SPARSE, dense_slots
-from cfmeta.arrays import Array, Codes, Floats, Floats32, Indices
+from cfmeta.arrays import Array, Codes, Floats, Floats32, Indices, Unsigned, Whole
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.jit import kernel
 

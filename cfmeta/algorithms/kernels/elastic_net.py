@@ -3,10 +3,9 @@
 import numpy as np
 
 from cfmeta.algorithms.kernels.gram import Gram
-from cfmeta.algorithms.kernels.indices import Unsigned
 from cfmeta.algorithms.kernels.sparse_rows import SPARSE, Addends, SparseRows, add_row
 from cfmeta.algorithms.kernels.top_k import keep_largest
-from cfmeta.arrays import Floats, Floats32
+from cfmeta.arrays import Floats, Floats32, Unsigned
 from cfmeta.jit import kernel
 from cfmeta.simd import WIDTH, load, padded_zeros, store
 

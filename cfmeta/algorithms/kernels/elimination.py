@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cfmeta.algorithms.kernels.indices import Unsigned
 from cfmeta.algorithms.kernels.sparse_rows import SparseRows
-from cfmeta.arrays import Array, Floats32, Indices
+from cfmeta.arrays import Array, Floats32, Indices, Unsigned
 from cfmeta.bits import count_bits
 from cfmeta.jit import kernel
 

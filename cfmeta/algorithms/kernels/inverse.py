@@ -7,9 +7,8 @@ from scipy.linalg import lapack
 
 from cfmeta.algorithms.kernels.elimination import Elimination, eliminate
 from cfmeta.algorithms.kernels.gram import Gram
-from cfmeta.algorithms.kernels.indices import Unsigned, Whole
 from cfmeta.algorithms.kernels.sparse_rows import SparseRows
-from cfmeta.arrays import Floats32
+from cfmeta.arrays import Floats32, Unsigned, Whole
 from cfmeta.errors import Diverged
 from cfmeta.jit import kernel
 from cfmeta.simd import WIDTH, load, padded_zeros, splat, store

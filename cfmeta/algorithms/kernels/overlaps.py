@@ -3,10 +3,9 @@
 import numpy as np
 
 from cfmeta.algorithms.base import Cost
-from cfmeta.algorithms.kernels.indices import Unsigned
 from cfmeta.algorithms.kernels.sparse_rows import Addends, SparseRows, add_row
 from cfmeta.algorithms.kernels.top_k import keep_largest
-from cfmeta.arrays import Array, Floats32
+from cfmeta.arrays import Array, Floats32, Unsigned
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.jit import kernel
 

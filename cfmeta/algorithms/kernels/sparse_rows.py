@@ -6,8 +6,7 @@ import numpy as np
 from scipy.sparse import csc_array
 
 from cfmeta.algorithms.base import check_codes
-from cfmeta.algorithms.kernels.indices import Unsigned
-from cfmeta.arrays import Array, Codes, Floats32
+from cfmeta.arrays import Array, Codes, Floats32, Unsigned
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.jit import kernel
 from cfmeta.simd import padded_zeros

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from cfmeta.algorithms.kernels.indices import Unsigned, Whole
-from cfmeta.arrays import Floats32, Indices
+from cfmeta.arrays import Floats32, Indices, Unsigned, Whole
 from cfmeta.jit import kernel
 
 _LAST_CODE = 0xFFFFFFFF

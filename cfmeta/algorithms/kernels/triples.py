@@ -10,8 +10,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from cfmeta.algorithms.kernels.indices import Unsigned
-from cfmeta.arrays import Indices
+from cfmeta.arrays import Indices, Unsigned
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.jit import kernel
 from cfmeta.splitmix import random_bits

@@ -6,9 +6,8 @@ from typing import final
 import numpy as np
 
 from cfmeta.algorithms.base import Model
-from cfmeta.algorithms.kernels.indices import Unsigned
 from cfmeta.algorithms.kernels.sparse_rows import Addends, SparseRows, add_row
-from cfmeta.arrays import Codes, Floats32, Indices
+from cfmeta.arrays import Codes, Floats32, Indices, Unsigned
 from cfmeta.jit import kernel
 
 

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from cfmeta.arrays import Indices
+from cfmeta.arrays import Indices, Unsigned
 from cfmeta.jit import kernel
-from cfmeta.metafeatures.graph.network import Network, Unsigned
+from cfmeta.metafeatures.graph.network import Network
 
 _SHORTEST_POSSIBLE = 4
 _UNSEEN, _REMOVED = -1, -2

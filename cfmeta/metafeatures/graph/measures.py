@@ -9,8 +9,8 @@ from scipy.sparse.csgraph import connected_components
 from sknetwork.clustering import Louvain
 from sknetwork.topology import get_core_decomposition
 
+from cfmeta import spectral
 from cfmeta.arrays import Array, Codes, Floats, Indices
-from cfmeta.metafeatures.graph import spectral
 from cfmeta.metafeatures.graph.girth import girth
 from cfmeta.metafeatures.graph.network import Network
 from cfmeta.metafeatures.graph.pair_sums import PairSums

@@ -8,13 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from cfmeta.arrays import Floats, Indices
+from cfmeta.arrays import Floats, Indices, Unsigned
 from cfmeta.metafeatures.profiles import RatingMatrix
 from cfmeta.splitmix import STEP, mix_array
 
 Hashes = NDArray[np.uint64]
-Unsigned = NDArray[np.uint32]
-"""Positions for kernels, which index faster when they need not allow for negative ones."""
 
 _FEWEST_ROUNDS, _MOST_ROUNDS = 8, 256
 _RELABELLED_EDGES = 2_000_000

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cfmeta.arrays import Codes, Floats, Indices, Mask
+from cfmeta.arrays import Codes, Floats, Indices, Mask, Unsigned
 from cfmeta.bits import count_bits
 from cfmeta.jit import kernel
-from cfmeta.metafeatures.graph.network import Hashes, Network, Unsigned
+from cfmeta.metafeatures.graph.network import Hashes, Network
 from cfmeta.metafeatures.graph.pair_sums import PairSums
 from cfmeta.metafeatures.profiles import ratio
 from cfmeta.simd import padded_zeros, prefetch

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from cfmeta.arrays import Codes, Floats, Indices
+from cfmeta.arrays import Codes, Floats, Indices, Unsigned
 from cfmeta.jit import kernel
-from cfmeta.metafeatures.graph.network import Network, Unsigned
+from cfmeta.metafeatures.graph.network import Network
 
 STEPS_PER_EDGE = 256
 """A side is exact if it has no more two-hop walks than this for each edge."""
