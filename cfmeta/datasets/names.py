@@ -79,6 +79,11 @@ _TIERS = {
         "|(is|was|has)?(return(ed)?|refund(ed)?|cancell?ed|clicked|purchased|bought|skipped)(flag)?"
         "|(is|was|has)click"
     ],
+    # Like those, but a negative discount is no return, nor is a return ticket.
+    "aside": [
+        ".*(discount|coupon|promo|voucher|rebate|rabatt|tax|shipping|fee|round).*(amount|price)"
+        "|(product|content|media|ticket|trip|fare|journey)(type|kind)"
+    ],
     "status": [".*(type|typ|kind|status|state)|(beleg)?art|feedback|operation|verb"],
 }
 

@@ -14,7 +14,7 @@ from pydantic import (
 
 from cfmeta.settings import Settings
 
-READER_VERSION = 2
+READER_VERSION = 3
 """Goes up whenever the same file and options would give a different dataset."""
 
 CONDITION = re.compile(r"\s*(.+?)\s*(!=|>=|<=|==?|>|<)\s*(.*?)\s*")

@@ -12,6 +12,7 @@ from cfmeta.arrays import Mask
 from cfmeta.datasets.buffers import to_arrow, to_mask
 from cfmeta.datasets.columns.ids import Coded, find_ids, shared_codes
 from cfmeta.datasets.columns.layouts import read_by_user
+from cfmeta.datasets.columns.mixtures import is_moot
 from cfmeta.datasets.columns.observations import Observations, read_long
 from cfmeta.datasets.columns.roles import has_column
 from cfmeta.datasets.columns.social import read_links
@@ -152,11 +153,12 @@ def read_pairs(path: Source, options: ReadOptions = _DEFAULTS) -> tuple[pa.Array
     """
     with blaming(path):
         try:
-            pairs = _pairs(open_table(path, ReadOptions(encoding=options.encoding)), options)
+            plain = ReadOptions(encoding=options.encoding)
+            pairs = _pairs(open_table(path, plain, is_companion=True), options)
         except InputError:
             if options.layout != "long":
                 raise
-            pairs = _pairs(open_table(path, options), options)
+            pairs = _pairs(open_table(path, options, is_companion=True), options)
     users, items = (side.texts.take(to_arrow(side.codes)) for side in (pairs.users, pairs.items))
     return users, items
 
@@ -191,9 +193,10 @@ def _observe_test(
 ) -> Observations:
     """Read the test rows as the same kind of feedback as the training rows."""
     if options.layout != "long":
-        return _observe(path, options)
-    table = open_table(path, options)
-    settled: dict[str, str] = {"feedback": feedback}
+        return read_by_user(open_grid(path, options, is_companion=True), options)
+    table = open_table(path, options, is_companion=True)
+    where = tuple(text for text in options.where if not is_moot(text, table))
+    settled: dict[str, Any] = {"feedback": feedback, "where": where}
     if not table.has_header and len(table.names) == train.width:
         settled |= {role: str(position + 1) for role, position in train.positions.items()}
     test = read_long(table, options.model_copy(update=settled))

@@ -1,5 +1,7 @@
 """What every file format boils down to: named columns, loaded on demand."""
 
+import re
+import shlex
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -64,9 +66,14 @@ class Column:
     place: Callable[[int], str]
     encoding: str | None = None
 
+    @property
+    def option_name(self) -> str:
+        """What an option calls this column."""
+        return " ".join(re.sub(r"^column (?=\d+$)", "", self.name).split())
+
     def condition(self, test: str) -> str:
         """The flag that keeps the rows that pass a test, for a message."""
-        return f"--where {self.name.removeprefix('column ') + test!r:.90}"
+        return f"--where {shlex.quote(self.option_name + test)}"
 
     def keep(self, rows: Mask) -> "Column":
         if rows.all():

@@ -149,7 +149,7 @@ def test_a_late_windows_letter_is_decoded(rows):
         *((word, "mac_roman") for word in ("Zoë", "José", "Müller", "Björk", "Muñoz", "Größe")),
         *((word, "cp850") for word in ("José", "Björk", "María", "François", "Müller")),
         *((word, "cp1250") for word in ("Dvořák", "Małgorzata", "Wałęsa")),
-        ("Yılmaz", "cp1254"),
+        *((word, "cp1254") for word in ("Yılmaz", "Gümüş", "Çağla")),
         ("Молоко", "cp1251"),
         ("чай", "cp1251"),
         ("Γάλα", "cp1253"),
@@ -169,6 +169,7 @@ def test_ids_in_other_encodings_do_not_pass_for_windows_1252(rows, words, encodi
     [
         *("Ação", "Größe", "Hääyö", "“créée”", "O’Brien", "Pokémon™", "10°C", "£20", "1–2", "m³"),
         *("Škoda", "cœur", "Søren", "CAFÉ", "NÃO", "più", "Ångström", "Paris–Texas", "¿Qué?"),
+        *("Guðrún Eyþórsdóttir", "Davíð", "Niccolò", "Conceição"),
     ],
 )
 def test_western_words_are_windows_1252(rows, word):

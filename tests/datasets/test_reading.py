@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from cfmeta.datasets.options import READER_VERSION, ReadOptions
-from cfmeta.datasets.reading import read_pairs
+from cfmeta.datasets.reading import read_dataset, read_pairs
 from cfmeta.errors import InputError, Skipped
 
 BASE = "user,item,rating\na,x,1\nb,x,2\nc,y,3\n"
@@ -374,6 +374,18 @@ def test_a_small_file_is_read_without_heavy_imports(tmp_path, method):
     assert subprocess.check_output([sys.executable, "-c", program, path]).strip() == b"set()"
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "mac_roman"])
+def test_files_beside_a_legacy_one_may_be_unicode(read, write, encoding):
+    train = "user,item\nMüller,x\nb,x\nc,y\n".encode("mac_roman")
+    other = write("user,item\nMüller,y\n".encode(encoding), "other.csv")
+    links = write("source,target\nMüller,b\n".encode(encoding), "friends.csv")
+    options = ReadOptions(encoding="mac_roman")
+    dataset = read_dataset(write(train), options, test=other, social=links)
+    assert dataset.user_ids.to_pylist() == ["Müller", "b", "c"]
+    assert dataset.links.size == 2
+    assert read_pairs(other, options)[0].to_pylist() == ["Müller"]
+
+
 def test_a_change_of_result_needs_a_new_reader_version(read):
     content = "user,item,rating,date\n10,b,4.5,2020-01-02\n9,a,0,2020-01-01\nx,a,2,2020-03-01\n"
-    assert (READER_VERSION, read(content).dataset.fingerprint[:16]) == (2, "80bceacd55b69108")
+    assert (READER_VERSION, read(content).dataset.fingerprint[:16]) == (3, "80bceacd55b69108")

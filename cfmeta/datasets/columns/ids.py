@@ -36,8 +36,9 @@ _MISREAD_UTF8 = r".*([ÂÃ][\xa1-\xbf]|Ã[^\x00-\x7f\pL]|â€).*"
 _MISREAD_LETTERS = (
     r"(?-i).*([^\x00-\x7f]{4}|[À-ÿ]{3}"  # Other scripts.
     r"|\p{Ll}[ŠŒŽŸÀ-Þ]|\pL[ŠŽŸšž]\p{Ll}|\pL[‚ƒ„†‡ˆ‰‹‘˜¡¢£¤§¿¹¾]|\pL[^\x00-\x7f\pL’´·\xa0]\p{Ll}"
-    r"|\pL[ýþð]|[ìù]\p{Ll}|ø[áíé]).*"  # Mac Roman and DOS above; Turkish and Czech here.
+    r"|[ìù]\p{Ll}|ø[áíé]).*"  # Mac Roman and DOS above; Czech here.
 )
+_MISREAD_TURKISH = r"(?-i).*\pL[ýþð].*"
 
 
 @dataclass(frozen=True)
@@ -169,6 +170,10 @@ def find_ids(texts: pa.Array, ids: pa.Array) -> pa.Array:
 def _garbled(texts: pa.Array) -> Mask:
     """One odd id among many sound ones is no sign of a wrong encoding."""
     is_odd = matches(texts, _MISREAD_LETTERS)
+    # Icelandic and Faroese have those letters too, but beside vowels that Turkish lacks.
+    has_eth = matches(texts, ".*[þð].*")
+    if 5 * (has_eth & matches(texts, ".*[áíóúæø].*")).sum() <= has_eth.sum():
+        is_odd |= matches(texts, _MISREAD_TURKISH)
     is_odd &= 5 * is_odd.sum() > (~to_mask(pc.string_is_ascii(texts))).sum()
     return is_odd | matches(texts, f"(?-i){_MISREAD_UTF8}")
 

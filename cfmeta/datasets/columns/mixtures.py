@@ -1,6 +1,7 @@
 """Refusing rows that must not count like the rest: other kinds of event, returns, and guests."""
 
 import re
+import shlex
 
 import numpy as np
 import pyarrow as pa
@@ -11,9 +12,11 @@ from cfmeta.datasets.columns.ids import NULL_LIKE, Coded
 from cfmeta.datasets.columns.numbers import is_numeric, read_numbers
 from cfmeta.datasets.columns.roles import Roles, positions_named
 from cfmeta.datasets.columns.selection import commonest, listed
-from cfmeta.datasets.names import named
+from cfmeta.datasets.names import named, plain
+from cfmeta.datasets.options import CONDITION
 from cfmeta.datasets.table import Column, Table
 
+_TELLING = ("event", "status", "count", "money")
 _MOST_KINDS = 20
 _WIDEST_NAMELESS = 8
 _UNDOING = re.compile(
@@ -25,6 +28,9 @@ _DOING = re.compile(
     r"((page|product|item|detail)[\W_]?)?(view|click|pv|impression|(add.*)?(cart|basket|wishlist)"
     r"|fav(ou?rite)?|purchase|buy|bought|transaction|checkout|like|share|play)(e?d|s|[\W_]?item)?"
 )
+_BUYING = re.compile(r".*(purchase|buy|bought|transaction|order|sale|kauf).*")
+_NO = re.compile(r"0(\.0)?|false|f|no?|nein|")
+_NEGATIVE = r"\D{0,4}[-−(]\D{0,4}[\d.,]*[1-9].*|[\d.,]*[.,]\d\d-\D{0,4}"
 _NOBODY = rf"{NULL_LIKE}|\(?(guest|gast|anonymous|anon|unknown|blank|not set|walk.?in)\)?"
 _GUEST_FACTOR = 10
 
@@ -33,10 +39,17 @@ def telling_columns(table: Table, roles: Roles) -> list[int]:
     """The spare columns that may tell kinds of rows apart. Ratings speak for themselves."""
     if "rating" in roles.positions:
         return []
-    found = set(positions_named(table, "event", "status", "count", "money")) | set(roles.unnamed)
+    found = set(positions_named(table, *_TELLING)) | set(roles.unnamed)
     if not table.has_header and len(table.names) <= _WIDEST_NAMELESS:
         found = set(range(len(table.names)))
-    return sorted(found - set(roles.positions.values()))
+    return sorted(found - {*roles.positions.values(), *positions_named(table, "aside")})
+
+
+def is_moot(condition: str, table: Table) -> bool:
+    """Whether a condition picks a kind of row, in a table that has no column of such kinds."""
+    name = CONDITION.split(condition)[1]
+    roles = [role for role in _TELLING if named(role, [name])]
+    return bool(roles) and table.has_header and not positions_named(table, *roles)
 
 
 def require_one_kind(column: Column, rows: Mask) -> None:
@@ -54,22 +67,33 @@ def require_one_kind(column: Column, rows: Mask) -> None:
     if not (is_event or coded.matching(f"{_UNDOING.pattern}|{_DOING.pattern}").any()):
         return
     kinds = commonest(coded, rows)
-    is_mixed = (
-        (is_event and len(kinds) <= _MOST_KINDS)
-        or any(map(_UNDOING.fullmatch, kinds))
-        or sum(bool(_DOING.fullmatch(kind)) for kind in kinds[:_MOST_KINDS]) > 1
+    if len(kinds) == 1:
+        return
+    undoing = [kind for kind in kinds if _UNDOING.fullmatch(kind)]
+    n_doing = sum(bool(_DOING.fullmatch(kind)) for kind in kinds[:_MOST_KINDS])
+    if (is_event and len(kinds) <= _MOST_KINDS) or n_doing > 1 or undoing == kinds:
+        kept = _likeliest_meant(column.name, kinds)
+        is_odd, test = ~coded.among([kept]), f"={kept}"
+    elif undoing:  # The others, such as shipped and delivered, all count.
+        is_odd, test = coded.among(undoing), f"!={'|'.join(undoing)}"
+    else:
+        return
+    column.refuse(
+        rows & is_odd,
+        f"{{}} is one of several kinds of event ({listed(kinds)}); say which count,"
+        f" as in {column.condition(test)}",
     )
-    if len(kinds) > 1 and is_mixed:
-        kept = next((kind for kind in kinds if not _UNDOING.fullmatch(kind)), kinds[0])
-        column.refuse(
-            rows & ~coded.among([kept]),
-            f"{{}} is one of several kinds of event ({listed(kinds)}); name those that count,"
-            f" as in {column.condition('=' + kept)}",
-        )
 
 
-def refuse_placeholders(column: Column, ids: Coded, role: str, rows: Mask) -> None:
-    """Refuse an id that stands for everyone unknown, such as NULL, guest or the customer 0."""
+def refuse_placeholders(
+    column: Column, ids: Coded, role: str, rows: Mask, *, rated: Coded | None, can_vouch: bool
+) -> None:
+    """Refuse an id that stands for everyone unknown, such as NULL, guest or the customer 0.
+
+    Args:
+        rated: Each row's item, if the rows are ratings.
+        can_vouch: Whether naming the column would end this check, as any condition on it does.
+    """
     is_null = ids.matching(_NOBODY)
     if is_null.any() and 2 * np.count_nonzero(is_null & rows) > np.count_nonzero(rows):
         column.refuse(is_null & rows, f"most rows have {{}}; set --{role} or --where")
@@ -83,18 +107,37 @@ def refuse_placeholders(column: Column, ids: Coded, role: str, rows: Mask) -> No
     )
     if counts.max() > _GUEST_FACTOR * others.max():
         code = int(counts.argmax())
-        column.refuse(
-            (ids.codes == code) & rows,
-            f"{{}} has {counts[code]:,} rows, so it may stand for every unknown {role}; set"
-            f" {column.condition('!=' + ids.texts[code].as_py())}, or --{role} to keep it",
+        text, is_theirs = ids.texts[code].as_py(), (ids.codes == code) & rows
+        if text == "0" and rated and len(np.unique(rated.codes[is_theirs])) == counts[code]:
+            return  # A crowd would rate some item twice. This is the keenest user, numbered first.
+        keep = (
+            f"--{role} {shlex.quote(column.option_name)}" if can_vouch else column.condition("!=")
         )
+        column.refuse(
+            is_theirs,
+            f"{{}} has {counts[code]:,} rows, so it may stand for every unknown {role}; set"
+            f" {column.condition('!=' + text)}, or {keep} to keep it",
+        )
+
+
+def _likeliest_meant(name: str, kinds: list[str]) -> str:
+    """People paste the example, and the commonest kind is often the view or the non-click."""
+    wants_no = bool(_UNDOING.search(plain(name)))
+    return min(
+        kinds,
+        key=lambda kind: (
+            bool(_UNDOING.search(kind)),
+            bool(_NO.fullmatch(kind)) != wants_no,
+            not _BUYING.fullmatch(kind),
+        ),
+    )
 
 
 def _refuse_negatives(column: Column, rows: Mask) -> None:
     if is_numeric(column.cells.type):
         is_negative = read_numbers(column, None) < 0
     else:
-        is_negative = Coded.of(column).matching(r"\D{0,4}[-−(]\D{0,4}[\d.,]*[1-9].*")
+        is_negative = Coded.of(column).matching(_NEGATIVE)
     if (rows & ~is_negative).any():  # In a bank's export, every purchase is negative.
         problem = f"{{}} is negative, as in a return; set {column.condition('>=0')}"
         column.refuse(is_negative & rows, problem)

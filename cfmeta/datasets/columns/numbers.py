@@ -16,6 +16,7 @@ _SPELLINGS = {
     r"(e[-+]?\d+)?"
     for mark, group in (".,", ",.")
 }
+_CURRENCY = r"[A-Z]{3}|[A-Z]{0,2}\p{Sc}|kr\.?|zł|Kč|[\s\xa0]"
 
 
 def is_numeric(kind: pa.DataType) -> bool:
@@ -66,6 +67,17 @@ def read_numbers(
     if compact and np.array_equal(values, values.clip(-1e9, 1e9).astype(np.float32)):
         values = values.astype(np.float32)
     return look_up(values, coded.codes)
+
+
+def read_amounts(column: Column, decimal: str | None) -> Array:
+    """`read_numbers` for money, which may have a currency and an accountant's minus."""
+    if not named("money", [column.name]) or is_numeric(column.cells.type):
+        return read_numbers(column, decimal)
+    coded = Coded.of(column)
+    texts = coded.texts
+    for old, new in ((_CURRENCY, ""), (r"^\((.*)\)$", r"-\1"), (r"^(.*\d)-$", r"-\1")):
+        texts = pc.replace_substring_regex(texts, old, new)
+    return read_numbers(column, decimal, Coded(texts, coded.codes))
 
 
 def _decimal_mark(column: Column, coded: Coded) -> str:

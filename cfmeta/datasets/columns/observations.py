@@ -73,12 +73,15 @@ def read_long(table: Table, options: ReadOptions, *, ids_only: bool = False) -> 
     drop_decoration(sides, ids, list(columns.values()), kept, options)
     for position, condition in zip(tested, conditions, strict=True):
         apply_condition(columns[position], condition, kept, options)
+    rated = ids["item"] if "rating" in positions else None
     for role, column in sides.items():
         kept.drop_empty(column, ids[role].matching(""), role, options)
         # To name a column that would have been found anyway is to vouch for it.
-        is_vouched = getattr(options, role) and (named(role, [column.name]) or not table.has_header)
-        if not (ids_only or is_vouched or positions[role] in tested):
-            refuse_placeholders(column, ids[role], role, kept.rows)
+        can_vouch = bool(named(role, [column.name])) or not table.has_header
+        if not (ids_only or (can_vouch and getattr(options, role)) or positions[role] in tested):
+            refuse_placeholders(
+                column, ids[role], role, kept.rows, rated=rated, can_vouch=can_vouch
+            )
     for position in telling:
         require_one_kind(columns[position], kept.rows)
 

@@ -89,7 +89,7 @@ def find_roles(table: Table, options: ReadOptions) -> Roles:
         if role not in positions:
             positions[role] = _by_position(table, roles, order, slot, role)
     if len(order) <= MAX_UNNAMED_WIDTH:
-        known = positions_named(table, "label", "event", *_NOT_IDS)
+        known = positions_named(table, "label", "event", "aside", *_NOT_IDS)
         roles.unnamed = [at for at in order[2:] if at not in (*positions.values(), *known)]
     return roles
 

@@ -7,7 +7,7 @@ import numpy as np
 from cfmeta.arrays import Mask
 from cfmeta.datasets.buffers import matches, to_arrow
 from cfmeta.datasets.columns.ids import NULL_LIKE, Coded
-from cfmeta.datasets.columns.numbers import read_numbers, to_number
+from cfmeta.datasets.columns.numbers import read_amounts, read_numbers, to_number
 from cfmeta.datasets.options import ReadOptions
 from cfmeta.datasets.table import Column
 from cfmeta.errors import InputError
@@ -71,7 +71,7 @@ def apply_condition(
         bound = to_number(wanted)
         if np.isnan(bound):
             raise InputError(f"--where can compare only with a number, not {wanted!r}")
-        numbers = read_numbers(column, options.decimal)
+        numbers = read_amounts(column, options.decimal)
         column.refuse(np.isinf(numbers) & kept.rows, "{} is not a number, as --where needs")
         meets = _COMPARISONS[sign](numbers, bound)
     else:

@@ -23,7 +23,7 @@ def read_links(
     path: Path, user_ids: pa.Array, options: ReadOptions
 ) -> tuple[Codes, dict[str, int]]:
     """Distinct sorted (source, target) codes, and how many links were dropped, by reason."""
-    table = open_table(path, ReadOptions(encoding=options.encoding))
+    table = open_table(path, ReadOptions(encoding=options.encoding), is_companion=True)
     ends, weight = _link_columns(table)
     columns = table.columns([*ends, *weight])
     kept = Selection(len(columns[ends[0]].cells))

@@ -63,12 +63,18 @@ class Content:
                     yield line
 
 
-def decode(content: Content, encoding: str | None) -> tuple[Content, str]:
-    """The content as UTF-8, and the encoding that it had."""
+def decode(content: Content, encoding: str | None, *, is_companion: bool) -> tuple[Content, str]:
+    """The content as UTF-8, and the encoding that it had.
+
+    Args:
+        is_companion: The encoding was named for another file, so Unicode outranks it.
+    """
     sample = next((b for b in content.blocks() if not b.isascii() or b"\0" in b), b"")
     if not (sample or encoding):
         return content, "utf-8"  # Plain ASCII.
-    name = encoding or _detect(sample)
+    name = encoding or _detect(sample) or "utf-8"
+    if encoding and is_companion and sample and (found := _detect(sample)) != "cp1252":
+        name = found or name
     is_kept = name in ("utf-8", "utf-8-sig")  # A large file then stays on disk.
     decoded = bytearray()
     with io.TextIOWrapper(content.open(), name, newline="") as stream:
@@ -82,10 +88,10 @@ def decode(content: Content, encoding: str | None) -> tuple[Content, str]:
     return content if is_kept else Content(decoded), label
 
 
-def _detect(sample: bytes) -> str:
+def _detect(sample: bytes) -> str | None:
     import chardet
 
     found = chardet.detect(
         sample, max_bytes=len(sample), include_encodings=_ENCODINGS, compat_names=False
     )
-    return found["encoding"] or "utf-8"
+    return found["encoding"]

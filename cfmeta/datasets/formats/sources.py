@@ -41,13 +41,14 @@ def blaming(source: Source) -> Iterator[None]:
         raise InputError(f"{source_name(source)}: {problem}") from None
 
 
-def open_table(source: Source, options: ReadOptions) -> Table:
-    opened = _open(source, options)
+def open_table(source: Source, options: ReadOptions, *, is_companion: bool = False) -> Table:
+    """A companion is a file of test rows, pairs or links, read with the training file's options."""
+    opened = _open(source, options, is_companion)
     return opened if isinstance(opened, Table) else opened.table()
 
 
-def open_grid(source: Source, options: ReadOptions) -> Grid:
-    opened = _open(source, options)
+def open_grid(source: Source, options: ReadOptions, *, is_companion: bool = False) -> Grid:
+    opened = _open(source, options, is_companion)
     if not isinstance(opened, Table):
         return opened.grid()
     columns = [column.to_pylist() for column in opened.load(range(len(opened.names)))]
@@ -56,7 +57,7 @@ def open_grid(source: Source, options: ReadOptions) -> Grid:
     return Grid(records, opened.details)
 
 
-def _open(source: Source, options: ReadOptions) -> Table | Delimited:
+def _open(source: Source, options: ReadOptions, is_companion: bool) -> Table | Delimited:
     if isinstance(source, pa.Table):
         return Table(
             source.column_names, lambda positions: [_packed(source[at]) for at in positions]
@@ -69,7 +70,7 @@ def _open(source: Source, options: ReadOptions) -> Table | Delimited:
     if is_workbook(content):
         content, sheet = sheet_as_csv(content, options.sheet)
         return Delimited(content, ",", options, {"format": "workbook", "sheet": sheet})
-    content, encoding = decode(content, options.encoding)
+    content, encoding = decode(content, options.encoding, is_companion=is_companion)
     if _JSON_START.match(content.read(4096)):
         return json_table(content, options.skip, {"format": "JSON", "encoding": encoding})
     return Delimited.sniff(content, options, {"format": "text", "encoding": encoding})
