@@ -8,6 +8,7 @@ import numpy as np
 
 from cfmeta.arrays import Codes, Floats, Indices, Mask
 from cfmeta.datasets.interactions import Interactions
+from cfmeta.errors import Skipped
 from cfmeta.evaluation.judge import Judge
 from cfmeta.evaluation.measures.base import Measured
 from cfmeta.evaluation.splits import Fold
@@ -90,6 +91,9 @@ class Sample:
 
         def narrow() -> Judge:
             test = whole.test
+            if not self.mask[test.users].any():
+                limit = "max_users" if len(test) else "max_ratings"
+                raise Skipped(f"no sampled user has a row to be judged on; raise `{limit}`")
             if protocol.task == "rating":
                 test = self.rows(test)
             else:

@@ -8,6 +8,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from cfmeta.algorithms.averages import UserAverage
 from cfmeta.algorithms.knn import ItemKNN
+from cfmeta.errors import Skipped
+from cfmeta.evaluation.judge import Judge
 from cfmeta.evaluation.protocol import Protocol, RankingOptions
 from cfmeta.evaluation.splits import make_fold
 from cfmeta.evaluation.trial import evaluate_with, judge_for
@@ -55,6 +57,15 @@ def assert_same_for_the_sample(judge, algorithm):
         assert np.isfinite(expected).sum() > 5
         assert_array_equal(sampled[key].users, SAMPLE.users[np.isfinite(expected)])
         assert_allclose(SAMPLE.column(sampled[key]), expected, err_msg=str(key))
+
+
+@pytest.mark.parametrize("task", ["rating", "ranking"])
+@pytest.mark.parametrize(("among", "limit"), [(None, "max_users"), (SAMPLE, "max_ratings")])
+def test_a_sample_without_test_rows_names_the_limit_to_raise(task, among, limit):
+    fold = judge_for(DATASET, Protocol()).fold
+    others = replace(fold, test=fold.test.take(~SAMPLE.mask[fold.test.users]))
+    with pytest.raises(Skipped, match=f"no sampled user .* raise `{limit}`"):
+        SAMPLE.judge(Judge(others, Protocol(task=task)), among=among)
 
 
 def test_a_sampled_user_has_the_same_predictor_values():
