@@ -81,7 +81,7 @@ _TIERS = {
     ],
     # Like those, but a negative discount is no return, nor is a return ticket.
     "aside": [
-        ".*(discount|coupon|promo|voucher|rebate|rabatt|tax|shipping|fee|round).*(amount|price)"
+        "(total|line|order|item)?(discount|coupon|promo|voucher|rebate|tax|fee|rounding)s?amount"
         "|(product|content|media|ticket|trip|fare|journey)(type|kind)"
     ],
     "status": [".*(type|typ|kind|status|state)|(beleg)?art|feedback|operation|verb"],

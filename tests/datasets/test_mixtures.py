@@ -34,6 +34,7 @@ def advice(refusal):
         sales("Line Total", "-5.00", "5.00"),
         sales("price", "-$5.00", '"$1,234.50"'),
         sales("Betrag (€)", '"-5,00 €"', '"0,50 €"'),
+        sales("discounted price", "-4.50", "4.50"),
         sales("amount", "(5.00)", "EUR 5.00"),
         sales("amount", '"0,50- €"', '"5,00 €"'),
         sales("", "pv", "buy").partition("\n")[2],
