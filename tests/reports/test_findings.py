@@ -172,3 +172,19 @@ def test_the_plane_is_that_of_pca():
 def test_rankings_keep_their_ties_and_leave_out_the_missing():
     ranks = np.array([[1, 1, 2], [1, 1, 2], [2, np.nan, 1], [2, np.nan, 1]])
     assert leading_rankings(ranks, ["a", "b", "c"])[0] == ["a = b > c"] * 2 + ["c > a"] * 2
+
+
+@pytest.mark.parametrize(
+    ("section", "table"),
+    [
+        ("User predictors", "predictor_runs"),
+        ("Ensembles", "ensemble_runs"),
+        ("Neighbours", "neighbour_runs"),
+    ],
+)
+def test_a_sample_of_users_is_disclosed_beside_its_results(section, table):
+    notes = ["only a sample is judged (`max_users`)", ""]
+    runs = pd.DataFrame({"dataset": ["big", "small"], "notes": notes})
+    text = read(Results({table: runs}), section)[0]
+    assert text == "In the results on big, only a sample is judged (max_users)."
+    assert read(Results({table: runs.drop(columns="notes")}), section)[0] == ""

@@ -9,6 +9,7 @@ from cfmeta.evaluation.measures import find_measure
 from cfmeta.reports.charts.heat_map import Grid, Scale, heat_map
 from cfmeta.reports.formats import number
 from cfmeta.reports.parts import Figure, Finding, Part, Results, Table
+from cfmeta.reports.sections.inventory import samples
 from cfmeta.reports.significance import LEVEL, holm
 from cfmeta.reports.wording import count, fixed
 
@@ -30,6 +31,7 @@ _MOST_ROWS = 120
 
 
 def parts(results: Results) -> Iterator[Part]:
+    yield from samples(results, "ensembles")
     if (rows := results["ensembles"]).empty:
         return
     means = rows.groupby([*_CASE, "measure", "method"], as_index=False)[["value"]].mean()

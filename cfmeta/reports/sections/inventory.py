@@ -41,6 +41,14 @@ def datasets(results: Results) -> Iterator[Part]:
     yield Table("Datasets", "Sizes are after merging repeated pairs.", _datasets(results))
 
 
+def samples(results: Results, stage: str) -> Iterator[Part]:
+    """The datasets of which a user-level stage saw only some users."""
+    runs = results[RUNS[stage][0]].reindex(columns=["dataset", "notes"]).dropna()
+    noted = runs[runs["notes"] != ""].drop_duplicates("dataset")
+    for note, rows in noted.groupby("notes"):
+        yield Finding(f"In the results{_where(rows)}, {str(note).replace('`', '')}.")
+
+
 def failures(results: Results) -> Iterator[Part]:
     runs = [
         _runs(stage, results[name], subject)

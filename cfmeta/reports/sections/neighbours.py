@@ -9,6 +9,7 @@ from cfmeta.reports.charts.curves import MOST_LINES, Curves, curve_plot
 from cfmeta.reports.charts.rows import Dots, dot_plot
 from cfmeta.reports.formats import number
 from cfmeta.reports.parts import Figure, Finding, Part, Results, Table
+from cfmeta.reports.sections.inventory import samples
 from cfmeta.reports.wording import count, setting
 
 _BASELINE = "Resnick"
@@ -17,6 +18,7 @@ _KEY = ["dataset", "task", "design", "measure", "gamma", "selection", "aggregati
 
 
 def parts(results: Results) -> Iterator[Part]:
+    yield from samples(results, "neighbours")
     if len(rows := results["neighbours"]):
         means = rows.groupby(_KEY, as_index=False)[["value"]].mean()
         scored = means[(means["measure"] != "coverage") & (means["k"] > 0)].dropna()

@@ -7,6 +7,7 @@ import pandas as pd
 from cfmeta.reports.charts.heat_map import Grid, Scale, heat_map
 from cfmeta.reports.parts import Figure, Finding, Part, Results, Table
 from cfmeta.reports.sections.contests import design_order
+from cfmeta.reports.sections.inventory import samples
 from cfmeta.reports.wording import count, fixed, setting
 
 _MOST_FIGURES = 8
@@ -15,6 +16,7 @@ _KEY = ["dataset", "task", "measure", "design", "algorithm", "predictor", "coeff
 
 
 def parts(results: Results) -> Iterator[Part]:
+    yield from samples(results, "predictors")
     if (rows := results["predictors"]).empty:
         return
     means = (
