@@ -69,4 +69,5 @@ def _pending(reasons: list[tuple[Task, str]]) -> Iterator[str]:
 
 
 def _labels(task: Task, *omitted: str) -> list[str]:
-    return [str(v) for k, v in task.labels.items() if k not in ("stage", "split", "fold", *omitted)]
+    hidden = ("stage", "split", "fold", *omitted)
+    return [str(label) for key, label in task.labels.items() if key not in hidden and label != ""]

@@ -20,6 +20,7 @@ from cfmeta.stages.sources import DatasetEntry, Source, find_sources
 _LARGE_BYTES = 10_000_000
 # A file system's clock may be this coarse, and so miss a second write.
 _SETTLED_SECONDS = 3
+_AS_KEY = " (in a config, `--some-option VALUE` is the dataset's key `some_option: VALUE`)"
 
 
 @dataclass
@@ -42,7 +43,7 @@ def survey(entries: Sequence[DatasetEntry], store: Store, *, read_only: bool) ->
             else:
                 found.datasets.append(StudyDataset(source, reader.summary(source)))
         except InputError as error:
-            found.problems.append(str(error))
+            found.problems.append(f"{error}{_AS_KEY * (' --' in str(error))}")
     return found
 
 

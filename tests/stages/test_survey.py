@@ -37,6 +37,14 @@ def test_every_bad_file_is_named_with_its_cause(study, command):
     assert "3 of the study's datasets" in last
 
 
+def test_advice_about_a_flag_is_put_in_a_configs_terms(study):
+    (study / "c.csv").write_text("user,item,rating\n1,1,4\n,1,3\n3,2,1\n4,2,2\n")
+    message = cfmeta("status", code=2).stderr
+    assert "--drop-incomplete" in message
+    assert "`some_option: VALUE`" in message
+    cfmeta("status", "--set", "datasets=[{path: c.csv, drop_incomplete: true}]")
+
+
 def test_keeping_going_stores_the_others_results_and_leaves_the_tables(study):
     cfmeta("baselevel")
     tables = {path: path.read_bytes() for path in study.glob("results/*.parquet")}
