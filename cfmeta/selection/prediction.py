@@ -69,10 +69,10 @@ def rate_pairs(
     # One spare code on each side stands for every unknown id.
     shape = (rows.n_users + 1, rows.n_items + 1)
     train = Interactions(rows.users, rows.items, rows.values, *shape, rows.feedback, rows.times)
-    asked = Interactions.from_codes(user_codes, item_codes, shape=shape)
+    keys = np.ravel_multi_index((user_codes, item_codes), shape)
+    distinct, places = np.unique(keys, return_inverse=True)
+    asked = Interactions.from_codes(*np.unravel_index(distinct, shape), shape=shape)
     ratings = predict_ratings(_train(algorithm, train, seed, dataset.links), asked).clipped
-    asked_keys = np.ravel_multi_index((asked.users, asked.items), shape)
-    places = np.searchsorted(asked_keys, np.ravel_multi_index((user_codes, item_codes), shape))
     known = (user_codes < rows.n_users) & (item_codes < rows.n_items)
     if not known.all():
         log.warning("%d of %d pairs have an unknown user or item", (~known).sum(), len(known))
