@@ -1,6 +1,7 @@
-"""Whole commands, as users call them, with the kernels already compiled."""
+"""Whole commands, as users call them, with the kernels already compiled unless stated."""
 
 import json
+import os
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,8 +10,8 @@ from benchmarks.harness import Comparison, Timing
 from benchmarks.processes import run_python
 
 
-def _time(work: str, dataset: str, *arguments: object) -> Comparison:
-    usage = run_python("-m", "cfmeta", *arguments)
+def _time(work: str, dataset: str, *arguments: object, **options: object) -> Comparison:
+    usage = run_python("-m", "cfmeta", *arguments, **options)
     note = f"{usage.wall_seconds:.2f} s wall, {usage.peak_bytes / 1e6:.0f} MB"
     return Comparison(work, dataset, Timing("cfmeta", usage.cpu_seconds), note=note)
 
@@ -29,7 +30,16 @@ def run(corpus: Path) -> Iterator[Comparison]:
     }
     small, large = (str(corpus / f"movielens-{size}.parquet") for size in ("100k", "1m"))
     yield _time("--help", "", "--help")
+    yield _time("list algorithms", "", "list", "algorithms")
     with tempfile.TemporaryDirectory() as scratch:
+        yield _time("init", "", "init", cwd=scratch)
+        cold = os.environ | {"NUMBA_CACHE_DIR": scratch}
+        yield _time("recommend, compiling", "movielens-100k", "recommend", small, env=cold)
+
+        known = _config(Path(scratch), "known", {"knowledge": "builtin"})
+        for stage in ("metadataset", "metalearn", "report"):
+            yield _time(stage, "knowledge: builtin", stage, *known)
+
         study = _config(Path(scratch), "thesis", {"datasets": [small], "baselevel": thesis})
         _time("", "", "run", *study)
         yield _time(

@@ -22,13 +22,16 @@ def run_python(*arguments: object, **options: object) -> Usage:
         usage = resource.getrusage(resource.RUSAGE_CHILDREN)
         return usage.ru_utime + usage.ru_stime
 
-    before, start, peak = children_seconds(), time.monotonic(), 0
+    before, start, peak, most = children_seconds(), time.monotonic(), 0, 0
     command = [sys.executable, *map(str, arguments)]
     process = psutil.Popen(command, stdout=subprocess.DEVNULL, **options)
     while process.poll() is None:
         with contextlib.suppress(psutil.Error):
             family = [process, *process.children(recursive=True)]
-            peak = max(peak, sum(member.memory_full_info().pss for member in family))
+            # Asking for the proportional size walks all pages, which slows a large process.
+            if (resident := sum(member.memory_info().rss for member in family)) > 1.02 * most:
+                most = resident
+                peak = max(peak, sum(member.memory_full_info().pss for member in family))
         with contextlib.suppress(psutil.TimeoutExpired):
             process.wait(0.1)
     if process.returncode:
