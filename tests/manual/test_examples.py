@@ -14,6 +14,7 @@ import yaml
 
 from cfmeta.cli import cli
 from cfmeta.datasets import catalogue
+from cfmeta.reports.charts.canvas import Canvas
 from tests.commands import cfmeta, write_ratings
 from tests.manual.pages import PAGES, ROOT, examples
 
@@ -114,8 +115,10 @@ def follow_command(line):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda p: p.stem)
 @pytest.mark.usefixtures("reader")
-def test_the_examples_run(page):
+def test_the_examples_run(page, monkeypatch):
     names = {}
+    if page.stem != "report":  # Rendering the same kinds of figure for each page is slow.
+        monkeypatch.setattr(Canvas, "save", lambda *_: b"<svg/>")
     if page.stem in ("result-tables", "report"):  # They start from a finished study.
         follow_config("datasets: [data/archive]\n")
     for language, text in examples(page):
