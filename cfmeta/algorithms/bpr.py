@@ -21,7 +21,7 @@ from cfmeta.algorithms.kernels.triples import (
     empty_batch,
 )
 from cfmeta.algorithms.models.factors import FactorModel
-from cfmeta.arrays import Floats32, Unsigned
+from cfmeta.arrays import Floats32, Unsigned, Whole
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.jit import kernel
 from cfmeta.simd import WIDTH, load, padded_zeros, prefetch, splat, store, total
@@ -139,7 +139,7 @@ def _descend(
     rates: Floats32,
     learning_rate: float,
     hinge: bool,
-    width: int | np.int64,
+    width: Whole,
 ) -> None:
     rate = np.float32(learning_rate)
     for triple in range(size):

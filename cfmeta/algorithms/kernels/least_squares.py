@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cfmeta.arrays import Codes, Floats32, Indices
+from cfmeta.arrays import Codes, Floats32, Indices, Whole
 from cfmeta.errors import Diverged
 from cfmeta.jit import kernel
 from cfmeta.simd import WIDTH, load, padded_zeros, splat, store, total
@@ -87,7 +87,7 @@ def _solve_rows(
     work: Floats32,
     steps: int,
     tolerance: float,
-    width: int | np.int64,
+    width: Whole,
 ) -> None:
     for row in range(len(solutions)):
         for column in range(0, width, WIDTH):
@@ -139,7 +139,7 @@ def _multiply(
     vector: int,
     target: np.float32,
     work: Floats32,
-    width: int | np.int64,
+    width: Whole,
 ) -> None:
     """`work[_PRODUCT]` = the row's matrix × `vectors[vector]` − `target` × its right-hand side."""
     columns, weights = systems.columns, systems.weights
