@@ -3,7 +3,7 @@ BIN := .venv/bin
 # A folder of Parquet datasets with a manifest.csv; see docs/benchmarks.md.
 CORPUS ?=
 
-.PHONY: install demo test lint bench knowledge reproduce-thesis reproduce-published reproduce-users
+.PHONY: install demo test test-slow lint bench knowledge reproduce-thesis reproduce-published reproduce-users
 
 install: .venv/installed
 
@@ -21,8 +21,13 @@ demo: install
 	$(BIN)/cfmeta recommend data/demo/movielens.csv --leave-out movielens
 	$(BIN)/cfmeta run -c configs/demo.yaml
 
+pytest = $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
 test: install
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	$(pytest) -m "not slow"
+
+test-slow: install
+	$(pytest) -m slow
 
 lint: install
 	$(BIN)/ruff check

@@ -16,6 +16,8 @@ from cfmeta.runner.execution import Execution
 from cfmeta.runner.pool import open_pool
 from cfmeta.runner.task import Input
 
+pytestmark = pytest.mark.slow
+
 
 def test_failures_get_the_statuses_of_a_local_run(cluster):
     tasks = [task("fail", how=how) for how in ("segfault", "raise", "diverge")]
