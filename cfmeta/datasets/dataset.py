@@ -11,6 +11,8 @@ from cfmeta.arrays import Codes
 from cfmeta.datasets.interactions import Events, Feedback, Interactions
 from cfmeta.errors import InputError, Skipped
 
+_TEXT = pa.string()
+
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
@@ -26,6 +28,9 @@ class Dataset:
     """Social links between users, as distinct sorted (source, target) rows."""
     time_problem: str | None = None
     """Why the file's times were left unread, if they were ambiguous or unreadable."""
+    user_type: pa.DataType = _TEXT
+    """The type that the ids had: integers stay integers, as does text that is all integers."""
+    item_type: pa.DataType = _TEXT
 
     @classmethod
     def from_interactions(cls, rows: Interactions) -> "Dataset":
@@ -47,6 +52,20 @@ class Dataset:
     @property
     def feedback(self) -> Feedback:
         return self.events.feedback
+
+    @cached_property
+    def typed_user_ids(self) -> pa.Array:
+        """The id of each code, in the type that it had."""
+        return self.user_ids.cast(self.user_type)
+
+    @cached_property
+    def typed_item_ids(self) -> pa.Array:
+        return self.item_ids.cast(self.item_type)
+
+    @cached_property
+    def seen(self) -> Interactions:
+        """The pairs that are not to be recommended."""
+        return self.interactions
 
     def require_times(self) -> None:
         """Call before using times: skips the work if there are none, refuses unclear ones."""

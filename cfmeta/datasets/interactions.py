@@ -1,6 +1,6 @@
 """Who interacted with what, as integer codes."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, Self
 
@@ -27,6 +27,8 @@ class Rows:
     feedback: Feedback
     times: Floats | None = None
     """Seconds since 1970, or any number that orders the rows."""
+    scale: tuple[float, float] | None = field(default=None, kw_only=True)
+    """The ends of the whole dataset's rating scale, which these rows need not reach."""
 
     def __len__(self) -> int:
         return len(self.users)
@@ -71,8 +73,9 @@ class Events(Rows):
         values = last.values
         if last is not self and self.feedback in ("counts", "log"):
             values = np.add.reduceat(self.values, np.flatnonzero(np.roll(is_last, 1)))
+        shape = self.n_users, self.n_items
         return Interactions(
-            last.users, last.items, values, self.n_users, self.n_items, self.feedback, last.times
+            last.users, last.items, values, *shape, self.feedback, last.times, scale=self.scale
         )
 
 

@@ -3,14 +3,14 @@
 import logging
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
 
 from cfmeta.arrays import Mask
 from cfmeta.datasets.buffers import to_arrow, to_mask
-from cfmeta.datasets.columns.ids import Coded, find_ids, shared_codes
+from cfmeta.datasets.columns.ids import Coded, shared_codes
 from cfmeta.datasets.columns.layouts import read_by_user
 from cfmeta.datasets.columns.mixtures import is_moot
 from cfmeta.datasets.columns.observations import Observations, read_long
@@ -18,6 +18,7 @@ from cfmeta.datasets.columns.roles import has_column
 from cfmeta.datasets.columns.social import read_links
 from cfmeta.datasets.dataset import Dataset
 from cfmeta.datasets.formats.sources import Source, blaming, open_grid, open_table, source_name
+from cfmeta.datasets.ids import find_ids, id_type
 from cfmeta.datasets.interactions import Events, Feedback
 from cfmeta.datasets.names import named
 from cfmeta.datasets.options import ReadOptions
@@ -129,7 +130,16 @@ def _read(
             links, links_dropped = read_links(social, user_ids, options)
     test_events = None if test is None else events[1]
     return Reading(
-        Dataset(events[0], user_ids, item_ids, test_events, links, time_problem),
+        Dataset(
+            events[0],
+            user_ids,
+            item_ids,
+            test_events,
+            links,
+            time_problem,
+            id_type(user_ids),
+            id_type(item_ids),
+        ),
         len(train),
         total,
         train.columns,
@@ -161,6 +171,13 @@ def read_pairs(path: Source, options: ReadOptions = _DEFAULTS) -> tuple[pa.Array
             pairs = _pairs(open_table(path, options, is_companion=True), options)
     users, items = (side.texts.take(to_arrow(side.codes)) for side in (pairs.users, pairs.items))
     return users, items
+
+
+def read_ids(path: Path, role: Literal["user", "item"]) -> pa.Array:
+    """The distinct ids in a file of one column, as text and in its order."""
+    with blaming(path):
+        lines = [line.strip() for line in path.read_text("utf-8-sig").splitlines()]
+    return pa.array(filter(None, lines[len(named(role, lines[:1])) :]), pa.string()).unique()
 
 
 def _pairs(table: Table, options: ReadOptions) -> Observations:

@@ -9,8 +9,8 @@ import pyarrow as pa
 from cfmeta.algorithms.base import Algorithm
 from cfmeta.algorithms.training import Trained, train_model
 from cfmeta.arrays import Codes
-from cfmeta.datasets.columns.ids import find_ids
 from cfmeta.datasets.dataset import Dataset
+from cfmeta.datasets.ids import find_ids
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.errors import InputError
 from cfmeta.evaluation.catalogue import top_items

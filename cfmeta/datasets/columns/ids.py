@@ -20,6 +20,7 @@ from cfmeta.datasets.buffers import (
     to_numpy,
     view,
 )
+from cfmeta.datasets.ids import composed
 from cfmeta.datasets.table import ASSUMED_ENCODING, NESTED, Column
 from cfmeta.errors import InputError
 
@@ -94,7 +95,7 @@ class Coded:
     def among(self, texts: Sequence[str]) -> Mask:
         """The rows whose label is one of some texts, in any case."""
         spelt = ("".join(f"\\x{{{ord(c):x}}}" for c in normalize("NFC", text)) for text in texts)
-        return self.spread(matches(_composed(self.texts), "|".join(spelt)))
+        return self.spread(matches(composed(self.texts), "|".join(spelt)))
 
     def spread(self, labels: Mask) -> Mask:
         """The rows of some labels."""
@@ -141,7 +142,7 @@ def shared_codes(columns: Sequence[Coded], *, sort: bool = True) -> tuple[pa.Arr
         for column, used in zip(columns, is_used, strict=True)
     ]
     spellings = pa.concat_arrays(parts)
-    distinct = spellings if are_integers else _composed(spellings)
+    distinct = spellings if are_integers else composed(spellings)
     found = np.arange(len(distinct))
     if len(columns) > 1 or distinct is not spellings:
         encoded = distinct.dictionary_encode()
@@ -162,11 +163,6 @@ def shared_codes(columns: Sequence[Coded], *, sort: bool = True) -> tuple[pa.Arr
     return spellings.take(to_arrow(first_spelling[order])).cast(pa.string()), codes
 
 
-def find_ids(texts: pa.Array, ids: pa.Array) -> pa.Array:
-    """The position of each text among some ids, or null."""
-    return pc.index_in(_composed(texts), value_set=_composed(ids))
-
-
 def _garbled(texts: pa.Array) -> Mask:
     """One odd id among many sound ones is no sign of a wrong encoding."""
     is_odd = matches(texts, _MISREAD_LETTERS)
@@ -176,11 +172,6 @@ def _garbled(texts: pa.Array) -> Mask:
         is_odd |= matches(texts, _MISREAD_TURKISH)
     is_odd &= 5 * is_odd.sum() > (~to_mask(pc.string_is_ascii(texts))).sum()
     return is_odd | matches(texts, f"(?-i){_MISREAD_UTF8}")
-
-
-def _composed(texts: pa.Array) -> pa.Array:
-    """The form in which ids are compared, since macOS writes ë as two characters."""
-    return texts if to_mask(pc.string_is_ascii(texts)).all() else pc.utf8_normalize(texts, "NFC")
 
 
 def _text_order(texts: pa.Array) -> Array:

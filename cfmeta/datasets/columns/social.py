@@ -7,11 +7,12 @@ import pyarrow as pa
 
 from cfmeta.arrays import Codes
 from cfmeta.datasets.buffers import to_floats
-from cfmeta.datasets.columns.ids import Coded, checked_ids, find_ids
+from cfmeta.datasets.columns.ids import Coded, checked_ids
 from cfmeta.datasets.columns.numbers import read_numbers
 from cfmeta.datasets.columns.roles import MAX_UNNAMED_WIDTH, data_columns
 from cfmeta.datasets.columns.selection import Selection
 from cfmeta.datasets.formats.sources import open_table
+from cfmeta.datasets.ids import find_ids
 from cfmeta.datasets.names import named
 from cfmeta.datasets.options import ReadOptions
 from cfmeta.datasets.ordering import pair_keys
