@@ -55,9 +55,7 @@ def permutation(
         train, test = data[~held_out], data[held_out]
         preprocessor = Preprocessor(selection=selection).fit(train.features)
         features = preprocessor.transform(data.features)
-        model = replace(learner).fit(
-            features[~held_out], train.ranks, scores=train.scores, landmarkers=train.landmarkers
-        )
+        model = replace(learner).fit(features[~held_out], train.ranks, **train.hints)
         intact[held_out] = model.predict(features[held_out], landmarkers=test.landmarkers)
         spoilt[:, :, held_out] = intact[held_out]
         landmarkers = None if test.landmarkers is None else np.tile(test.landmarkers, (repeats, 1))

@@ -26,6 +26,7 @@ _PATHS = {
     "CF4CF-META": "cf4cf:CF4CFMetaNeighbours",
     "CF4CF-META-RT": "cf4cf:CF4CFMetaTree",
     "CF4CF-META-RFR": "cf4cf:CF4CFMetaForest",
+    "prior": "prior:KernelPrior",
     "ALORS": "alors:ALORS",
     "ASLIB": "aslib:NeighbourRegressions",
     "ASLIB-linear": "aslib:LinearRegressions",

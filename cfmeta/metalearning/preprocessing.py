@@ -4,21 +4,25 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
 
 from cfmeta.arrays import Floats, Indices
 
 
-@dataclass(kw_only=True)
-class Preprocessor:
-    """Drops null and constant features, imputes medians, standardises, and selects."""
+@dataclass(kw_only=True, eq=False)
+class Preprocessor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """Drops null and constant features, imputes medians, standardises, and selects.
+
+    Validation fits thousands, and scikit-learn's imputer and scaler take twelve times as long.
+    """
 
     log: bool = True
     """Take sign(x)·log(1 + |x|) first, since counts span orders of magnitude."""
     selection: float | None = 0.7
     """No two kept features correlate more than this. None keeps them all."""
 
-    def fit(self, features: Floats) -> Self:
-        values = self._compressed(features)
+    def fit(self, features: Floats, y: object = None) -> Self:
+        values = self._compressed(np.asarray(features, float))
         medians = column_medians(values)
         values = np.where(np.isnan(values), medians, values)
         means, deviations = values.mean(axis=0), values.std(axis=0)
@@ -31,7 +35,7 @@ class Preprocessor:
         return self
 
     def transform(self, features: Floats) -> Floats:
-        values = self._compressed(features[:, self.kept_])
+        values = self._compressed(np.asarray(features, float)[:, self.kept_])
         filled = np.where(np.isnan(values), self._medians, values)
         standard: Floats = (filled - self._means) / self._deviations
         return standard

@@ -4,7 +4,7 @@ import functools
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
+import scipy
 
 from cfmeta.arrays import Array, Floats
 from cfmeta.errors import InputError
@@ -45,12 +45,12 @@ def estimate(values: Floats, families: Array | None = None) -> Estimate:
         errors, known = membership @ errors, membership @ known > 0
     freedom = np.where(known.sum(axis=0) > 1, known.sum(axis=0) - 1, np.nan)
     standard_error = np.sqrt((errors**2).sum(axis=0) * (freedom + 1) / freedom) / count
-    margin = special.stdtrit(freedom, (1 + CONFIDENCE) / 2) * standard_error
+    margin = scipy.special.stdtrit(freedom, (1 + CONFIDENCE) / 2) * standard_error
     return Estimate(mean, mean - margin, mean + margin, sd, count)
 
 
 @dataclass(frozen=True)
-class Comparison:
+class FriedmanTest:
     mean_ranks: Floats
     """Of each method, from 1 for the best."""
     statistic: float
@@ -61,25 +61,25 @@ class Comparison:
     count: int
 
 
-def compare(values: Floats) -> Comparison:
+def compare(values: Floats) -> FriedmanTest:
     """Test units × methods, where higher is better, on the units that have every value."""
     ranks = order_by(values[np.isfinite(values).all(axis=1)])
     count, methods = ranks.shape
     if count < 2 or methods < 2:
         raise InputError("a comparison needs at least two methods and two datasets or families")
-    centred = ranks - (methods + 1) / 2
-    spread = (centred**2).sum()
-    statistic = float((methods - 1) * (centred.sum(axis=0) ** 2).sum() / spread) if spread else 0.0
+    if (ranks == ranks[0, 0]).all():
+        statistic, p_value = 0.0, 1.0
+    elif methods == 2:  # Friedman's test is then one of wins against losses.
+        statistic, p_value = scipy.stats.chisquare((ranks == 1).sum(axis=0))
+    else:
+        statistic, p_value = scipy.stats.friedmanchisquare(*ranks.T)
     difference = _range_quantile(methods) * np.sqrt(methods * (methods + 1) / (12 * count))
-    p_value = float(special.chdtrc(methods - 1, statistic))
-    return Comparison(ranks.mean(axis=0), statistic, p_value, float(difference), count)
+    return FriedmanTest(ranks.mean(axis=0), statistic, p_value, float(difference), count)
 
 
 @functools.cache
 def _range_quantile(methods: int) -> float:
-    from scipy.stats import studentized_range
-
-    return float(studentized_range.ppf(CONFIDENCE, methods, np.inf))
+    return float(scipy.stats.studentized_range.ppf(CONFIDENCE, methods, np.inf))
 
 
 def _membership(families: Array) -> Floats:

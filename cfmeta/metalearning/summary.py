@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from cfmeta.arrays import Array, Floats
-from cfmeta.metalearning.statistics import Comparison, compare, estimate, family_means
+from cfmeta.metalearning.statistics import FriedmanTest, compare, estimate, family_means
 
 PROBLEM = ["task", "design", "target", "validation"]
 METHOD = ["features", "learner"]
@@ -39,7 +39,7 @@ def summarise(
         yield over, vars(estimate(own, clusters)) | gains
 
 
-def compare_methods(merits: Floats, families: Array) -> Iterator[tuple[str, Comparison]]:
+def compare_methods(merits: Floats, families: Array) -> Iterator[tuple[str, FriedmanTest]]:
     """Friedman and Nemenyi tests of datasets × methods, over `families` and over `datasets`."""
     whole = np.isfinite(merits).all(axis=1)
     by_family = family_means(merits[whole], families[whole])

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 
 from cfmeta.arrays import Floats, Mask
 from cfmeta.metalearning.ranks import min_max, row_range
@@ -54,8 +55,8 @@ class Target:
                 failed |= performance.failed
         ordered = np.where(failed & known, -np.inf, scores)
         if len(measures) == 1:
-            ahead = (ordered[0][:, None, :] > ordered[0][:, :, None]).sum(axis=2)
-            return cls(np.where(known, ahead + 1, np.nan), scores[0], measures)
+            ranks = scipy.stats.rankdata(-ordered[0], "min", axis=1, nan_policy="omit")
+            return cls(ranks.astype(float), scores[0], measures)
         return cls(pareto_fronts(ordered), np.mean([min_max(s) for s in scores], axis=0), measures)
 
 

@@ -45,12 +45,17 @@ class Metadata:
         features = np.empty((len(groups), 0)) if features is None else features
         return cls(target.ranks, target.scores, np.array(groups, str), features, landmarkers)
 
+    @property
+    def hints(self) -> dict[str, Any]:
+        """What `fit` takes besides features and ranks."""
+        return {"scores": self.scores, "landmarkers": self.landmarkers, "groups": self.groups}
+
     def __getitem__(self, rows: Mask) -> "Metadata":
         return Metadata(*(None if part is None else part[rows] for part in vars(self).values()))  # type: ignore[arg-type]
 
 
 @dataclass(frozen=True)
-class Predictions:
+class HeldOutRankings:
     ranks: Floats
     parameters: list[Parameters]
     """What inner validation chose for each dataset."""
@@ -74,7 +79,7 @@ class Validation:
         data: Metadata,
         tuning: Grid | None = None,
         embed: Callable[[Mask], Floats] | None = None,
-    ) -> Predictions:
+    ) -> HeldOutRankings:
         """Each dataset's ranking, as predicted without its group.
 
         Args:
@@ -93,7 +98,7 @@ class Validation:
             )
             chosen[name] = self.choose(seeded, fold[~held_out], tuning)
             [ranks[held_out]] = self.fit_predict(seeded, [chosen[name]], fold, held_out)
-        return Predictions(ranks, [chosen[name] for name in data.groups])
+        return HeldOutRankings(ranks, [chosen[name] for name in data.groups])
 
     def choose(self, learner: Learner, data: Metadata, tuning: Grid | None = None) -> Parameters:
         """The parameters with the best mean over groups, each predicted without its own fold."""
@@ -128,9 +133,7 @@ class Validation:
             known, new = prepared(parameters.pop("selection", None))
             key = repr([p for p in candidate.items() if p[0] not in learner.read_when_predicting])
             if key not in fitted:
-                fitted[key] = replace(learner, **parameters).fit(
-                    known, train.ranks, scores=train.scores, landmarkers=train.landmarkers
-                )
+                fitted[key] = replace(learner, **parameters).fit(known, train.ranks, **train.hints)
             model = fitted[key].set_params(**parameters)
             rankings.append(model.predict(new, landmarkers=test.landmarkers))
         return rankings

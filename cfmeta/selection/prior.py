@@ -1,7 +1,6 @@
 """What to believe about a dataset before any probe, and what its probes would mean."""
 
 import warnings
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,19 +8,23 @@ from scipy.linalg import block_diag
 
 from cfmeta.arrays import Array, Floats
 from cfmeta.evaluation.measures import find_measure
+from cfmeta.metalearning.kernel_regression import (
+    covariance,
+    family_weights,
+    regress,
+    regress_merits,
+    standardised,
+)
 from cfmeta.selection import features as describing
 from cfmeta.selection.belief import Belief
 from cfmeta.selection.features import Features
 from cfmeta.selection.knowledge import Knowledge
 from cfmeta.selection.probes import FOLDS, SAMPLES, Sample
-from cfmeta.selection.regression import Prediction, covariance, family_weights, regress
 
 # The noise of a mean of rare hits grows as its square root; this power evens that out.
 _POWER = 0.5
 # The rough size of the differences in merit between good algorithms.
 _TYPICAL_GAP = {"ranking": 0.02, "rating": 0.005}
-# Metafeatures say much about the level of scores, and little about who wins.
-_HEAVY_SMOOTHING = (10.0, 30.0)
 # Now and then a sample misleads by far more than its usual error.
 _DRIFT_CAUTION = 2.0
 
@@ -57,10 +60,7 @@ class Prior:
         many = len(set(knowledge.families)) > 2
         self._groups = knowledge.families if many else knowledge.datasets
         places = describing.matrix([*knowledge.features, features], knowledge.task)
-        weights = family_weights(self._groups)
-        places -= weights @ places[:-1]
-        places /= np.maximum(np.sqrt(weights @ places[:-1] ** 2), 0.05)
-        self._known, self._query = places[:-1], places[-1]
+        self._known, self._query = standardised(places[:-1], places[-1], self._groups)
         self._coordinate_names = list(describing.coordinates(features, knowledge.task))
         scales = [Scale.of(each, knowledge.measure) for each in knowledge.features]
         self._folds, self._probes = (
@@ -114,18 +114,9 @@ class Prior:
             loadings @ means, mixing @ parts @ mixing.T, by_fold.diagonal() * (1 - 1 / FOLDS)
         )
 
-    def _regress(self, targets: Floats, rows: Array, *noises: Sequence[float]) -> Prediction:
-        return regress(self._known[rows], targets[rows], self._groups[rows], self._query, *noises)
-
-    def _predict(self, targets: Floats, rows: Array) -> tuple[Floats, Floats]:
-        """The level and the differences between algorithms need different smoothing."""
-        level = np.median(targets, axis=1, keepdims=True)
-        common, own = (
-            self._regress(level, rows),
-            self._regress(targets - level, rows, _HEAVY_SMOOTHING),
-        )
-        residuals = common.residuals + own.residuals
-        return common.mean + own.mean, covariance(residuals, self._groups[rows], self._gap)
+    def _predict(self, merits: Floats, rows: Array) -> tuple[Floats, Floats]:
+        found = regress_merits(self._known[rows], merits[rows], self._groups[rows], self._query)
+        return found.mean, covariance(found.residuals, self._groups[rows], self._gap)
 
     def _drift(self, level: int) -> tuple[Floats, Floats]:
         """How merits change from one level of sampling to the next."""
@@ -162,7 +153,9 @@ class Prior:
         if len(set(self._groups[twice])) >= 3:
             gaps = (runs[:, :FOLDS] - runs[:, FOLDS:]).mean(axis=1) / np.sqrt(sizes)[:, None]
             by_seed = covariance(gaps[twice], self._groups[twice], floor=1.0)
-        size = self._regress(np.log(sizes)[:, None], rows)
+        size = regress(
+            self._known[rows], np.log(sizes[rows, None]), self._groups[rows], self._query
+        )
         expected = np.exp(size.mean[0]) * (weights @ np.exp(size.residuals[:, 0]))
         return expected * by_fold, expected * by_seed
 

@@ -14,7 +14,7 @@ from cfmeta.metalearning.embedding import embed
 from cfmeta.metalearning.learners import LEARNERS
 from cfmeta.metalearning.measures import measure_all
 from cfmeta.metalearning.targets import Target
-from cfmeta.metalearning.validation import Metadata, Predictions, Validation
+from cfmeta.metalearning.validation import HeldOutRankings, Metadata, Validation
 
 # Raise this when preprocessing, validation, embeddings or measures would give other results.
 METALEARN_VERSION = 2
@@ -46,7 +46,7 @@ def validate_learner(
     return task_result(target, predictions, average)
 
 
-def task_result(target: Target, predictions: Predictions, average: Floats) -> dict[str, Any]:
+def task_result(target: Target, predictions: HeldOutRankings, average: Floats) -> dict[str, Any]:
     """Every held-out ranking, and each measure of it and of AVG's ranking.
 
     The bulk is in tables, one dataset after another, which a run with nothing to do never decodes.

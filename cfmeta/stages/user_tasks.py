@@ -14,14 +14,14 @@ from cfmeta.evaluation.judge import Judge
 from cfmeta.evaluation.protocol import Protocol
 from cfmeta.evaluation.trial import evaluate_with, judge_for
 from cfmeta.users.correlation import correlations
-from cfmeta.users.ensembles import ORACLE, Comparison, compare_ensembles
+from cfmeta.users.ensembles import ORACLE, EnsembleComparison, compare_ensembles
 from cfmeta.users.evidence import evidence_of
 from cfmeta.users.gammas import find_gamma
 from cfmeta.users.memo import latest
 from cfmeta.users.neighbourhood import Neighbourhood
 from cfmeta.users.neighbours import Sweep, goodness
 from cfmeta.users.registry import TRAINING_PERFORMANCE
-from cfmeta.users.sample import Sample
+from cfmeta.users.sample import UserSample
 from cfmeta.users.settings import Aggregation, EnsembleOptions, NeighbourOptions, Selection
 
 Json = dict[str, Any]
@@ -33,11 +33,11 @@ def _judge(dataset: Dataset, protocol: Json, fold: int) -> Judge:
     return judge_for(dataset, Protocol.model_validate(protocol), fold)
 
 
-def _sample(judge: Judge, max_users: int | None) -> Sample:
-    return Sample.of(judge.fold.train.n_users, max_users, judge.protocol.seed)
+def _sample(judge: Judge, max_users: int | None) -> UserSample:
+    return UserSample.of(judge.fold.train.n_users, max_users, judge.protocol.seed)
 
 
-def _notes(sample: Sample, role: str = "is judged (`max_users`)") -> list[str]:
+def _notes(sample: UserSample, role: str = "is judged (`max_users`)") -> list[str]:
     return [] if sample.is_whole else [f"only {sample} {role}"]
 
 
@@ -127,7 +127,7 @@ def _tuned(judge: Judge, definition: Json, fold: int) -> Algorithm:
     return candidates[evaluate_with(judge, candidates, fold).chosen if candidates[1:] else 0]
 
 
-def _method_rows(comparison: Comparison, options: EnsembleOptions) -> Iterator[Json]:
+def _method_rows(comparison: EnsembleComparison, options: EnsembleOptions) -> Iterator[Json]:
     for name, method in comparison.methods.items():
         weights = method.weights
         if weights.ndim == 2:
@@ -152,7 +152,9 @@ def _method_rows(comparison: Comparison, options: EnsembleOptions) -> Iterator[J
             yield row | {"measure": measure, "value": found.value}
 
 
-def _neighbourhood(dataset: Dataset, judge: Judge, pool: Sample, options: Json) -> Neighbourhood:
+def _neighbourhood(
+    dataset: Dataset, judge: Judge, pool: UserSample, options: Json
+) -> Neighbourhood:
     fold, seed = pool.alone(judge.fold), judge.protocol.seed
     evidence = latest(fold, "evidence", seed, lambda: evidence_of(dataset, fold, seed))
     return Neighbourhood(evidence, NeighbourOptions.model_validate(options))
@@ -170,7 +172,7 @@ def sweep(
 ) -> Json:
     """The measures at every k, for each way to use one γ."""
     judge = _judge(dataset, protocol, fold)
-    pool = Sample.holding(judge.fold.train, max_ratings, judge.protocol.seed)
+    pool = UserSample.holding(judge.fold.train, max_ratings, judge.protocol.seed)
     near, sample = _neighbourhood(dataset, judge, pool, options), _sample(judge, max_users)
     notes = _notes(pool, _POOLED) + (_notes(sample) if sample.size < pool.size else [])
     judge = sample.judge(judge, fold, among=pool)
@@ -195,7 +197,7 @@ def correlate(
 ) -> Json:
     """Each γ's correlation with neighbour goodness."""
     judge = _judge(dataset, protocol, fold)
-    pool = Sample.holding(judge.fold.train, max_ratings, judge.protocol.seed)
+    pool = UserSample.holding(judge.fold.train, max_ratings, judge.protocol.seed)
     near = _neighbourhood(dataset, judge, pool, options)
     true, counts = goodness(near, pool.alone(judge.fold).test), near.rows.user_counts.astype(float)
     rows, skipped = [], {}

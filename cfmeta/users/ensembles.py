@@ -29,7 +29,7 @@ from cfmeta.users.memo import latest
 from cfmeta.users.mixing import Mixer, Results
 from cfmeta.users.registry import PREDICTORS, TRAINING_PERFORMANCE
 from cfmeta.users.regression import features
-from cfmeta.users.sample import Sample
+from cfmeta.users.sample import UserSample
 from cfmeta.users.score_cache import rows_that_fit
 from cfmeta.users.settings import EnsembleOptions
 from cfmeta.users.utilities import Utilities, weight_grid
@@ -71,14 +71,14 @@ class Condition(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison:
+class EnsembleComparison:
     """The methods under one design."""
 
     methods: dict[str, Method]
     """`alone:NAME` for each member, equal, best_static, dynamic, learnt and oracle."""
     measure: str
     """The measure that everything was chosen by."""
-    sample: Sample
+    sample: UserSample
     predictors: dict[str, Floats]
     """For each user of the sample."""
 
@@ -119,7 +119,7 @@ class _Side:
     members: Mapping[str, Algorithm]
     options: EnsembleOptions
     fold: int
-    sample: Sample
+    sample: UserSample
 
     @cached_property
     def _trained(self) -> list[Trained]:
@@ -169,9 +169,9 @@ def compare_ensembles(
     members: Mapping[str, Algorithm],
     options: EnsembleOptions,
     fold: int = 0,
-) -> tuple[dict[str, Comparison], dict[str, str]]:
+) -> tuple[dict[str, EnsembleComparison], dict[str, str]]:
     """The comparison under each of the judge's designs, and why designs or predictors are not."""
-    sample = Sample.of(judge.fold.train.n_users, options.max_users, judge.protocol.seed)
+    sample = UserSample.of(judge.fold.train.n_users, options.max_users, judge.protocol.seed)
     judge, measure = sample.judge(judge, fold), judge.protocol.measures[0]
     test = _Side(dataset, judge, members, options, fold, sample)
     validation = test.validation()
@@ -206,7 +206,7 @@ def compare_ensembles(
         if not inputs[0]:
             raise Skipped("no predictor applies: " + "; ".join(dict.fromkeys(skipped.values())))
         methods = _methods(test, mixer, design, utilities[design], *inputs)
-        comparisons[design] = Comparison(methods, measure, sample, inputs[1])
+        comparisons[design] = EnsembleComparison(methods, measure, sample, inputs[1])
     return comparisons, skipped
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar, cast
 
+import networkx as nx
 import numpy as np
 from scipy.sparse import csr_array
 
@@ -16,7 +17,7 @@ from cfmeta.datasets.interactions import Events, Interactions
 from cfmeta.errors import Skipped
 from cfmeta.evaluation.splits import Fold
 from cfmeta.users.registry import PREDICTORS
-from cfmeta.users.sample import Sample
+from cfmeta.users.sample import UserSample
 
 T = TypeVar("T")
 
@@ -35,7 +36,7 @@ class Evidence:
     time_problem: str | None = None
     most_items: int | None = None
     """Estimate the kernel-based clarities from a sample of at most this many items."""
-    sample: Sample | None = None
+    sample: UserSample | None = None
     """The users whose values are wanted, if not all. Everybody's rows are still evidence."""
     _results: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
@@ -101,12 +102,19 @@ class Evidence:
         return places[kept], None if events.times is None else events.times[kept]
 
     @cached_property
-    def graph(self) -> csr_array:
+    def adjacency(self) -> csr_array:
         """Who is linked to whom, in either direction, among the users of `rows`."""
         links = training_links(self.train, self.links)
         if not len(links):
             raise Skipped("the data has no social links between users with training rows")
         return friendships(links, self.rows.n_users)
+
+    @cached_property
+    def graph(self) -> nx.Graph:
+        """The same as a graph, whose nodes are the codes of `rows` in order."""
+        graph = nx.empty_graph(self.rows.n_users)
+        graph.add_edges_from(np.transpose(self.adjacency.nonzero()).tolist())
+        return graph
 
     def predict(self, names: Iterable[str]) -> tuple[dict[str, Floats], dict[str, str]]:
         """Each predictor's values, and the reason for each one skipped.
@@ -140,7 +148,7 @@ def evidence_of(
     dataset: Dataset,
     fold: Fold,
     seed: int = 0,
-    sample: Sample | None = None,
+    sample: UserSample | None = None,
     most_items: int | None = None,
 ) -> Evidence:
     """The training side of a fold of the dataset."""

@@ -18,7 +18,7 @@ from cfmeta.users.evidence import Evidence
 from cfmeta.users.neighbourhood import NOBODY, Gamma, Neighbourhood, nearest, once
 from cfmeta.users.neighbours import Sweep
 from cfmeta.users.registry import GAMMAS
-from cfmeta.users.sample import Sample
+from cfmeta.users.sample import UserSample
 
 SIGNIFICANT_OVERLAP = 50
 ENOUGH_RATERS = 10
@@ -117,7 +117,7 @@ def training_performance(near: Neighbourhood) -> Gamma:
     inner = Neighbourhood(Evidence(fold.train), near.options)
     sweep = Sweep(inner, k=(near.options.trust_neighbours,))
     [results] = sweep.measure(Judge(fold, Protocol(task="rating"))).values()
-    errors = Sample.of(rows.n_users).column(results["", "RMSE"])
+    errors = UserSample.of(rows.n_users).column(results["", "RMSE"])
     return _ranked(-np.nan_to_num(errors, nan=float(np.nanmedian(errors))))
 
 

@@ -1,10 +1,10 @@
 """Weights for each user, learnt from all predictors on validation rows."""
 
 import numpy as np
+from sklearn.linear_model import Ridge
 
 from cfmeta.arrays import Floats
 from cfmeta.seeds import derive_seed
-from cfmeta.users.regression import ridge
 from cfmeta.users.utilities import Utilities
 
 # A few hits a user say little, so slopes are shrunk hard and shared between nearby mixes.
@@ -30,6 +30,6 @@ def learn_weights(utilities: Utilities, before: Floats, now: Floats, seed: int) 
     for _ in range(_RESAMPLES):
         weights = utilities.weights * random.exponential(size=len(inputs))
         weights /= weights.sum()
-        slopes, _ = ridge(inputs, smooth, weights, _PENALTY)
+        slopes = Ridge(_PENALTY).fit(inputs, smooth, weights * len(weights)).coef_.T
         total += grid[np.argmax(weights @ leads + (now - weights @ inputs) @ slopes, axis=1)]
     return total / _RESAMPLES

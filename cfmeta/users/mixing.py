@@ -13,7 +13,7 @@ from cfmeta.evaluation.judge import Judge
 from cfmeta.evaluation.measures.base import Measured
 from cfmeta.jit import kernel
 from cfmeta.users.blocks import blocks
-from cfmeta.users.sample import Sample
+from cfmeta.users.sample import UserSample
 from cfmeta.users.score_cache import ScoreCache
 from cfmeta.users.settings import Normalisation
 
@@ -62,7 +62,7 @@ class Mixer:
     """Judges any number of mixes of some models, which score each user once."""
 
     def __init__(
-        self, judge: Judge, members: Sequence[Trained], method: Normalisation, sample: Sample
+        self, judge: Judge, members: Sequence[Trained], method: Normalisation, sample: UserSample
     ) -> None:
         """The judge must ask for no users but the sample's."""
         self.judge, self._sample = judge, sample

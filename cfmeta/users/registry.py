@@ -4,14 +4,10 @@ The first paragraph of the function's docstring describes it to users.
 """
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import Any
 
+from cfmeta.arrays import Floats
 from cfmeta.registry import Registry
-
-if TYPE_CHECKING:
-    from cfmeta.arrays import Floats
-    from cfmeta.users.evidence import Evidence
-    from cfmeta.users.neighbourhood import Gamma, Neighbourhood
 
 USERS_VERSION = 2
 """Raise this whenever the same data and settings would give other user-level results."""
@@ -43,10 +39,10 @@ _PREDICTORS = {
     "PageRank": "social:pagerank",
     "two_hop": "social:two_hop",
 }
-PREDICTORS: "Registry[Callable[[Evidence], Floats]]" = Registry(
+PREDICTORS: Registry[Callable[..., Floats]] = Registry(
     "predictor", {name: f"cfmeta.users.{path}" for name, path in _PREDICTORS.items()}
 )
-"""Each gives a value for every user of `Evidence.rows`, or raises `Skipped`."""
+"""Each takes `Evidence` and gives a value for every user of its `rows`, or raises `Skipped`."""
 
 TRAINING_PERFORMANCE, COMBINED = "training_performance", "combined"
 OF_AN_ALGORITHM = {
@@ -69,7 +65,7 @@ _GAMMAS = {
     "trust_deviation": "trust_deviation",
     "item_trust": "item_trust",
 }
-GAMMAS: "Registry[Callable[[Neighbourhood], Gamma]]" = Registry(
+GAMMAS: Registry[Callable[..., Any]] = Registry(
     "neighbour score", {name: f"cfmeta.users.gammas:{path}" for name, path in _GAMMAS.items()}
 )
-"""Scores of neighbours. Any of `PREDICTORS` can serve as one too."""
+"""Each takes a `Neighbourhood` and gives a `Gamma`. Any of `PREDICTORS` can serve as one too."""

@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 
 import numpy as np
-from scipy.stats import rankdata
+from scipy.stats import rankdata, zscore
+from sklearn.linear_model import Ridge
 
-from cfmeta.arrays import Array, Floats, Indices
+from cfmeta.arrays import Floats, Indices
 from cfmeta.seeds import derive_seed
 from cfmeta.users.settings import Normalisation
 
@@ -31,19 +32,9 @@ def features(predictors: Iterable[Floats], n_users: int) -> Floats:
         known, scores = ~np.isnan(values), np.zeros((n_users, 2))
         if known.any() and np.ptp(values[known]):
             both = np.column_stack((values[known], rankdata(values[known])))
-            scores[known] = (both - both.mean(axis=0)) / both.std(axis=0)
+            scores[known] = zscore(both)
         columns.append(scores.clip(-_MOST_DEVIATIONS, _MOST_DEVIATIONS))
     return np.hstack(columns)
-
-
-def ridge(inputs: Floats, targets: Floats, weights: Floats, penalty: float) -> tuple[Array, Array]:
-    """The slopes and the unpenalised intercept, for one column of targets or several."""
-    weights = weights / weights.mean()
-    centre, level = weights @ inputs / len(inputs), weights @ targets / len(inputs)
-    weighted = (inputs - centre).T * weights
-    gram = weighted @ (inputs - centre) + penalty * np.eye(inputs.shape[1])
-    slopes = np.linalg.solve(gram, weighted @ (targets - level))
-    return slopes, level - centre @ slopes
 
 
 def user_folds(count: int, seed: int) -> Indices:
@@ -59,13 +50,13 @@ def combined(before: Floats, performance: Floats, now: Floats, seed: int) -> Flo
         now: The same features of all training rows.
     """
     judged = np.flatnonzero(~np.isnan(performance))
-    if len(judged) < _LEAST_USERS:
+    if len(judged) < _LEAST_USERS or not now.size:
         return np.full(len(now), np.nan)
     folds = np.full(len(now), USER_FOLDS)  # The last is of users that no fit has seen.
     folds[judged] = user_folds(len(judged), seed)
     predicted = np.empty(len(now))
     for fold in range(USER_FOLDS + 1):
         others = judged[folds[judged] != fold]
-        slopes, level = ridge(before[others], performance[others], np.ones(len(others)), _PENALTY)
-        predicted[folds == fold] = now[folds == fold] @ slopes + level
+        ridge = Ridge(_PENALTY).fit(before[others], performance[others])
+        predicted[folds == fold] = now[folds == fold] @ ridge.coef_ + ridge.intercept_
     return predicted

@@ -22,7 +22,7 @@ _MOST_ROWS_KEPT = 4_000_000
 
 
 @dataclass(frozen=True)
-class Sample:
+class UserSample:
     """The first `size` users of a seeded order. A smaller sample lies within a larger one."""
 
     size: int
@@ -30,11 +30,11 @@ class Sample:
     seed: int = 0
 
     @classmethod
-    def of(cls, n_users: int, most: int | None = None, seed: int = 0) -> "Sample":
+    def of(cls, n_users: int, most: int | None = None, seed: int = 0) -> "UserSample":
         return cls(min(n_users, most or n_users), n_users, seed)
 
     @classmethod
-    def holding(cls, rows: Interactions, most: int | None, seed: int) -> "Sample":
+    def holding(cls, rows: Interactions, most: int | None, seed: int) -> "UserSample":
         """The largest sample that has at most so many of the rows, but never none of them."""
         totals = np.cumsum(rows.user_counts[_order(rows.n_users, seed)])
         most = max(most or len(rows), totals[totals > 0][0])
@@ -80,7 +80,7 @@ class Sample:
             lambda: replace(fold, train=self.rows(fold.train), test=self.rows(fold.test)),
         )
 
-    def judge(self, judge: Judge, fold: int = 0, among: "Sample | None" = None) -> Judge:
+    def judge(self, judge: Judge, fold: int = 0, among: "UserSample | None" = None) -> Judge:
         """A judge of these users alone.
 
         Training rows and candidates stay everybody's, or become those of the users `among`.

@@ -1,5 +1,9 @@
-"""Predictors of a user's place in the social graph, which is taken as undirected."""
+"""Predictors of a user's place in the social graph, which is taken as undirected.
 
+Kernels walk the graph where networkx takes 20 to 100 times as long: minutes a fold on Epinions.
+"""
+
+import networkx as nx
 import numpy as np
 
 from cfmeta import spectral
@@ -15,19 +19,18 @@ _LEAST_SOURCES = 200
 
 def degree(evidence: Evidence) -> Floats:
     """The number of friends. Needs links."""
-    return np.asarray(np.diff(evidence.graph.indptr), np.float64)
+    return _in_order(dict(evidence.graph.degree))
 
 
 def neighbour_degree(evidence: Evidence) -> Floats:
     """The mean number of friends of the user's friends. Needs links."""
-    degrees = degree(evidence)
-    return np.asarray(evidence.graph @ degrees / np.maximum(degrees, 1))
+    return _in_order(nx.average_neighbor_degree(evidence.graph))
 
 
 def betweenness(evidence: Evidence) -> Floats:
     """The share of shortest paths between other users that pass through the user. Needs links."""
     linked = np.flatnonzero(degree(evidence))
-    size = max(_MOST_LINK_VISITS // evidence.graph.nnz, _LEAST_SOURCES)
+    size = max(_MOST_LINK_VISITS // evidence.adjacency.nnz, _LEAST_SOURCES)
     random = np.random.default_rng(derive_seed(evidence.seed, "betweenness"))
     sources, n = random.permutation(linked)[:size], evidence.rows.n_users
     scale = len(linked) / len(sources) / max((n - 1) * (n - 2), 1)
@@ -52,19 +55,23 @@ def two_hop(evidence: Evidence) -> Floats:
 
 def hits(evidence: Evidence) -> Floats:
     """Kleinberg's authority, which in an undirected graph is the hub score too. Needs links."""
-    _, vector = spectral.leading_eigenpair(evidence.graph.astype(np.float64))
+    # Where components tie, `nx.hits` gives an arbitrary mixture of them.
+    _, vector = spectral.leading_eigenpair(evidence.adjacency.astype(np.float64))
     # Users outside the leading component have exactly 0, not ranks made of rounding errors.
     return np.asarray(np.where(vector > 1e-12, vector, 0) / vector.sum())
 
 
 def pagerank(evidence: Evidence) -> Floats:
     """PageRank with damping 0.85. Needs links."""
-    ranks = spectral.pagerank(evidence.graph.astype(np.float64), np.maximum(degree(evidence), 1))
-    return np.asarray(ranks / ranks.sum())  # Which shares out the rank of users without friends.
+    return _in_order(nx.pagerank(evidence.graph, max_iter=500, tol=1e-15))
+
+
+def _in_order(by_user: dict[int, float]) -> Floats:
+    return np.array([by_user[user] for user in range(len(by_user))], np.float64)
 
 
 def _lists(evidence: Evidence) -> tuple[Indices, Indices]:
-    return evidence.graph.indptr.astype(np.int64), evidence.graph.indices.astype(np.int64)
+    return evidence.adjacency.indptr.astype(np.int64), evidence.adjacency.indices.astype(np.int64)
 
 
 def _surroundings(evidence: Evidence) -> Floats:

@@ -16,7 +16,7 @@ from cfmeta.metalearning.models.cf4cf import partial_merit
 from cfmeta.metalearning.models.local import dot_products
 from cfmeta.metalearning.neighbours import neighbour_weights
 from cfmeta.metalearning.preprocessing import Preprocessor
-from cfmeta.metalearning.ranks import pairwise_tau
+from cfmeta.metalearning.ranks import average_ranks, pairwise_tau
 from cfmeta.metalearning.statistics import compare, estimate
 
 
@@ -37,6 +37,12 @@ def test_preprocessing_drops_null_constant_and_correlated_features(random):
     )
     assert scaled[0, 0] == pytest.approx(np.median(scaled[1:, 0]))
     assert Preprocessor(selection=None).fit(features).kept_.tolist() == [2, 3, 4, 5]
+
+
+def test_tied_ranks_match_scipy(random):
+    values = np.where(random.random((20, 6)) < 0.2, np.nan, random.integers(0, 4, (20, 6)))
+    expected = stats.rankdata(values, axis=1, nan_policy="omit")
+    np.testing.assert_array_equal(average_ranks(values), expected)
 
 
 def test_neighbours_match_scikit_learn_and_share_ties(random):
@@ -113,6 +119,10 @@ def test_friedman_matches_scipy_and_nemenyi_the_tabled_value(random):
     assert (found.statistic, found.p_value) == pytest.approx(tuple(expected))
     assert found.mean_ranks.argmin() == 3
     assert found.critical_difference == pytest.approx(2.569 * np.sqrt(4 * 5 / (6 * 14)), rel=1e-3)
+    # Eight wins, two losses and a tie: (8 − 2)² / 10.
+    assert compare(np.array([[1, 0]] * 8 + [[0, 1]] * 2 + [[1, 1.0]])).statistic == pytest.approx(
+        3.6
+    )
     assert compare(np.ones((3, 2))).p_value == 1
     with pytest.raises(InputError, match="at least two"):
         compare(values[:1])

@@ -3,14 +3,18 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
+from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.utils import estimator_checks
 
 from cfmeta.errors import InputError
 from cfmeta.metalearning import importance
 from cfmeta.metalearning.learners import LEARNERS, build_learner
 from cfmeta.metalearning.measures import hit, tau
+from cfmeta.metalearning.preprocessing import Preprocessor
 from cfmeta.metalearning.ranks import min_max, order_by
 from cfmeta.metalearning.validation import Metadata, Validation, deal_folds
 
@@ -61,6 +65,17 @@ def test_follows_the_estimator_conventions(name):
     np.testing.assert_array_equal(predict(pickle.loads(pickle.dumps(model)), new), expected)
     one_by_one = [predict(model, new[np.arange(6) == row])[0] for row in range(6)]
     np.testing.assert_array_equal(one_by_one, expected)
+
+
+@every_learner
+def test_is_a_scikit_learn_estimator(name):
+    learner = small(name)
+    assert isinstance(learner, BaseEstimator)
+    assert clone(learner).get_params() == learner.get_params() == vars(learner)
+    estimator_checks.check_parameters_default_constructible(name, learner)
+    estimator_checks.check_set_params(name, learner)
+    with pytest.raises(NotFittedError):
+        predict(learner, planted())
 
 
 @every_learner
@@ -196,8 +211,9 @@ def test_only_n_landmarkers_are_read():
 
 def test_works_in_a_scikit_learn_search():
     data = planted()
-    search = GridSearchCV(small("KNN"), {"k": [20, 3]}, cv=3).fit(data.features, data.ranks)
-    assert search.best_params_ == {"k": 3}
+    pipeline, k = make_pipeline(Preprocessor(), small("KNN")), "rankingneighbours__k"
+    search = GridSearchCV(pipeline, {k: [20, 3]}, cv=3).fit(data.features, data.ranks)
+    assert search.best_params_ == {k: 3}
 
 
 @pytest.mark.parametrize(
@@ -241,6 +257,7 @@ PINNED = {
     "CF4CF-META": (1, 0.9339),
     "CF4CF-META-RT": (1, 1.6908),
     "CF4CF-META-RFR": (1, 0.8134),
+    "prior": (1, 0.6941),
     "ALORS": (1, -1.6757),
     "ASLIB": (1, -1.344),
     "ASLIB-linear": (1, 0.3269),

@@ -9,7 +9,7 @@ import pandas as pd
 
 from cfmeta.metalearning.problems import Problem
 from cfmeta.metalearning.ranks import order_by
-from cfmeta.metalearning.validation import Predictions
+from cfmeta.metalearning.validation import HeldOutRankings
 from cfmeta.reports.parts import Results
 from cfmeta.runner.task import Outcome
 from cfmeta.stages import user_tables
@@ -115,7 +115,7 @@ def with_metalevel(results, sets, noises, validations=("leave-one-family-out",))
             ranks = (
                 order_by(target.scores + noises[learner] * noise) if learner in noises else average
             )
-            result = task_result(target, Predictions(ranks, [{}] * len(ranks)), average)
+            result = task_result(target, HeldOutRankings(ranks, [{}] * len(ranks)), average)
             method = {"features": features, "learner": learner, "validation": validation}
             base = "KNN" if learner in noises else learner
             outcome = Outcome("ok", result=result)

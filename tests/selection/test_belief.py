@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+from cfmeta.metalearning.kernel_regression import covariance, family_weights, regress
 from cfmeta.selection.belief import Belief
 from cfmeta.selection.prior import Scale
-from cfmeta.selection.regression import covariance, family_weights, regress
 
 
 def random_belief(seed, algorithms=4):

@@ -17,7 +17,7 @@ from cfmeta.users.ensembles import compare_ensembles
 from cfmeta.users.learnt import learn_weights
 from cfmeta.users.mixing import Mixer, normalise_scores
 from cfmeta.users.regression import features
-from cfmeta.users.sample import Sample
+from cfmeta.users.sample import UserSample
 from cfmeta.users.settings import EnsembleOptions
 from cfmeta.users.utilities import Utilities, weight_grid
 from tests.users.data import dense, timed_dataset
@@ -57,7 +57,7 @@ def test_a_mix_is_the_weighted_sum_of_ranks_among_unseen_items(cache_bytes, monk
         scores = np.where(unseen, model.score_users(users), np.nan)
         ranks = rankdata(scores, axis=1, nan_policy="omit")
         expected += own[:, None] * np.nan_to_num(ranks / np.isfinite(ranks).sum(1, keepdims=True))
-    found = Mixer(judge, trained, "rank", Sample.of(200)).scores(weights, users)
+    found = Mixer(judge, trained, "rank", UserSample.of(200)).scores(weights, users)
     assert_allclose(found, np.where(unseen, expected, np.nan), rtol=1e-5)
 
 

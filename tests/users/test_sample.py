@@ -16,21 +16,21 @@ from cfmeta.evaluation.trial import evaluate_with, judge_for
 from cfmeta.users import sample
 from cfmeta.users.evidence import evidence_of
 from cfmeta.users.registry import PREDICTORS
-from cfmeta.users.sample import Sample
+from cfmeta.users.sample import UserSample
 from tests.users.data import timed_dataset
 
 DATASET = timed_dataset("explicit", users=150, items=200, density=0.1)
-SAMPLE = Sample.of(150, 20, seed=3)
+SAMPLE = UserSample.of(150, 20, seed=3)
 
 
 def test_samples_nest_and_hold_what_they_may():
     rows = DATASET.interactions
-    pool = Sample.holding(rows, 1000, seed=3)
+    pool = UserSample.holding(rows, 1000, seed=3)
     assert len(SAMPLE.users) == 20
     assert set(SAMPLE.users) < set(pool.users) != set(replace(pool, seed=4).users)
     assert len(pool.rows(rows)) <= 1000 < len(replace(pool, size=pool.size + 1).rows(rows))
-    assert Sample.holding(rows, 1, seed=3).size == 1
-    assert Sample.holding(rows, None, seed=3).is_whole
+    assert UserSample.holding(rows, 1, seed=3).size == 1
+    assert UserSample.holding(rows, None, seed=3).is_whole
 
 
 @pytest.mark.parametrize("feedback", ["explicit", "log"])
@@ -53,7 +53,7 @@ def assert_same_for_the_sample(judge, algorithm):
     )
     assert everyone.keys() == sampled.keys()
     for key, measured in everyone.items():
-        expected = Sample.of(150).column(measured)[SAMPLE.users]
+        expected = UserSample.of(150).column(measured)[SAMPLE.users]
         assert np.isfinite(expected).sum() > 5
         assert_array_equal(sampled[key].users, SAMPLE.users[np.isfinite(expected)])
         assert_allclose(SAMPLE.column(sampled[key]), expected, err_msg=str(key))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
+from sklearn.svm import SVR
 
 from cfmeta.arrays import Floats
 from cfmeta.metalearning.models.base import Count, Examples, Grid, Learner, Positive
@@ -72,6 +73,7 @@ class LinearRegressions(Regressions):
     regularisation: Positive = 10.0
 
     def _regress(self, features: Floats, targets: Floats) -> Any:
+        # One SVD serves every penalty. With scikit-learn's Ridge, validation takes 5 times as long.
         centre = features.mean(axis=0)
         left, strengths, right = np.linalg.svd(features - centre, full_matrices=False)
         return centre, right, strengths, left.T @ targets
@@ -110,8 +112,6 @@ class SupportVectorRegressions(Regressions):
     C: Positive = 1.0
 
     def _regress(self, features: Floats, targets: Floats) -> Any:
-        from sklearn.svm import SVR
-
         return [SVR(C=self.C, epsilon=0.05).fit(features, y) for y in targets.T]
 
     def _estimate(self, model: Any, features: Floats) -> Floats:

@@ -2,15 +2,17 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
 
-from cfmeta.arrays import Floats
+from cfmeta.arrays import Array, Floats
 from cfmeta.errors import InputError
 from cfmeta.metalearning.measures import CRITERIA
 from cfmeta.metalearning.preprocessing import column_medians
@@ -24,12 +26,13 @@ Share = Annotated[float, Field(ge=0, le=1)]
 
 @dataclass(frozen=True)
 class Examples:
-    """Training datasets, one a row. All but `features` have a column an algorithm."""
+    """Training datasets, one a row. Ranks, scores and landmarkers have a column an algorithm."""
 
     features: Floats
     ranks: Floats
     scores: Floats
     landmarkers: Floats
+    groups: Array
 
     @cached_property
     def merit(self) -> Floats:
@@ -48,12 +51,13 @@ class Examples:
 
 
 @dataclass(kw_only=True, eq=False)
-class Learner(ABC):
-    """Predicts rankings of algorithms. Its fields are its parameters, as in scikit-learn.
+class Learner(BaseEstimator, ABC):  # type: ignore[misc]
+    """Predicts rankings of algorithms. Its fields are its parameters.
 
     `X` is datasets × metafeatures, best scaled by `Preprocessor`. The other arrays are datasets ×
     algorithms: ranks `y` and `landmarkers` (lower is better, and only their order counts), and
-    `scores` (higher is better). NaN means missing, in any of them.
+    `scores` (higher is better). NaN means missing, in any of them. `groups` names each dataset's
+    family.
     """
 
     uses_features: ClassVar[bool] = True
@@ -76,7 +80,7 @@ class Learner(ABC):
     def _merit(self, features: Floats, landmarkers: Floats) -> Floats:
         """How good each algorithm should be on each dataset; higher is better."""
 
-    def _learn(self, examples: Examples) -> None:  # noqa: B027
+    def _learn(self, examples: Examples) -> None:
         """Fit whatever is needed beyond `examples_`."""
 
     def fit(
@@ -86,6 +90,7 @@ class Learner(ABC):
         *,
         scores: ArrayLike | None = None,
         landmarkers: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
     ) -> Self:
         ranks = _matrix("y", y)
         if not np.isfinite(ranks).any():
@@ -98,12 +103,14 @@ class Learner(ABC):
             ranks,
             rank_merit(ranks) if scores is None else _matrix("scores", scores, *ranks.shape),
             self._landmarkers(landmarkers, *ranks.shape),
+            np.arange(len(ranks)) if groups is None else np.asarray(groups),
         )
         self._learn(self.examples_)
         return self
 
     def decision_function(self, X: ArrayLike, *, landmarkers: ArrayLike | None = None) -> Floats:
         """How good each algorithm should be on each dataset; higher is better."""
+        check_is_fitted(self)
         features = _matrix("X", X, None, self.n_features_in_)
         return self._merit(
             np.where(np.isnan(features), self._medians, features),
@@ -119,21 +126,11 @@ class Learner(ABC):
         predicted = self.predict(X, landmarkers=landmarkers)
         return float(np.nanmean(CRITERIA[self.criterion](_matrix("y", y), predicted)))
 
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
-
-    def set_params(self, **parameters: Any) -> Self:
-        if unknown := parameters.keys() - self.get_params():
-            raise InputError(f"{type(self).__name__} has no parameter {min(unknown)!r}")
-        vars(self).update(parameters)
-        return self
-
     def __sklearn_tags__(self) -> Any:
-        # Inheriting this from scikit-learn would add its import to every run.
-        from sklearn.utils import InputTags, Tags, TargetTags
-
-        targets = TargetTags(required=True, multi_output=True, single_output=False)
-        return Tags(None, targets, input_tags=InputTags(allow_nan=True))
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.target_tags.required = tags.target_tags.multi_output = True
+        tags.target_tags.single_output = False
+        return tags
 
     def _landmarkers(self, landmarkers: ArrayLike | None, rows: int, columns: int) -> Floats:
         if landmarkers is not None:

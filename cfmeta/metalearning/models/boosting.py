@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+import xgboost
+
 from cfmeta.arrays import Array, Floats
 from cfmeta.metalearning.models.base import Count, Grid, Learner, Positive
 
@@ -22,8 +24,6 @@ class BoostedLearner(Learner):
     def _boost(
         self, features: Floats, labels: Array, weights: Floats | None = None, **objective: Any
     ) -> Any:
-        import xgboost
-
         data = xgboost.DMatrix(features, labels, weight=weights, nthread=1)
         settings = {"max_depth": self.max_depth, "eta": self.learning_rate, "nthread": 1}
         return xgboost.train({**settings, "tree_method": "exact", **objective}, data, self.rounds)

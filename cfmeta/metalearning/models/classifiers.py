@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
+from sklearn.svm import SVC
 
 from cfmeta.arrays import Floats, Indices
 from cfmeta.metalearning.models.base import Examples, Grid, Learner, Positive
@@ -107,8 +108,6 @@ class LinearSVM(LibraryClassifier):
     C: Positive = 1.0
 
     def _train(self, features: Floats, labels: Indices, weights: Floats) -> None:
-        from sklearn.svm import SVC
-
         self._machine = SVC(C=self.C, kernel=self.kernel, coef0=1).fit(features, labels, weights)
 
     def _class_support(self, features: Floats) -> Floats:

@@ -1,14 +1,12 @@
 """Models that predict a weighted mean of training datasets. Each kind of learner has all three."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from cfmeta.arrays import Floats
+from cfmeta.metalearning.forest import Forest
 from cfmeta.metalearning.models.base import Count, Grid, Learner, Share
 from cfmeta.metalearning.neighbours import neighbour_weights
-
-if TYPE_CHECKING:
-    from cfmeta.metalearning.forest import Forest
 
 
 @dataclass(kw_only=True, eq=False)
@@ -31,10 +29,7 @@ class TreeLearner(Learner):
     min_split: Count = 10
     """A node with fewer datasets than this is a leaf."""
 
-    def _grow(self, features: Floats, similarity: Floats) -> "Forest":
-        # Planning a run reads the learners' parameters, and should not wait for numba.
-        from cfmeta.metalearning.forest import Forest
-
+    def _grow(self, features: Floats, similarity: Floats) -> Forest:
         trees, share = self._size()
         return Forest(
             features, similarity, trees=trees, feature_share=share, seed=self.random_state

@@ -19,7 +19,7 @@ _SWATCH = 0.45
 
 
 @dataclass(frozen=True)
-class Scale:
+class ColourScale:
     """Classes of values, each with a colour."""
 
     title: str
@@ -27,12 +27,12 @@ class Scale:
     colours: Sequence[str]
 
     @classmethod
-    def falling(cls, title: str, edges: Sequence[float]) -> "Scale":
+    def falling(cls, title: str, edges: Sequence[float]) -> "ColourScale":
         """Darkest for the lowest."""
         return cls(title, edges, _colours("YlGnBu", 0.9, 0.05, len(edges) + 1))
 
     @classmethod
-    def diverging(cls, title: str, steps: Sequence[float]) -> "Scale":
+    def diverging(cls, title: str, steps: Sequence[float]) -> "ColourScale":
         """Red below zero and blue above."""
         edges = [*(-step for step in reversed(steps)), *steps]
         return cls(title, edges, _colours("RdBu", 0.08, 0.92, len(edges) + 1))
@@ -48,7 +48,7 @@ class Scale:
 
 
 @dataclass(frozen=True)
-class Grid:
+class Cells:
     values: pd.DataFrame
     """What the colours stand for. NaN leaves a cell blank."""
     numbers: pd.DataFrame | None = None
@@ -58,7 +58,7 @@ class Grid:
     title: str = ""
 
 
-def heat_map(grids: Sequence[Grid], scale: Scale) -> Canvas:
+def heat_map(grids: Sequence[Cells], scale: ColourScale) -> Canvas:
     """Grids with the same rows, side by side."""
     canvas = Canvas()
     canvas.row_labels(-PAD, 0, grids[0].values.index)
@@ -101,7 +101,7 @@ def heat_map(grids: Sequence[Grid], scale: Scale) -> Canvas:
 
 
 def _cells(
-    canvas: Canvas, grid: Grid, texts: np.ndarray | None, scale: Scale, x: float, cell: float
+    canvas: Canvas, grid: Cells, texts: np.ndarray | None, scale: ColourScale, x: float, cell: float
 ) -> None:
     values = grid.values.to_numpy(float)
     canvas.cover(x, 0, values.shape[1] * cell, len(values) * ROW)

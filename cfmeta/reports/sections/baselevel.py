@@ -6,7 +6,7 @@ from itertools import groupby
 import pandas as pd
 
 from cfmeta.metalearning.validation import MIN_GROUPS
-from cfmeta.reports.charts.heat_map import Grid, Scale, heat_map
+from cfmeta.reports.charts.heat_map import Cells, ColourScale, heat_map
 from cfmeta.reports.charts.ranks import order_plot
 from cfmeta.reports.charts.scatter import trade_off_plot
 from cfmeta.reports.formats import number
@@ -105,7 +105,7 @@ def _heat_map(contest: Contest) -> Figure:
         for frame in (contest.gaps, contest.wins, contest.failed, contest.values)
     )
     marks = {("best", "o"): wins.to_numpy(bool), ("failed", "x"): failed.to_numpy(bool)}
-    grid = Grid(
+    grid = Cells(
         gaps.reindex(values.index).mask(failed), values.map(lambda value: number(value, 3)), marks
     )
     return Figure(
@@ -113,7 +113,7 @@ def _heat_map(contest: Contest) -> Figure:
         "Rows are datasets, grouped by family, and columns are algorithms, with the best overall "
         f"on the left. The darker a cell, the closer it is to the best {contest.measure} of its "
         "row. A blank cell has no score.",
-        heat_map([grid], Scale.falling(GAP, (0.5, 1, 2, 5, 10, 20, 50))),
+        heat_map([grid], ColourScale.falling(GAP, (0.5, 1, 2, 5, 10, 20, 50))),
     )
 
 

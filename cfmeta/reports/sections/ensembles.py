@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cfmeta.evaluation.measures import find_measure
-from cfmeta.reports.charts.heat_map import Grid, Scale, heat_map
+from cfmeta.reports.charts.heat_map import Cells, ColourScale, heat_map
 from cfmeta.reports.formats import number
 from cfmeta.reports.parts import Figure, Finding, Part, Results, Table
 from cfmeta.reports.sections.inventory import samples
@@ -109,7 +109,7 @@ def _against_static(means: pd.DataFrame, tests: pd.DataFrame, measure: str) -> I
         "best member and the oracle use the test rows, so they are only for reference. "
         "Significance is by Wilcoxon's test over users, with Holm's correction over the rows.",
         heat_map(
-            [Grid(gains, scores.map(lambda value: number(value, 3)), marks)],
-            Scale.diverging("gain over the best static mix (%)", (0.5, 2, 5, 15)),
+            [Cells(gains, scores.map(lambda value: number(value, 3)), marks)],
+            ColourScale.diverging("gain over the best static mix (%)", (0.5, 2, 5, 15)),
         ),
     )

@@ -8,7 +8,7 @@ import pandas as pd
 from cfmeta.metalearning.summary import COMPARED, METHOD
 from cfmeta.metalearning.validation import MIN_GROUPS
 from cfmeta.reports.charts.curves import MOST_LINES, Curves, curve_plot
-from cfmeta.reports.charts.heat_map import Grid, Scale, heat_map
+from cfmeta.reports.charts.heat_map import Cells, ColourScale, heat_map
 from cfmeta.reports.charts.rows import Dots, dot_plot, violin_plot
 from cfmeta.reports.parts import MOST_ROWS, Figure, Finding, Part, Results, Table
 from cfmeta.reports.sections.across_datasets import critical_difference
@@ -86,7 +86,7 @@ def _accuracy(trial: Trial) -> Iterator[Figure]:
     for measure, (title, meaning) in _MEANINGS.items():
         means = trial.means(measure).unstack("features").reindex(index=learners, columns=sets)
         means = means.rename(columns={"": "no features"})
-        grids[meaning] = Grid(means - trial.baseline_mean(measure), means.map(fixed), title=title)
+        grids[meaning] = Cells(means - trial.baseline_mean(measure), means.map(fixed), title=title)
     together = len(sets) <= _MOST_SETS + 1
     for meanings in [list(grids)] if together else [[meaning] for meaning in grids]:
         subject = "Accuracy" if together else grids[meanings[0]].title
@@ -96,7 +96,7 @@ def _accuracy(trial: Trial) -> Iterator[Figure]:
             f"{trial.units}. {' '.join(meanings)}",
             heat_map(
                 [grids[meaning] for meaning in meanings],
-                Scale.diverging(f"difference from {BASELINE}", _GAINS),
+                ColourScale.diverging(f"difference from {BASELINE}", _GAINS),
             ),
         )
 
@@ -114,13 +114,13 @@ def _overview(trials: Sequence[Trial]) -> Figure:
             if trial.leaving == leaving
         }
         gains = pd.DataFrame(columns).reindex(rows).iloc[:, :_MOST_COLUMNS]
-        grids.append(Grid(gains, gains.map(lambda gain: fixed(gain, sign="+")), title=leaving))
+        grids.append(Cells(gains, gains.map(lambda gain: fixed(gain, sign="+")), title=leaving))
     return Figure(
         f"Gain by target and validation: {main.task}",
         f"Each learner's gain in {main.criterion_name} over {BASELINE}, averaged over feature "
         "sets. One that appears only when leaving out a dataset may come from recognising its "
         "family.",
-        heat_map(grids, Scale.diverging(f"gain over {BASELINE}", _GAINS)),
+        heat_map(grids, ColourScale.diverging(f"gain over {BASELINE}", _GAINS)),
     )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from cfmeta.reports.charts.heat_map import Grid, Scale, heat_map
+from cfmeta.reports.charts.heat_map import Cells, ColourScale, heat_map
 from cfmeta.reports.parts import Figure, Finding, Part, Results, Table
 from cfmeta.reports.sections.contests import design_order
 from cfmeta.reports.sections.inventory import samples
@@ -87,12 +87,12 @@ def _figures(rows: pd.DataFrame) -> Iterator[Figure]:
                 for column in ("value", "unclear")
             )
             marks = {("the 95% interval includes 0", "x"): unclear.eq(True).to_numpy()}
-            grids.append(Grid(values, values.map(fixed), marks, str(design)))
+            grids.append(Cells(values, values.map(fixed), marks, str(design)))
         if grids:
             yield Figure(
                 f"{title}: {dataset}, {task}, {measure}",
                 f"{name} between each predictor and the users' {measure}, for each algorithm and "
                 "design. Blue means that users with a high predictor have a high score. A colour "
                 "that fades under another design was largely made by the design.",
-                heat_map(grids, Scale.diverging("correlation", (0.05, 0.15, 0.3, 0.5))),
+                heat_map(grids, ColourScale.diverging("correlation", (0.05, 0.15, 0.3, 0.5))),
             )
