@@ -77,7 +77,7 @@ def _settings(
     from cfmeta.algorithms.variants import AlgorithmEntry
     from cfmeta.evaluation.protocol import RankingOptions
     from cfmeta.settings import first_problem
-    from cfmeta.stages.yaml_file import Document, plain_value
+    from cfmeta.stages.config.yaml_file import Document, plain_value
 
     if ":" in name:
         plugins.search_in(Path.cwd())

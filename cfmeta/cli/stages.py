@@ -12,7 +12,7 @@ from cfmeta.cli.terminal import printable
 from cfmeta.errors import InputError
 
 if TYPE_CHECKING:
-    from cfmeta.stages.config import Config
+    from cfmeta.stages.config.top_level import Config
 
 Callback = Callable[..., None]
 
@@ -95,9 +95,8 @@ def _execute(
 ) -> None:
     from cfmeta.cli.progress import log, log_to_file, track
     from cfmeta.runner.lock import hold_folder
-    from cfmeta.runner.task import Status
-    from cfmeta.stages.pipeline import Pipeline
-    from cfmeta.stages.state import FAILURES
+    from cfmeta.runner.task import FAILURES, Status
+    from cfmeta.stages.pipeline.run import Pipeline
     from cfmeta.stages.study import Study
 
     study = Study(_load(**options), read_only=dry_run, keep_going=keep_going)
@@ -143,7 +142,7 @@ def _load(
     quiet: bool,
 ) -> "Config":
     from cfmeta.cli.progress import log_to_stderr
-    from cfmeta.stages.config import load_config
+    from cfmeta.stages.config.top_level import load_config
 
     log_to_stderr(quiet=quiet)
     flags = {"results": results and results.absolute(), "jobs": jobs, "scheduler": scheduler}

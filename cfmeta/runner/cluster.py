@@ -20,7 +20,7 @@ from cfmeta.errors import InputError
 from cfmeta.runner.backlog import Backlog
 from cfmeta.runner.encoding import decode
 from cfmeta.runner.execution import Execution
-from cfmeta.runner.remote import Run, code_digest
+from cfmeta.runner.remote import ClientRun, code_digest
 from cfmeta.runner.task import Input, Outcome, Task
 
 Future: TypeAlias = "distributed.Future[bytes]"
@@ -37,7 +37,7 @@ class ClusterWorkers:
         self._address = execution.scheduler
         # A subclass, such as a study's config, holds what workers neither need nor can import.
         limits = Execution(timeout=execution.timeout, memory_limit=execution.memory_limit)
-        self._run = Run(uuid.uuid4().hex, limits, tuple(map(str, sys.path)))
+        self._run = ClientRun(uuid.uuid4().hex, limits, tuple(map(str, sys.path)))
         self._code = code_digest()
         self._threads: dict[str, int] = {}
         self._counted = -math.inf

@@ -25,7 +25,7 @@ _idle_lock = threading.Lock()
 
 
 @dataclass(frozen=True)
-class Run:
+class ClientRun:
     """What the tasks of one client share."""
 
     name: str

@@ -76,7 +76,7 @@ class Store:
 def _entry(task: Task) -> bytes:
     definition = {
         "labels": dict(task.labels),
-        "code": [task.function, task.version],
+        "code": [task.known_as or task.function, task.version],
         "parameters": task.parameters,
         "inputs": {name: source.key for name, source in task.inputs.items()},
     }

@@ -8,6 +8,9 @@ from functools import cached_property
 from typing import Any, Literal
 
 Status = Literal["ok", "skipped", "diverged", "timeout", "out_of_memory", "crashed", "error"]
+FAULTS = ("crashed", "error")
+"""Statuses that make a run fail. Timeouts and divergence are results."""
+FAILURES = (*FAULTS, "diverged", "timeout", "out_of_memory")
 
 
 def content_key(value: Any) -> str:
@@ -49,11 +52,13 @@ class Task:
     """Tasks of one group share work that a worker caches, so they best run in a row."""
     timeout: float | None = None
     """Seconds that this task may take, in place of the run's `timeout`. Not part of the key."""
+    known_as: str = ""
+    """The function's name in the key, if not `function`: moving it must not lose its results."""
 
     @cached_property
     def key(self) -> str:
         inputs = {name: source.key for name, source in self.inputs.items()}
-        return content_key([self.function, self.version, self.parameters, inputs])
+        return content_key([self.known_as or self.function, self.version, self.parameters, inputs])
 
     @property
     def input_keys(self) -> tuple[str, ...]:

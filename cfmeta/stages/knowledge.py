@@ -16,7 +16,7 @@ from cfmeta.atomic import write_atomically
 from cfmeta.evaluation.protocol import Split
 from cfmeta.metafeatures.sets import SETS
 from cfmeta.runner.pool import open_pool
-from cfmeta.runner.task import Outcome, Task
+from cfmeta.runner.task import FAULTS, Outcome, Task
 from cfmeta.seeds import derive_seed
 from cfmeta.selection import SHIPPED
 from cfmeta.selection.knowledge import MEASURES
@@ -28,25 +28,25 @@ from cfmeta.selection.probes import (
     probe_protocol,
     probe_task,
 )
-from cfmeta.stages.config import Config
-from cfmeta.stages.datasets import DATASETS, StudyDataset, Summary
-from cfmeta.stages.manifest import read_manifest
-from cfmeta.stages.metafeatures import METAFEATURES
-from cfmeta.stages.pipeline import Tracker
-from cfmeta.stages.state import FAULTS
+from cfmeta.stages.config.top_level import Config
+from cfmeta.stages.datasets import DATASETS
+from cfmeta.stages.inputs.manifest import read_manifest
+from cfmeta.stages.inputs.summary import StudyDataset, Summary
+from cfmeta.stages.metafeatures.tables import METAFEATURES
+from cfmeta.stages.pipeline.run import Tracker
+from cfmeta.stages.result_table import ResultTable, read_table
 from cfmeta.stages.study import Study
-from cfmeta.stages.tables import Table, read_table
 
 log = logging.getLogger(__name__)
 
 _CREDITS = ("original_publisher", "canonical_url", "licence")
-_CREDITED = Table(
+_CREDITED = ResultTable(
     "datasets", DATASETS.key, {**DATASETS.values, **dict.fromkeys(_CREDITS, "string")}
 )
-_ALGORITHMS = Table(
+_ALGORITHMS = ResultTable(
     "algorithms", {"task": "string", "algorithm": "string"}, {"definition": "string"}
 )
-_TRIALS = Table(
+_TRIALS = ResultTable(
     "trials",
     key={
         "dataset": "string",
@@ -89,7 +89,7 @@ def build_knowledge(corpus: Path, work: Path, jobs: int | None, track: Tracker) 
 
     versions = {"probe": PROBE_VERSION, "RM": SETS["RM"].version}
     credits = {row.name: row.cells for row in read_manifest(manifest, {})}
-    tables: dict[Table, list[dict[str, Any]]] = {
+    tables: dict[ResultTable, list[dict[str, Any]]] = {
         _CREDITED: [
             {**credits[d.name], **asdict(d.summary), "dataset": d.name, "family": d.family}
             for d in study.datasets

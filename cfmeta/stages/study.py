@@ -4,17 +4,15 @@ import logging
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+import pyarrow as pa
 
 from cfmeta.errors import InputError
 from cfmeta.runner.store import Store
-from cfmeta.stages.config import Config
-from cfmeta.stages.datasets import StudyDataset
-from cfmeta.stages.survey import Survey, survey
-from cfmeta.stages.tables import Table, read_table
-
-if TYPE_CHECKING:
-    import pandas as pd
+from cfmeta.stages.config.top_level import Config
+from cfmeta.stages.inputs.summary import StudyDataset
+from cfmeta.stages.inputs.survey import Survey, survey
+from cfmeta.stages.result_table import ResultTable, read_table
 
 log = logging.getLogger(__name__)
 
@@ -69,7 +67,6 @@ class Study:
                 "the tables and the report are unchanged"
             )
 
-    def read(self, table: Table) -> "pd.DataFrame":
+    def read(self, table: ResultTable) -> pa.Table:
         """A table of one of the stages that the caller `needs`."""
-        frame: pd.DataFrame = read_table(self.folder / table.file_name).to_pandas()
-        return frame
+        return read_table(self.folder / table.file_name)

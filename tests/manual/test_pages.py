@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from cfmeta.stages.config import load_config
+from cfmeta.stages.config.top_level import load_config
 from tests.manual.pages import PAGES, ROOT
 
 

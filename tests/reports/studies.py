@@ -12,14 +12,14 @@ from cfmeta.metalearning.ranks import order_by
 from cfmeta.metalearning.validation import HeldOutRankings
 from cfmeta.reports.parts import Results
 from cfmeta.runner.task import Outcome
-from cfmeta.stages import user_tables
-from cfmeta.stages.baselevel import BASELEVEL, RUNS
+from cfmeta.stages.baselevel.tables import BASELEVEL, RUNS
 from cfmeta.stages.datasets import DATASETS
-from cfmeta.stages.metadataset import MEAN_SCORES, METADATASET, METATARGETS
-from cfmeta.stages.metafeatures import METAFEATURE_RUNS
-from cfmeta.stages.metalearn_tables import Run, tables_of
-from cfmeta.stages.metalearn_task import task_result
-from cfmeta.stages.report import own_scores
+from cfmeta.stages.metadataset.tables import MEAN_SCORES, METADATASET, METATARGETS
+from cfmeta.stages.metafeatures.tables import METAFEATURE_RUNS
+from cfmeta.stages.metalearn.assembly import LearnerRun, tables_of
+from cfmeta.stages.metalearn.tasks import task_result
+from cfmeta.stages.report.assembly import own_scores
+from cfmeta.stages.user_level import tables as user_tables
 
 AWKWARD = ["../x", "<script>alert(1)</script>", "=1+1", "$a_b$", "50%", "Zoë", "推荐系统", "_a\nb"]
 MEASURES = {"ranking": ("NDCG@10", "AUC"), "rating": ("RMSE",)}
@@ -119,7 +119,7 @@ def with_metalevel(results, sets, noises, validations=("leave-one-family-out",))
             method = {"features": features, "learner": learner, "validation": validation}
             base = "KNN" if learner in noises else learner
             outcome = Outcome("ok", result=result)
-            runs.append(Run(labels | method, problem, base, {}, learner in noises, outcome))
+            runs.append(LearnerRun(labels | method, problem, base, {}, learner in noises, outcome))
     features = pd.concat(
         grid(set=[name], feature=names("user.count", size, AWKWARD), dataset=datasets)
         for name, size in sets.items()

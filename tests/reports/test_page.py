@@ -16,7 +16,7 @@ import pytest
 
 from cfmeta.reports.page import build_report
 from cfmeta.reports.parts import Results
-from cfmeta.stages.report import REPORT_VERSION
+from cfmeta.stages.report.stage import REPORT_VERSION
 from tests.reports import studies
 from tests.reports.studies import AWKWARD
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from cfmeta.datasets import catalogue
-from cfmeta.stages.config import load_config
+from cfmeta.stages.config.top_level import load_config
 from tests.commands import cfmeta, write_ratings
 
 ROOT = Path(__file__).parents[2]

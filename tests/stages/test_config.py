@@ -1,9 +1,9 @@
 import pytest
 
 from cfmeta.errors import InputError
-from cfmeta.stages.config import load_config
-from cfmeta.stages.sources import find_sources
-from cfmeta.stages.yaml_file import Document
+from cfmeta.stages.config.top_level import load_config
+from cfmeta.stages.config.yaml_file import Document
+from cfmeta.stages.inputs.sources import find_sources
 
 
 @pytest.fixture

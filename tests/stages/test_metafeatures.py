@@ -11,7 +11,7 @@ from cfmeta.evaluation.trial import evaluate
 from cfmeta.metafeatures.landmarkers import Landmarker, sample_dataset
 from cfmeta.runner.task import Outcome, Task
 from cfmeta.seeds import derive_seed
-from cfmeta.stages.landmarkers import mean_scores, summarise_runs
+from cfmeta.stages.metafeatures.assembly import mean_scores, summarise_runs
 from tests.commands import cfmeta, write_ratings
 
 CONFIG = """

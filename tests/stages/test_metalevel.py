@@ -8,14 +8,13 @@ import yaml
 
 from cfmeta.errors import InputError
 from cfmeta.selection.knowledge import shipped_tables
-from cfmeta.stages.config import load_config
-from cfmeta.stages.imported_tables import read_metafeatures, read_performance
-from cfmeta.stages.metadata import mean_over_folds
-from cfmeta.stages.metadataset import METADATASET_VERSION
-from cfmeta.stages.metalearn import MetalearnStage
-from cfmeta.stages.metalearn_section import LearnerEntry
-from cfmeta.stages.metalearn_task import METALEARN_VERSION
-from cfmeta.stages.pipeline import Pipeline
+from cfmeta.stages.config.metalearn import LearnerEntry
+from cfmeta.stages.config.top_level import load_config
+from cfmeta.stages.metadataset.imported_tables import read_metafeatures, read_performance
+from cfmeta.stages.metadataset.joining import mean_over_folds
+from cfmeta.stages.metadataset.stage import METADATASET_VERSION
+from cfmeta.stages.metalearn.stage import METALEARN_VERSION, MetalearnStage
+from cfmeta.stages.pipeline.run import Pipeline
 from cfmeta.stages.study import Study
 from tests.commands import cfmeta, write_ratings
 

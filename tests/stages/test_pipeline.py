@@ -6,8 +6,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from cfmeta.errors import InputError
-from cfmeta.stages.config import load_config
-from cfmeta.stages.outputs import Outputs
+from cfmeta.stages.config.top_level import load_config
+from cfmeta.stages.pipeline.receipts import Outputs
 from cfmeta.stages.study import Study
 from tests.commands import cfmeta, write_ratings
 

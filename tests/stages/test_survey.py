@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from cfmeta.datasets import catalogue
-from cfmeta.stages import survey
+from cfmeta.stages.inputs import survey
 from tests.commands import cfmeta, write_ratings
 
 CONFIG = """

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from cfmeta.stages.order import STAGES
+from cfmeta.stages.pipeline.order import STAGES
 
 DOCS = Path(__file__).parents[2] / "docs"
 

@@ -6,14 +6,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from cfmeta.stages import tables
-from cfmeta.stages.tables import Table
+from cfmeta.stages import result_table
+from cfmeta.stages.result_table import ResultTable
 
-TABLE = Table("t", {"name": "string", "number": "int64"}, {"value": "float64"})
+TABLE = ResultTable("t", {"name": "string", "number": "int64"}, {"value": "float64"})
 
 
 def test_rows_are_sorted_by_key_however_they_come(monkeypatch):
-    monkeypatch.setattr(tables, "_ROWS_AT_ONCE", 500)
+    monkeypatch.setattr(result_table, "_ROWS_AT_ONCE", 500)
     names, numbers = ["b", "é", "", "a", "B"], [*range(300), None]
     rows = pd.MultiIndex.from_product([names, numbers], names=list(TABLE.key)).to_frame(index=False)
     rows = rows.assign(value=np.arange(len(rows)) / 2).sample(frac=1, random_state=0)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cfmeta.stages.neighbours import NeighboursSection
+from cfmeta.stages.config.user_level import NeighboursSection
 from cfmeta.users.registry import GAMMAS, PREDICTORS, USERS_VERSION
 from tests.commands import cfmeta
 from tests.users.data import timed_dataset

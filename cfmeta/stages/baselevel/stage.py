@@ -1,0 +1,95 @@
+"""Planning the baselevel's trials."""
+
+import functools
+
+from cfmeta.algorithms.base import Size, SocialAlgorithm
+from cfmeta.algorithms.variants import Variant
+from cfmeta.errors import InputError, Skipped
+from cfmeta.evaluation.protocol import EVALUATION_VERSION, Protocol
+from cfmeta.runner.task import Task
+from cfmeta.stages.baselevel.tables import BASELEVEL, RUNS
+from cfmeta.stages.config.baselevel import BaselevelSection
+from cfmeta.stages.inputs.summary import StudyDataset
+from cfmeta.stages.stage import Finished, Stage
+from cfmeta.stages.study import Study
+
+_BYTES_PER_ROW = 150
+
+
+class BaselevelStage(Stage[BaselevelSection]):
+    name = "baselevel"
+    tables = (BASELEVEL, RUNS)
+    section_type = BaselevelSection
+    assembler = "cfmeta.stages.baselevel.assembly:assemble"
+
+    def check(self, study: Study) -> None:
+        method = self.section(study).split.method
+        unclear = [d.summary.time_problem for d in study.datasets if d.summary.time_problem]
+        if unclear and method in ("temporal", "leave-last-out"):
+            raise InputError(". ".join(unclear))
+        if method == "given" and not any(dataset.summary.has_test for dataset in study.datasets):
+            raise InputError("the `given` split needs datasets with a `test` file")
+
+    def plan(self, study: Study) -> list[Task]:
+        if not study.datasets:
+            raise Skipped("the config names no datasets")
+        return [task for dataset in study.datasets for task in plan_trials(study, dataset)]
+
+    def remarks(self, finished: Finished) -> list[str]:
+        notes = {
+            f"{task.labels['dataset']}: {note}": None
+            for task, outcome in finished
+            if task.labels["fold"] == 0
+            for note in outcome.result.get("notes", ())
+        }
+        return list(notes)
+
+
+def plan_trials(study: Study, dataset: StudyDataset) -> list[Task]:
+    """One task for each task, split, fold and algorithm of the baselevel section."""
+    summary = dataset.summary
+    size = Size(summary.users, summary.items, summary.interactions)
+    tasks = []
+    for protocol, variants in _protocols(study):
+        settings, split = protocol.model_dump(mode="json"), protocol.split_name
+        scored_users = min(size.users, protocol.ranking.max_test_users or size.users)
+        scores = scored_users * size.items if protocol.task == "ranking" else 0
+        for variant in variants:
+            costs = [candidate.cost(size) for candidate in variant.candidates]
+            is_social = isinstance(variant.candidates[0], SocialAlgorithm)
+            tasks += [
+                Task(
+                    labels={
+                        "stage": "baselevel",
+                        "dataset": dataset.name,
+                        "task": protocol.task,
+                        "algorithm": variant.name,
+                        "split": split,
+                        "fold": fold,
+                    },
+                    function="cfmeta.stages.baselevel.tasks:run_trial",
+                    known_as="cfmeta.stages.baselevel:run_trial",
+                    version=str(EVALUATION_VERSION),
+                    parameters={
+                        "algorithm": variant.definition,
+                        "protocol": settings,
+                        "fold": fold,
+                    },
+                    inputs={"dataset": dataset.input_with_ids if is_social else dataset.input},
+                    seconds=sum(cost.seconds + cost.seconds_per_score * scores for cost in costs),
+                    bytes=max(cost.bytes for cost in costs) + _BYTES_PER_ROW * size.rows,
+                    group=f"{summary.fingerprint} {split} {fold}",
+                )
+                for fold in range(protocol.fold_count)
+            ]
+    return tasks
+
+
+@functools.lru_cache(maxsize=1)
+def _protocols(study: Study) -> list[tuple[Protocol, list[Variant]]]:
+    section = BaselevelStage().section(study)
+    return [
+        (protocol, task.variants(study.seed))
+        for task in section.tasks
+        for protocol in task.protocol(section.split, study.seed).by_split()
+    ]

@@ -1,0 +1,1 @@
+"""Targets and features of the study's datasets and of imported ones."""

@@ -1,0 +1,121 @@
+"""Reading the tables that a config imports."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import get_args
+
+import numpy as np
+import pandas as pd
+
+from cfmeta.algorithms.base import TaskName
+from cfmeta.datasets.columns.ids import Coded
+from cfmeta.datasets.columns.numbers import read_numbers
+from cfmeta.datasets.formats.sources import blaming, open_table
+from cfmeta.datasets.options import ReadOptions
+from cfmeta.datasets.table import Column
+from cfmeta.errors import InputError
+from cfmeta.registry import unknown_name
+from cfmeta.runner.task import FAILURES, Status
+
+_USUAL_DESIGN = {"rating": "", "ranking": "AR"}
+_ADVICE_OF_FLAGS = re.compile(r"(set|choose one with) --[a-z]+( or --[a-z-]+)?$")
+_ADVICE = "save the table by itself as Parquet, or as UTF-8 CSV with decimal points"
+
+
+def read_performance(path: Path) -> pd.DataFrame:
+    """Each score's mean over folds, its dataset's family if stated, and whether a run failed."""
+    key = ["dataset", "task", "algorithm", "measure"]
+    rows = _read(path, key, optional=["design", "fold"], attributes=["family", "status"])
+    for column in ("task", "status"):
+        rows[column] = rows[column].str.lower()
+    _require(path, rows, "task", get_args(TaskName))
+    _require(path, rows, "status", ("", *get_args(Status)))
+    rows = rows.assign(
+        design=rows["design"].where(rows["design"] != "", rows["task"].map(_USUAL_DESIGN)),
+        failed=rows["status"].isin(FAILURES) | np.isinf(rows["value"]),
+    )
+    rows = rows[rows["failed"] | (rows["value"].notna() & (rows["status"] != "skipped"))]
+    if rows.empty:
+        raise InputError(f"{path}: no row has a value")
+    means = rows.groupby([*key, "design"], as_index=False).agg(
+        value=("value", "mean"), failed=("failed", "any"), family=("family", "max")
+    )
+    return means.assign(
+        value=means["value"].mask(means["failed"]), family=means["family"].replace("", None)
+    )
+
+
+def read_metafeatures(path: Path) -> pd.DataFrame:
+    rows = _read(path, ["dataset", "set", "feature"])
+    return rows.assign(value=rows["value"].mask(np.isinf(rows["value"])))
+
+
+def read_landmarkers(
+    path: Path, features: pd.DataFrame, name: str, scores: pd.DataFrame
+) -> pd.DataFrame:
+    """The set's features that are named `algorithm.measure`, as landmarkers of those scores."""
+    if name not in set(features["set"]):
+        raise InputError(f"{path}: {unknown_name('set', name, features['set'].unique())}")
+    named = scores[["task", "design", "algorithm", "measure"]].drop_duplicates()
+    named = named.assign(feature=named["algorithm"] + "." + named["measure"])
+    landmarkers = features[features["set"] == name].merge(named)
+    if landmarkers.empty and not named.empty:
+        raise InputError(
+            f"{path}: landmarkers are named like {named['feature'].iloc[0]!r}, "
+            f"and no feature of the set {name!r} is"
+        )
+    return landmarkers
+
+
+def _read(
+    path: Path, key: list[str], optional: Sequence[str] = (), attributes: Sequence[str] = ()
+) -> pd.DataFrame:
+    """The named columns as text, empty if absent, and `value`. `optional` ones extend the key."""
+    texts = [*key, *optional, *attributes]
+    with blaming(path), _without_flags():
+        columns = _columns(path, [*key, "value"], [*optional, *attributes])
+        values = columns.pop("value")
+        cells = {name: Coded.of(column) for name, column in columns.items()}
+        rows = pd.DataFrame({name: c.texts.take(c.codes).to_pandas() for name, c in cells.items()})
+        rows = rows.fillna("").reindex(columns=texts, fill_value="")
+        rows["value"], spelt = read_numbers(values, None), Coded.of(values)
+        is_wrong = np.isinf(rows["value"].to_numpy()) & ~spelt.matching(r"[-+]?inf(inity)?")
+        values.refuse(is_wrong, "{} is not a number")
+        is_filled = (rows[texts] != "").any(axis=1).to_numpy() | rows["value"].notna().to_numpy()
+        for name in key:
+            columns[name].refuse(is_filled & (rows[name] == "").to_numpy(), f"no {name}")
+        is_repeat = is_filled & rows.duplicated([*key, *optional]).to_numpy()
+        values.refuse(is_repeat, f"an earlier row has the same {', '.join(key)}")
+    return rows[is_filled]
+
+
+@contextmanager
+def _without_flags() -> Iterator[None]:
+    """The reader's advice names options of datasets, which imports do not have."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(_ADVICE_OF_FLAGS.sub(_ADVICE, str(error))) from None
+
+
+def _columns(path: Path, required: list[str], optional: list[str]) -> dict[str, Column]:
+    # The reader takes the first row that names `user` and `item` as the header.
+    table = open_table(path, ReadOptions(header=True, user="dataset", item="value"))
+    names = [name.strip().casefold() for name in table.names]
+    for name in (*required, *optional):
+        if names.count(name) > 1:
+            raise InputError(f"two columns are called {name!r}")
+        if name in required and name not in names:
+            raise InputError(f"no column {name!r} among {', '.join(table.names):.200}")
+    positions = {name: names.index(name) for name in (*required, *optional) if name in names}
+    loaded = table.columns(list(positions.values()))
+    return {name: loaded[position] for name, position in positions.items()}
+
+
+def _require(path: Path, rows: pd.DataFrame, column: str, allowed: Collection[str]) -> None:
+    for value in sorted(set(rows[column]).difference(allowed)):
+        # The nearest spelling would mislead: to `failed`, that is `skipped`.
+        known = ", ".join(filter(None, allowed))
+        raise InputError(f"{path}: unknown {column} {value!r}; use one of {known}")

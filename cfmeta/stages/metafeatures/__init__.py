@@ -1,0 +1,1 @@
+"""Describing each dataset by numbers."""

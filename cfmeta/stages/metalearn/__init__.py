@@ -1,0 +1,1 @@
+"""Every learner on every target and feature set, validated without leaks."""

@@ -1,0 +1,1 @@
+"""Running any stage: what is stale, computing it, and writing the files."""

@@ -1,0 +1,1 @@
+"""One page on whichever stages have results."""

@@ -1,0 +1,1 @@
+"""The stages `predictors`, `ensembles` and `neighbours`."""
