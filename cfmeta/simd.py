@@ -3,7 +3,6 @@
 LLVM will not vectorise a ten-factor loop well, so factor rows are padded with zeros to a
 multiple of `WIDTH` and handled as portable `<16 x float>` vectors. `load` gives such a
 vector; `+`, `-`, `*` and `/` work between vectors and with scalars; `total` sums one.
-Import these names directly, so that the kernel cache notices changes here.
 """
 
 import operator
@@ -176,6 +175,16 @@ def clamp(_: Any, value: Any, limit: Any) -> Any:
         return held
 
     return (value(value, types.float32), generate) if value in (_LANES, types.float32) else None
+
+
+@intrinsic
+def count_bits(_: Any, word: Any) -> Any:
+    """The number of ones in a 64-bit word."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
+
+    return types.int64(word), generate
 
 
 def _define_arithmetic(instruction: str, *operators: Callable[[Any, Any], Any]) -> None:

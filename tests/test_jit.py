@@ -1,7 +1,10 @@
 """The kernel cache across edits and upgrades."""
 
+import os
 import subprocess
 import sys
+
+import pytest
 
 KERNELS = """
 from cfmeta.jit import kernel
@@ -15,6 +18,7 @@ CALLEE = "from cfmeta.jit import kernel\n@kernel\ndef step():\n    return {}\n"
 PAIR = "from typing import NamedTuple\nclass Pair(NamedTuple):\n    a: int\n"
 
 
+@pytest.mark.slow
 def test_cached_kernels_follow_an_edited_callee_and_a_moved_class(tmp_path):
     def call(home):
         program = f"import kernels, {home}; print(kernels.first({home}.Pair(1)))"
@@ -28,3 +32,51 @@ def test_cached_kernels_follow_an_edited_callee_and_a_moved_class(tmp_path):
     assert call("new") == 11
     (tmp_path / "callee.py").write_text(CALLEE.format(20))
     assert call("new") == 21
+
+
+CONSTANT = """
+from cfmeta.jit import kernel
+from constants import STEP
+
+@kernel
+def shifted(value):
+    return value + STEP
+"""
+CALLS = "from shifting import shifted as f; print(f({}), sum(f.stats.cache_hits.values()))"
+
+
+@pytest.fixture
+def start(tmp_path):
+    """Starts a process that prints a kernel's result, and whether it came from the cache."""
+    (tmp_path / "shifting.py").write_text(CONSTANT)
+    (tmp_path / "constants.py").write_text("STEP = 1")
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    return lambda value: subprocess.Popen(
+        [sys.executable, "-B", "-c", CALLS.format(value)],
+        cwd=tmp_path,
+        env=environment,
+        stdout=subprocess.PIPE,
+        text=True,
+    )
+
+
+def printed(process):
+    return process.communicate()[0].strip()
+
+
+@pytest.mark.slow
+def test_an_edited_constant_and_damaged_files_compile_again(tmp_path, start):
+    assert printed(start(1)) == "2 0"
+    (tmp_path / "constants.py").write_text("STEP = 5")
+    assert printed(start(1)) == "6 0"
+    for pattern, damage in (("*.nbi", lambda _: b""), ("*.nbc", lambda data: data[::-1])):
+        for file in tmp_path.rglob(pattern):
+            file.write_bytes(damage(file.read_bytes()))
+        assert printed(start(1)) == "6 0"
+    assert printed(start(1)) == "6 1"
+
+
+@pytest.mark.slow
+def test_processes_may_compile_at_once(start):
+    assert [printed(each) for each in [start(1), start(0.5)]] == ["2 0", "1.5 0"]
+    assert [printed(each) for each in [start(1), start(0.5)]] == ["2 1", "1.5 1"]

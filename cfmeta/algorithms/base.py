@@ -45,6 +45,18 @@ class Model(ABC):
     def score_users(self, users: Codes) -> Floats32:
         """A new, C-ordered array of the given users' scores for every training item."""
 
+    def score_histories(self, histories: Interactions) -> Floats32:
+        """As `score_users`, for each user of `histories`, whose items have the training codes.
+
+        These users need not be training users, and their codes mean nothing to the model.
+        """
+        raise Skipped(f"{type(self).__name__} scores only the users that it was trained on")
+
+    @property
+    def thread_safe(self) -> bool:
+        """Whether several threads may ask for scores at once. A plug-in must say so."""
+        return _is_built_in(self)
+
     def score_pairs(self, users: Codes, items: Codes) -> Floats32:
         """The score of each pair. Override this where whole rows are wasteful."""
         scores = np.empty(len(users), np.float32)
@@ -93,6 +105,8 @@ class Algorithm(Settings, ABC):
     def fit(self, train: Interactions, seed: int) -> Model:
         """Learn from `train`, in which every user and item has a row. Leave it unchanged.
 
+        It also offers `events`, `links` and `cut`.
+
         Raises:
             Skipped: The algorithm does not apply to this data.
             Diverged: Training did not stay finite.
@@ -102,13 +116,11 @@ class Algorithm(Settings, ABC):
         """What one fit needs beyond the data itself."""
         return Cost(seconds=2e-7 * size.rows)
 
+    @property
+    def reads_links(self) -> bool:
+        """Whether results go stale when the links change. A plug-in might read them."""
+        return not _is_built_in(self)
 
-class SocialAlgorithm(Algorithm):
-    """An algorithm that also learns from the links between users."""
 
-    def fit(self, train: Interactions, seed: int) -> Model:
-        raise Skipped("the data has no social links between users with training rows")
-
-    @abstractmethod
-    def fit_linked(self, train: Interactions, links: Codes) -> Model:
-        """As `fit`, given at least one (source, target) row under the codes of `train`."""
+def _is_built_in(instance: object) -> bool:
+    return type(instance).__module__.startswith("cfmeta.algorithms.")

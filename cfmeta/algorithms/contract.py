@@ -10,7 +10,7 @@ from typing import ClassVar
 import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
 
-from cfmeta.algorithms.base import Algorithm, Model, Size, SocialAlgorithm
+from cfmeta.algorithms.base import Algorithm, Model, Size
 from cfmeta.algorithms.training import train_model
 from cfmeta.arrays import Array, Codes
 from cfmeta.datasets.interactions import Interactions
@@ -29,13 +29,8 @@ def _two_tastes() -> tuple[Interactions, Array, Array]:
     rated = random.random(loved.shape) < np.where(loved, 0.7, 0.45)
     users, items = np.nonzero(rated)
     ratings = np.where(loved[users, items], 4.0, 1.0) + random.integers(0, 3, len(users)) / 2
-    return Interactions.from_codes(users, items, ratings), rated, loved
-
-
-def _fitted(algorithm: Algorithm, train: Interactions) -> Model:
-    if isinstance(algorithm, SocialAlgorithm):
-        return train_model(algorithm, train, 1, _links(train.n_users)).model
-    return algorithm.fit(train, 1)
+    rows = Interactions.from_codes(users, items, ratings)
+    return replace(rows, links=_links(_USERS)), rated, loved
 
 
 def _links(n_users: int) -> Codes:
@@ -61,7 +56,7 @@ class AlgorithmContract:
         return ratings if self.algorithm.task == "rating" else ratings.take(ratings.values > 3)
 
     def _fit(self) -> Model:
-        return _fitted(self.algorithm, self._train())
+        return self.algorithm.fit(self._train(), 1)
 
     def test_scores_are_a_float32_block_without_infinities(self) -> None:
         scores = self._fit().score_users(_codes(5))
@@ -74,7 +69,7 @@ class AlgorithmContract:
     def test_the_same_seed_gives_the_same_scores(self) -> None:
         train = self._train()
         # The second fit may reuse shared work; the third may not.
-        fits = [_fitted(self.algorithm, rows) for rows in (train, train, self._train())]
+        fits = [self.algorithm.fit(rows, 1) for rows in (train, train, self._train())]
         for model in fits[1:]:
             assert_array_equal(
                 model.score_users(_codes(_USERS)), fits[0].score_users(_codes(_USERS))
@@ -102,14 +97,14 @@ class AlgorithmContract:
 
     def test_fitting_leaves_the_data_unchanged(self) -> None:
         train, untouched = self._train(), self._train()
-        _fitted(self.algorithm, train).score_users(_codes(_USERS))
+        self.algorithm.fit(train, 1).score_users(_codes(_USERS))
         for column in ("users", "items", "values"):
             assert_array_equal(getattr(train, column), getattr(untouched, column))
 
     def test_cold_users_and_items_change_nothing_and_raise_nothing(self) -> None:
         train = self._train()
         wider = replace(train, n_users=_USERS + 2, n_items=_ITEMS + 2)
-        trained = train_model(self.algorithm, wider, 1, _links(_USERS + 2))
+        trained = train_model(self.algorithm, wider, 1)
         scores = trained.score_users(_codes(_USERS + 2))
         assert_array_equal(scores[:_USERS, :_ITEMS], self._fit().score_users(_codes(_USERS)))
         assert not np.isinf(scores).any()
@@ -120,7 +115,7 @@ class AlgorithmContract:
             ratings = np.resize([0.0, -1.5, 2.0], len(users))
             train = Interactions.from_codes(np.array(users), np.array(items), ratings)
             try:
-                scores = _fitted(self.algorithm, train).score_users(_codes(train.n_users))
+                scores = self.algorithm.fit(train, 1).score_users(_codes(train.n_users))
             except Skipped:
                 continue
             assert scores.shape == (train.n_users, train.n_items)

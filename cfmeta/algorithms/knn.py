@@ -4,7 +4,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from cfmeta.algorithms.base import Algorithm, Cost, Model, Size
+from cfmeta.algorithms.base import Cost, Model, Size
+from cfmeta.algorithms.histories import HistoryRanker
 from cfmeta.algorithms.kernels.overlaps import nearest, overlap_cost, strongest
 from cfmeta.algorithms.kernels.sparse_rows import Addends, SparseRows
 from cfmeta.algorithms.models.product import ProductModel
@@ -15,7 +16,7 @@ from cfmeta.datasets.interactions import Interactions
 _LIST_STEP = 100
 
 
-class _KNN(Algorithm):
+class _KNN(HistoryRanker):
     neighbours: int = Field(100, ge=1)
     """How many of the most similar ones are kept."""
     similarity: Literal["cosine", "jaccard"] = "cosine"
@@ -57,7 +58,7 @@ class ItemKNN(_KNN):
     def fit(self, train: Interactions, seed: int) -> Model:
         lists = self._neighbour_lists(train, train.transposed, train)
         votes = lists.transposed() if self.chosen_by == "candidate" else lists
-        return ProductModel(SparseRows.ones(train), Addends.of(votes))
+        return ProductModel.of_votes(train, votes, self.weighting(train))
 
     def cost(self, size: Size) -> Cost:
         return overlap_cost(size.items, size.users, size.rows, self.neighbours + _LIST_STEP)
@@ -68,7 +69,7 @@ class UserKNN(_KNN):
 
     def fit(self, train: Interactions, seed: int) -> Model:
         lists = self._neighbour_lists(train, train, train.transposed)
-        return ProductModel(lists, Addends.of(SparseRows.ones(train)))
+        return ProductModel(lists, Addends.of(SparseRows.ones(train)), None)
 
     def cost(self, size: Size) -> Cost:
         kept = self.neighbours + _LIST_STEP

@@ -4,14 +4,14 @@ from typing import Literal
 
 from pydantic import Field
 
-from cfmeta.algorithms.base import Algorithm, Cost, Model, Size
+from cfmeta.algorithms.base import Cost, Model, Size
+from cfmeta.algorithms.histories import HistoryRanker
 from cfmeta.algorithms.kernels.overlaps import nearest, overlap_cost
-from cfmeta.algorithms.kernels.sparse_rows import Addends, SparseRows
 from cfmeta.algorithms.models.product import ProductModel
 from cfmeta.datasets.interactions import Interactions
 
 
-class RP3beta(Algorithm):
+class RP3beta(HistoryRanker):
     """Item i votes for j with Σ_u (n_i · n_u)^−α / n_j^β, over the users u who have both."""
 
     neighbours: int = Field(100, ge=1)
@@ -36,7 +36,7 @@ class RP3beta(Algorithm):
             item_weights=train.user_counts**-self.alpha,
         )
         votes = lists.transposed() if by_candidate else lists
-        return ProductModel(SparseRows.ones(train), Addends.of(votes))
+        return ProductModel.of_votes(train, votes, self.weighting(train))
 
     def cost(self, size: Size) -> Cost:
         return overlap_cost(size.items, size.users, size.rows, self.neighbours)

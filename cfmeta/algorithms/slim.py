@@ -3,16 +3,17 @@
 import numpy as np
 from pydantic import Field
 
-from cfmeta.algorithms.base import Algorithm, Cost, Model, Size
+from cfmeta.algorithms.base import Cost, Model, Size
+from cfmeta.algorithms.histories import HistoryRanker
 from cfmeta.algorithms.kernels.elastic_net import regress_all
 from cfmeta.algorithms.kernels.gram import item_gram
 from cfmeta.algorithms.kernels.overlaps import overlap_cost
-from cfmeta.algorithms.kernels.sparse_rows import Addends, SparseRows
+from cfmeta.algorithms.kernels.sparse_rows import SparseRows
 from cfmeta.algorithms.models.product import ProductModel
 from cfmeta.datasets.interactions import Interactions
 
 
-class SLIM(Algorithm):
+class SLIM(HistoryRanker):
     """Each item j minimises ½‖x_j − Xw‖² + ½λ‖w‖² + μ‖w‖₁, with w ≥ 0 and w_j = 0."""
 
     regularisation: float = Field(50.0, ge=0, le=1e9)
@@ -35,7 +36,7 @@ class SLIM(Algorithm):
         lengths[gram.members + 1] = np.diff(found.starts)
         codes = gram.members[found.codes]
         votes = SparseRows.of(np.cumsum(lengths), codes, found.values, train.n_items)
-        return ProductModel(SparseRows.ones(train), Addends.of(votes.transposed()), gram.note)
+        return ProductModel.of_votes(train, votes.transposed(), self.weighting(train), gram.note)
 
     def cost(self, size: Size) -> Cost:
         n = min(size.items, self.max_items)

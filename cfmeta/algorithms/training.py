@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cfmeta.algorithms.base import Algorithm, Model, SocialAlgorithm, check_codes, check_pairs
+from cfmeta.algorithms.base import Algorithm, Model, check_codes, check_pairs
 from cfmeta.algorithms.shared import charged_clock
 from cfmeta.arrays import Codes, Floats32
 from cfmeta.datasets.interactions import COLD, Interactions
@@ -52,15 +52,7 @@ class Trained:
         return scores.take(compact.item_codes, axis=1)
 
 
-def training_links(train: Interactions, links: Codes | None) -> Codes:
-    """The links between users who have rows, under the codes of `train.compact`."""
-    ends = np.empty((0, 2), np.int32) if links is None else train.compact.user_codes[links]
-    return np.asarray(ends[(ends != COLD).all(axis=1)])
-
-
-def train_model(
-    algorithm: Algorithm, train: Interactions, seed: int = 0, links: Codes | None = None
-) -> Trained:
+def train_model(algorithm: Algorithm, train: Interactions, seed: int = 0) -> Trained:
     """Fit on renumbered rows, since even an empty row would betray a test-only user or item."""
     if algorithm.task == "rating" and train.feedback != "explicit":
         raise Skipped(f"a rating predictor needs ratings, and the feedback is {train.feedback}")
@@ -68,8 +60,5 @@ def train_model(
         raise Skipped("there are no training rows")
     rows = train.compact.rows
     start = charged_clock()
-    if isinstance(algorithm, SocialAlgorithm) and len(kept := training_links(train, links)):
-        model = algorithm.fit_linked(rows, kept)
-    else:
-        model = algorithm.fit(rows, seed)
+    model = algorithm.fit(rows, seed)
     return Trained(model, train, charged_clock() - start)

@@ -21,6 +21,9 @@ class _ItemScores(Model):
     def score_users(self, users: Codes) -> Floats32:
         return np.tile(self.scores, (len(users), 1))
 
+    def score_histories(self, histories: Interactions) -> Floats32:
+        return np.tile(self.scores, (histories.n_users, 1))
+
     def score_pairs(self, users: Codes, items: Codes) -> Floats32:
         return self.scores[items]
 

@@ -1,7 +1,7 @@
 """A dataset: its rows, and the ids behind their codes."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -77,7 +77,7 @@ class Dataset:
     @cached_property
     def interactions(self) -> Interactions:
         """The events with repeated pairs merged. The test file is not among them."""
-        return self.events.merged()
+        return replace(self.events, links=self.links).merged()
 
     @cached_property
     def fingerprint(self) -> str:

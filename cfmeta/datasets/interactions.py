@@ -1,8 +1,8 @@
 """Who interacted with what, as integer codes."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
 import numpy as np
 
@@ -29,6 +29,10 @@ class Rows:
     """Seconds since 1970, or any number that orders the rows."""
     scale: tuple[float, float] | None = field(default=None, kw_only=True)
     """The ends of the whole dataset's rating scale, which these rows need not reach."""
+    links: Codes | None = None
+    """Social links between the users, as (source, target) rows."""
+    until: float | None = None
+    """The moment at which the rows were cut off, if they were; read `cut`."""
 
     def __len__(self) -> int:
         return len(self.users)
@@ -42,6 +46,20 @@ class Rows:
             values=self.values[rows],
             times=None if self.times is None else self.times[rows],
         )
+
+    @cached_property
+    def cut(self) -> float | None:
+        """The present: the start of the period to predict, or else the latest time, if any."""
+        if self.until is not None or self.times is None or not len(self):
+            return self.until
+        return float(self.times.max())
+
+    def of_users(self, users: Array) -> Self:
+        """The rows of some users, who get the codes 0, 1, … in the order given. The cut stays."""
+        counts = self.user_counts[users]
+        rows = self.take(_spans(self.user_starts[users], counts))
+        codes = np.repeat(np.arange(len(users), dtype=np.int32), counts)
+        return replace(rows, users=codes, n_users=len(users), links=None, until=self.cut)
 
     @cached_property
     def user_counts(self) -> Indices:
@@ -65,23 +83,63 @@ class Rows:
 class Events(Rows):
     """Rows as they happened: a pair may repeat, in order of time, else of the file."""
 
+    def before(self, moment: float) -> Self:
+        """The earlier events, with `moment` as their cut."""
+        if self.times is None:
+            raise ValueError("these events have no times")
+        return replace(self.take(self.times < moment), until=moment)
+
     def merged(self) -> "Interactions":
         """One row a pair, with its last time: the later rating, or the sum of the counts."""
         is_last = np.ones(len(self), np.bool_)
         is_last[:-1] = (self.users[1:] != self.users[:-1]) | (self.items[1:] != self.items[:-1])
-        last = self if is_last.all() else self.take(is_last)
-        values = last.values
-        if last is not self and self.feedback in ("counts", "log"):
-            values = np.add.reduceat(self.values, np.flatnonzero(np.roll(is_last, 1)))
-        shape = self.n_users, self.n_items
-        return Interactions(
-            last.users, last.items, values, *shape, self.feedback, last.times, scale=self.scale
-        )
+        if is_last.all():
+            return Interactions(**_columns(self))
+        last, starts = self.take(is_last), np.append(0, np.flatnonzero(is_last) + 1)
+        if self.feedback in ("counts", "log"):
+            last = replace(last, values=np.add.reduceat(self.values, starts[:-1]))
+        origins = _Origins(np.arange(len(last), dtype=np.int32), starts, self.values, self.times)
+        return Interactions(**_columns(last), origins=origins)
+
+
+class _Origins(NamedTuple):
+    """Row `r` merges the events from `starts[pairs[r]]` up to `starts[pairs[r] + 1]`."""
+
+    pairs: Codes
+    starts: Indices
+    values: Floats
+    times: Floats | None
 
 
 @dataclass(frozen=True, eq=False)
 class Interactions(Rows):
     """At most one row for each pair of user and item."""
+
+    origins: _Origins | None = None
+    """None if each row is one event; read `events`."""
+
+    def take(self, rows: Array) -> Self:
+        taken = super().take(rows)
+        if self.origins is None:
+            return taken
+        return replace(taken, origins=self.origins._replace(pairs=self.origins.pairs[rows]))
+
+    @cached_property
+    def events(self) -> Events:
+        """The events behind exactly these pairs, under the same codes."""
+        events = Events(**_columns(self))
+        if self.origins is None:
+            return events
+        pairs, starts, values, times = self.origins
+        counts = starts[pairs + 1] - starts[pairs]
+        rows = _spans(starts[pairs], counts)
+        return replace(
+            events,
+            users=self.users.repeat(counts),
+            items=self.items.repeat(counts),
+            values=values[rows],
+            times=None if times is None or self.times is None else times[rows],
+        )
 
     @classmethod
     def from_codes(
@@ -119,15 +177,23 @@ class Interactions(Rows):
         """The same rows with users and items exchanged, for the mirror image of a method."""
         rows = self.take(self.item_order)
         return replace(
-            rows, users=rows.items, items=rows.users, n_users=self.n_items, n_items=self.n_users
+            rows,
+            users=rows.items,
+            items=rows.users,
+            n_users=self.n_items,
+            n_items=self.n_users,
+            links=None,
         )
 
     @cached_property
     def compact(self) -> "Compacted":
         """The same rows renumbered, in the same order, so that every code has a row."""
         user_codes, item_codes = _renumber(self.user_counts), _renumber(self.item_counts)
+        ends = np.empty((0, 2), np.int32) if self.links is None else user_codes[self.links]
+        links = ends[(ends != COLD).all(axis=1)]
         rows = replace(
             self,
+            links=links if len(links) else None,
             users=user_codes[self.users],
             items=item_codes[self.items],
             n_users=int(np.count_nonzero(self.user_counts)),
@@ -151,3 +217,13 @@ class Compacted:
 
 def _renumber(counts: Indices) -> Codes:
     return np.where(counts > 0, np.cumsum(counts > 0) - 1, COLD).astype(np.int32)
+
+
+def _spans(starts: Indices, counts: Indices) -> Indices:
+    """The positions of `counts[k]` rows from each `starts[k]` on."""
+    shifts: Indices = np.repeat(starts - (np.cumsum(counts) - counts), counts)
+    return shifts + np.arange(len(shifts))
+
+
+def _columns(rows: Rows) -> dict[str, Any]:
+    return {each.name: getattr(rows, each.name) for each in fields(Rows)}

@@ -8,7 +8,7 @@ from cfmeta.arrays import Codes, Indices
 from cfmeta.evaluation.order import Order, fill_keys, place_targets
 from cfmeta.evaluation.scorer import Scorer
 from cfmeta.jit import kernel
-from cfmeta.splitmix import STEP, mix
+from cfmeta.jit.splitmix import STEP, mix
 
 
 def place_in_lists(

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from cfmeta.arrays import Array, Codes, Floats, Indices, Mask
+from cfmeta.arrays import Array, Floats, Indices, Mask
 from cfmeta.datasets.dataset import Dataset
 from cfmeta.datasets.interactions import Events, Interactions, Rows
 from cfmeta.errors import Skipped
@@ -25,35 +25,28 @@ class Fold:
     """The test pairs that were left out because they are in training too."""
     seen_again: bool = False
     """Whether a pair may be on both sides. If so, a user's training items are candidates."""
-    history: Events | None = None
-    """The events that `train` merges, if they were cut before merging."""
-    links: Codes | None = None
-    """The dataset's social links."""
 
 
 def make_fold(dataset: Dataset, split: Split, index: int, seed: int) -> Fold:
     """Fold number `index`, from 0. Raises `Skipped` if the data cannot support the split."""
-    return replace(_cut(dataset, split, index, seed), links=dataset.links)
-
-
-def _cut(dataset: Dataset, split: Split, index: int, seed: int) -> Fold:
     if not 0 <= index < split.fold_count:
         raise IndexError(f"fold {index} is not among the split's {split.fold_count}")
+    events = replace(dataset.events, links=dataset.links)
     if split.method == "given":
         if dataset.test is None:
             raise Skipped("the split 'given' needs a dataset with a test file")
-        return _merge_sides(dataset.events, dataset.test, split)
+        return _merge_sides(events, dataset.test, split)
     if split.method in _BY_TIME:
         dataset.require_times()
-        return _cut_by_time(dataset.events, split, index, seed)
+        return _cut_by_time(events, split, index, seed)
     return _cut_at_random(dataset.interactions, split, index, seed)
 
 
 def validation_fold(fold: Fold, split: Split, seed: int) -> Fold:
     """The same kind of split, of a fold's training rows alone. `given` becomes a holdout."""
-    if split.method in _BY_TIME and fold.history is not None:
-        return replace(_cut_by_time(fold.history, split, 0, seed), links=fold.links)
-    return replace(_cut_at_random(fold.train, split, 0, seed), links=fold.links)
+    if split.method in _BY_TIME and fold.train.times is not None:
+        return _cut_by_time(fold.train.events, split, 0, seed)
+    return _cut_at_random(fold.train, split, 0, seed)
 
 
 def uniform_sizes(item_counts: Indices, split: Split) -> tuple[int, int]:
@@ -99,9 +92,9 @@ def _cut_by_time(events: Events, split: Split, repeat: int, seed: int) -> Fold:
     if events.times is None:
         raise Skipped("a time-based split needs timestamps")
     if split.method == "temporal":
-        is_test = events.times >= _cut_time(events.times, split.test_share)
-    else:
-        is_test = _last_of_each_user(events, events.times, derive_seed(seed, "split", repeat))
+        cut = _cut_time(events.times, split.test_share)
+        return _merge_sides(events.before(cut), events.take(events.times >= cut), split)
+    is_test = _last_of_each_user(events, events.times, derive_seed(seed, "split", repeat))
     return _merge_sides(events.take(~is_test), events.take(is_test), split)
 
 
@@ -135,9 +128,9 @@ def _is_users_highest(users: Array, values: Array) -> Mask:
 def _merge_sides(history: Events, later: Events, split: Split) -> Fold:
     train, test = history.merged(), later.merged()
     if split.seen_again == "allow":
-        return _checked(Fold(train, test, 0, seen_again=True, history=history))
+        return _checked(Fold(train, test, 0, seen_again=True))
     seen = np.isin(_pair_keys(test), _pair_keys(train), assume_unique=True, kind="sort")
-    return _checked(Fold(train, test.take(~seen), int(seen.sum()), history=history))
+    return _checked(Fold(train, test.take(~seen), int(seen.sum())))
 
 
 def _pair_keys(rows: Rows) -> Indices:

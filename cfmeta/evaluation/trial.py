@@ -1,17 +1,16 @@
 """One algorithm on one fold: tune, fit, score, measure."""
 
-import weakref
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from cfmeta.algorithms.base import Algorithm
-from cfmeta.algorithms.shared import charged_clock
+from cfmeta.algorithms.shared import charged_clock, latest
 from cfmeta.algorithms.training import Trained, train_model
 from cfmeta.datasets.dataset import Dataset
 from cfmeta.errors import Diverged, InputError, Skipped
 from cfmeta.evaluation.judge import Judge
 from cfmeta.evaluation.measures.base import Measured
-from cfmeta.evaluation.protocol import Protocol, Split
+from cfmeta.evaluation.protocol import Protocol
 from cfmeta.evaluation.splits import Fold, make_fold, validation_fold
 from cfmeta.jit import working_clock
 from cfmeta.seeds import derive_seed
@@ -75,46 +74,37 @@ def evaluate_with(
 def fit(judge: Judge, algorithm: Algorithm, fold: int = 0) -> Trained:
     """The very model that `evaluate` judges on this fold."""
     seed = derive_seed(judge.protocol.seed, "fit", fold, type(algorithm).__name__)
-    return train_model(algorithm, judge.training_rows(algorithm), seed, judge.fold.links)
-
-
-@dataclass(eq=False)
-class _Latest:
-    key: tuple[Split, int, int]
-    fold: Fold
-    judges: dict[Protocol, Judge] = field(default_factory=dict)
-
-
-_latest: weakref.WeakKeyDictionary[Dataset, _Latest] = weakref.WeakKeyDictionary()
-_validation_judges: weakref.WeakKeyDictionary[Judge, dict[int, Judge]] = weakref.WeakKeyDictionary()
+    return train_model(algorithm, judge.training_rows(algorithm), seed)
 
 
 def judge_for(dataset: Dataset, protocol: Protocol, fold: int = 0) -> Judge:
     """The judge of a dataset's fold. The latest fold is kept for as long as the dataset lives."""
     if protocol.by_split() != [protocol]:
         raise InputError("U1R and UAR need the uniform split; use the protocols of by_split()")
-    key = (protocol.split, protocol.seed, fold)
-    if dataset not in _latest or _latest[dataset].key != key:
-        _latest.pop(dataset, None)  # Frees the last fold's shared work first.
-        _latest[dataset] = _Latest(key, make_fold(dataset, protocol.split, fold, protocol.seed))
-    latest = _latest[dataset]
-    if protocol not in latest.judges:
-        seed = derive_seed(protocol.seed, "designs", fold)
-        latest.judges[protocol] = Judge(latest.fold, protocol, seed)
-    return latest.judges[protocol]
+    split, seed = protocol.split, protocol.seed
+
+    def cut() -> tuple[Fold, dict[Protocol, Judge]]:
+        return make_fold(dataset, split, fold, seed), {}
+
+    rows, judges = latest(dataset, "fold", (split, seed, fold), cut)
+    if protocol not in judges:
+        judges.setdefault(protocol, Judge(rows, protocol, derive_seed(seed, "designs", fold)))
+    return judges[protocol]
 
 
 def validation_judge(judge: Judge, fold: int = 0) -> Judge:
     """A judge of the same kind whose rows are all among `judge`'s training rows."""
-    known = _validation_judges.setdefault(judge, {})
-    if fold not in known:
-        protocol = judge.protocol
-        seed = derive_seed(protocol.seed, "validation", fold)
-        try:
-            known[fold] = Judge(validation_fold(judge.fold, protocol.split, seed), protocol, seed)
-        except Skipped as reason:
-            raise Skipped(f"the training rows cannot be split for validation: {reason}") from None
-    return known[fold]
+    protocol = judge.protocol
+    seed = derive_seed(protocol.seed, "validation", fold)
+    try:
+        return latest(
+            judge,
+            "validation",
+            fold,
+            lambda: Judge(validation_fold(judge.fold, protocol.split, seed), protocol, seed),
+        )
+    except Skipped as reason:
+        raise Skipped(f"the training rows cannot be split for validation: {reason}") from None
 
 
 def _tune(judge: Judge, candidates: list[Algorithm], fold: int) -> tuple[int, float]:

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -39,7 +40,7 @@ def top_lists(
     rows = dataset.interactions
     if algorithm.task == "ranking" and (note := describe_positives(rows, positives)):
         log.info("%s", note)
-    trained = _train(algorithm, training_rows(algorithm, rows, positives), seed, dataset.links)
+    trained = _train(algorithm, training_rows(algorithm, rows, positives), seed)
     parts = []
     for first in range(0, rows.n_users, _USERS_AT_ONCE):
         on_progress(first / rows.n_users)
@@ -68,11 +69,11 @@ def rate_pairs(
     user_codes, item_codes = _codes(users, dataset.user_ids), _codes(items, dataset.item_ids)
     # One spare code on each side stands for every unknown id.
     shape = (rows.n_users + 1, rows.n_items + 1)
-    train = Interactions(rows.users, rows.items, rows.values, *shape, rows.feedback, rows.times)
+    train = replace(rows, n_users=shape[0], n_items=shape[1])
     keys = np.ravel_multi_index((user_codes, item_codes), shape)
     distinct, places = np.unique(keys, return_inverse=True)
     asked = Interactions.from_codes(*np.unravel_index(distinct, shape), shape=shape)
-    ratings = predict_ratings(_train(algorithm, train, seed, dataset.links), asked).clipped
+    ratings = predict_ratings(_train(algorithm, train, seed), asked).clipped
     known = (user_codes < rows.n_users) & (item_codes < rows.n_items)
     if not known.all():
         log.warning("%d of %d pairs have an unknown user or item", (~known).sum(), len(known))
@@ -80,8 +81,8 @@ def rate_pairs(
     return pa.table({"user": users, "item": items, "rating": rounded, "known": known})
 
 
-def _train(algorithm: Algorithm, rows: Interactions, seed: int, links: Codes | None) -> Trained:
-    trained = train_model(algorithm, rows, seed, links)
+def _train(algorithm: Algorithm, rows: Interactions, seed: int) -> Trained:
+    trained = train_model(algorithm, rows, seed)
     if trained.model.note:
         log.info("%s", trained.model.note)
     return trained

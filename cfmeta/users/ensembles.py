@@ -13,6 +13,7 @@ import numpy as np
 from scipy.stats import wilcoxon
 
 from cfmeta.algorithms.base import Algorithm
+from cfmeta.algorithms.shared import latest
 from cfmeta.algorithms.training import Trained
 from cfmeta.arrays import Floats
 from cfmeta.datasets.dataset import Dataset
@@ -25,7 +26,6 @@ from cfmeta.users.correlation import pearson
 from cfmeta.users.dynamic import Rule, choose_rule, shares
 from cfmeta.users.evidence import evidence_of
 from cfmeta.users.learnt import learn_weights
-from cfmeta.users.memo import latest
 from cfmeta.users.mixing import Mixer, Results
 from cfmeta.users.registry import PREDICTORS, TRAINING_PERFORMANCE
 from cfmeta.users.regression import features

@@ -1,7 +1,7 @@
 """What predictors may look at: a fold's training side, and nothing else."""
 
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar, cast
 
@@ -10,10 +10,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from cfmeta.algorithms.social import friendships
-from cfmeta.algorithms.training import training_links
-from cfmeta.arrays import Array, Codes, Floats, Indices
+from cfmeta.arrays import Array, Floats, Indices
 from cfmeta.datasets.dataset import Dataset
-from cfmeta.datasets.interactions import Events, Interactions
+from cfmeta.datasets.interactions import Interactions
 from cfmeta.errors import Skipped
 from cfmeta.evaluation.splits import Fold
 from cfmeta.users.registry import PREDICTORS
@@ -29,9 +28,6 @@ class Evidence:
     """Training rows, with the events and links behind them, under the dataset's codes."""
 
     train: Interactions
-    events: Events | None = None
-    """May hold other pairs than those of `train`; these are never looked at."""
-    links: Codes | None = None
     seed: int = 0
     time_problem: str | None = None
     most_items: int | None = None
@@ -93,21 +89,16 @@ class Evidence:
     def event_rows(self) -> tuple[Indices, Floats | None]:
         """For each training event, the position of its row, and its time if it has one."""
         train = self.train
-        events = train if self.events is None else self.events
+        events = train.events
         own, wanted = (
             rows.users.astype(np.int64) * rows.n_items + rows.items for rows in (train, events)
         )
-        places = np.searchsorted(own, wanted).clip(max=len(own) - 1)
-        kept = own[places] == wanted
-        return places[kept], None if events.times is None else events.times[kept]
+        return np.searchsorted(own, wanted), None if self.time_problem else events.times
 
     @cached_property
     def adjacency(self) -> csr_array:
         """Who is linked to whom, in either direction, among the users of `rows`."""
-        links = training_links(self.train, self.links)
-        if not len(links):
-            raise Skipped("the data has no social links between users with training rows")
-        return friendships(links, self.rows.n_users)
+        return friendships(self.rows)
 
     @cached_property
     def graph(self) -> nx.Graph:
@@ -152,8 +143,4 @@ def evidence_of(
     most_items: int | None = None,
 ) -> Evidence:
     """The training side of a fold of the dataset."""
-    # A cut by time may leave a pair on both sides, so only the fold knows its events.
-    events = dataset.events if fold.history is None else fold.history
-    if dataset.time_problem:
-        events = replace(events, times=None)
-    return Evidence(fold.train, events, fold.links, seed, dataset.time_problem, most_items, sample)
+    return Evidence(fold.train, seed, dataset.time_problem, most_items, sample)

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from cfmeta.algorithms.shared import latest
 from cfmeta.arrays import Codes, Floats, Indices, Mask
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.errors import Skipped
@@ -14,7 +15,6 @@ from cfmeta.evaluation.measures.base import Measured
 from cfmeta.evaluation.splits import Fold
 from cfmeta.evaluation.trial import validation_judge
 from cfmeta.seeds import derive_seed
-from cfmeta.users.memo import latest
 
 # A judge keeps its validation folds, and the work that models share on them, for the next task.
 # On more rows than this, three levels of those would not fit in memory.

@@ -4,6 +4,7 @@ After raising a version, pin the new scores with `python -m tests.algorithms.tes
 """
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +23,7 @@ def pin(name):
     """A few scores of the default configuration, and the spread of them all."""
     train = random_ratings(seed=5, users=150, items=90, density=0.2)
     links = np.argwhere(np.random.default_rng(5).random((150, 150)) < 0.03)
-    trained = train_model(BUILTIN[name](**SHORTENED.get(name, {})), train, seed=7, links=links)
+    trained = train_model(BUILTIN[name](**SHORTENED.get(name, {})), replace(train, links=links), 7)
     scores = np.nan_to_num(trained.score_users(np.arange(train.n_users, dtype=np.int32)))
     numbers = [*scores[[0, 40, 80, 120], [1, 5, 9, 30]], scores.mean(), scores.std()]
     return {"version": BUILTIN[name].version, "scores": [float(f"{x:.6g}") for x in numbers]}

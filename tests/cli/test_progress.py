@@ -13,7 +13,7 @@ from cfmeta.runner.task import Task
 def use_a_kernel():
     import numpy as np
 
-    from cfmeta.splitmix import random_bits
+    from cfmeta.jit.splitmix import random_bits
 
     return {"bits": str(random_bits(np.uint64(1)))}
 
@@ -28,7 +28,10 @@ def test_a_workers_compiling_is_logged_here_and_happens_once(tmp_path, monkeypat
         with open_pool(Execution(jobs=1)) as pool:
             [(_, outcome)] = pool.run([Task({}, "tests.cli.test_progress:use_a_kernel", "")])
         assert outcome.status == "ok"
-    assert heard == ["compiling cfmeta.splitmix.random_bits", "compiling cfmeta.splitmix.mix_array"]
+    assert heard == [
+        "compiling cfmeta.jit.splitmix.random_bits",
+        "compiling cfmeta.jit.splitmix.mix_array",
+    ]
 
 
 def test_the_user_is_told_once_however_many_kernels_compile(tmp_path):

@@ -48,8 +48,9 @@ def test_algorithms_share_the_training_object_and_seeds_follow_the_fold():
 
 
 def test_the_cached_fold_goes_with_its_dataset():
+    algorithms = [Random(), MostPopular()]  # First, since pydantic may copy the caller's locals.
     dataset = Dataset.from_interactions(ROWS)
-    evaluate(dataset, [Random(), MostPopular()], RANKING, 0)
+    evaluate(dataset, algorithms, RANKING, 0)
     train = weakref.ref(judge_for(dataset, RANKING, 0).training_rows(Random()))
     del dataset
     gc.collect()

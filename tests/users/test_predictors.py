@@ -112,7 +112,7 @@ def test_log_predictors_match_their_dense_definitions():
                 "average_count": own.sum() / own.any(axis=1).sum(),
             }
         )
-    assert_same(Evidence(dataset.interactions, events), expected)
+    assert_same(Evidence(dataset.interactions), expected)
 
 
 @pytest.mark.parametrize("density", [0.02, 0.1])
@@ -134,15 +134,15 @@ def test_social_predictors_match_networkx(density):
     if density > 0.05:
         columns["clustering"] = nx.clustering(graph)
     expected = [{name: column[user] for name, column in columns.items()} for user in graph]
-    assert_same(Evidence(rows, links=pairs), expected)
+    assert_same(Evidence(replace(rows, links=pairs)), expected)
 
 
 def test_sampled_items_and_sources_estimate_the_exact_values(monkeypatch):
     rows = ratings(users=300, items=300, density=0.15)
     names, pairs = ["IRItem", "RatItem", "betweenness"], links(rows.n_users, density=0.01)
-    exact, _ = Evidence(rows, links=pairs).predict(names)
+    exact, _ = Evidence(replace(rows, links=pairs)).predict(names)
     monkeypatch.setattr(social, "_MOST_LINK_VISITS", 1)
-    sampled, _ = Evidence(rows, links=pairs, most_items=128).predict(names)
+    sampled, _ = Evidence(replace(rows, links=pairs), most_items=128).predict(names)
     for name in names:
         assert 0.95 < np.corrcoef(exact[name], sampled[name])[0, 1] < 1 - 1e-12
         assert sampled[name].mean() == pytest.approx(exact[name].mean(), rel=0.1)
@@ -173,7 +173,7 @@ def test_no_predictor_changes_with_the_test_rows(feedback, method):
         2 * events.users, 2 * events.items, events.values, *shape, feedback, events.times
     )
     wider = np.vstack((2 * dataset.links, [[0, 1], [1, 4]]))
-    others, reasons = Evidence(alone.merged(), alone, wider).predict(PREDICTORS)
+    others, reasons = Evidence(replace(alone.merged(), links=wider)).predict(PREDICTORS)
     assert reasons == skipped
     for name, column in values.items():
         assert_array_equal(others[name][::2], column, err_msg=name)

@@ -30,7 +30,7 @@ def test_scores_match_a_walk_of_the_graph(algorithm, feedback):
         expected[user, owned[list(hops)].sum(axis=0) < algorithm.contributors] = np.nan
     # Odd codes are users without rows, whose links must bridge nothing.
     wider = replace(rows, users=2 * rows.users, n_users=2 * rows.n_users)
-    trained = train_model(algorithm, wider, links=np.vstack((2 * pairs, [[0, 1], [1, 2]])))
+    trained = train_model(algorithm, replace(wider, links=np.vstack((2 * pairs, [[0, 1], [1, 2]]))))
     scores = trained.score_users(np.arange(wider.n_users, dtype=np.int32))
     assert_allclose(scores[::2], expected, rtol=1e-5)
     assert np.isnan(scores[1::2]).all()

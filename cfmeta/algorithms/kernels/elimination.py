@@ -10,8 +10,8 @@ import numpy as np
 
 from cfmeta.algorithms.kernels.sparse_rows import SparseRows
 from cfmeta.arrays import Array, Floats32, Indices, Unsigned
-from cfmeta.bits import count_bits
 from cfmeta.jit import kernel
+from cfmeta.simd import count_bits
 
 # A row is eliminated alone while it touches at most this share of the remaining rows.
 _SPARSE_SHARE = 0.25

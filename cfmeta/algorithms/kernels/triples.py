@@ -13,7 +13,7 @@ import numpy as np
 from cfmeta.arrays import Indices, Unsigned
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.jit import kernel
-from cfmeta.splitmix import random_bits
+from cfmeta.jit.splitmix import random_bits
 
 Sampling = Literal["uniform", "popularity"]
 

@@ -1,14 +1,20 @@
 """The model behind every algorithm that scores by a sparse product."""
 
-from dataclasses import dataclass
-from typing import final
+from dataclasses import dataclass, replace
+from typing import Protocol, final
 
 import numpy as np
 
 from cfmeta.algorithms.base import Model
 from cfmeta.algorithms.kernels.sparse_rows import Addends, SparseRows, add_row
 from cfmeta.arrays import Codes, Floats32, Indices, Unsigned
+from cfmeta.datasets.interactions import Interactions
 from cfmeta.jit import kernel
+
+
+class FoldIn(Protocol):
+    def rows(self, histories: Interactions) -> SparseRows:
+        """What stands for `left`, for any histories."""
 
 
 @final
@@ -21,8 +27,23 @@ class ProductModel(Model):
     """
 
     left: SparseRows
+    """The training users' rows."""
     right: Addends
+    fold_in: FoldIn | None
     note: str = ""
+
+    @staticmethod
+    def of_votes(
+        train: Interactions, votes: SparseRows, weighting: FoldIn, note: str = ""
+    ) -> "ProductModel":
+        """Each item of a history adds its row of `votes`."""
+        return ProductModel(weighting.rows(train), Addends.of(votes), weighting, note)
+
+    def score_histories(self, histories: Interactions) -> Floats32:
+        if self.fold_in is None:
+            return super().score_histories(histories)
+        users = np.arange(histories.n_users, dtype=np.int32)
+        return replace(self, left=self.fold_in.rows(histories)).score_users(users)
 
     def score_users(self, users: Codes) -> Floats32:
         scores = np.empty((len(users), self.right.rows.width), np.float32)

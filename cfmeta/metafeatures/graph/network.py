@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from cfmeta.arrays import Floats, Indices, Unsigned
+from cfmeta.jit.splitmix import STEP, mix_array
 from cfmeta.metafeatures.profiles import RatingMatrix
-from cfmeta.splitmix import STEP, mix_array
 
 Hashes = NDArray[np.uint64]
 

@@ -9,12 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from cfmeta.arrays import Codes, Floats, Indices, Mask, Unsigned
-from cfmeta.bits import count_bits
 from cfmeta.jit import kernel
 from cfmeta.metafeatures.graph.network import Hashes, Network
 from cfmeta.metafeatures.graph.pair_sums import PairSums
 from cfmeta.metafeatures.profiles import ratio
-from cfmeta.simd import padded_zeros, prefetch
+from cfmeta.simd import count_bits, padded_zeros, prefetch
 
 MOST_SOURCES = 2048
 """Distances are exact in a component with no more users than this, and no more items."""

@@ -2,7 +2,7 @@
 
 import functools
 
-from cfmeta.algorithms.base import Size, SocialAlgorithm
+from cfmeta.algorithms.base import Size
 from cfmeta.algorithms.variants import Variant
 from cfmeta.errors import InputError, Skipped
 from cfmeta.evaluation.protocol import EVALUATION_VERSION, Protocol
@@ -56,7 +56,7 @@ def plan_trials(study: Study, dataset: StudyDataset) -> list[Task]:
         scores = scored_users * size.items if protocol.task == "ranking" else 0
         for variant in variants:
             costs = [candidate.cost(size) for candidate in variant.candidates]
-            is_social = isinstance(variant.candidates[0], SocialAlgorithm)
+            is_social = any(candidate.reads_links for candidate in variant.candidates)
             tasks += [
                 Task(
                     labels={

@@ -6,6 +6,7 @@ from typing import Any
 import pyarrow as pa
 
 from cfmeta.algorithms.base import Algorithm
+from cfmeta.algorithms.shared import latest
 from cfmeta.algorithms.variants import candidates_from
 from cfmeta.arrays import Floats
 from cfmeta.datasets.dataset import Dataset
@@ -17,7 +18,6 @@ from cfmeta.users.correlation import correlations
 from cfmeta.users.ensembles import ORACLE, EnsembleComparison, compare_ensembles
 from cfmeta.users.evidence import evidence_of
 from cfmeta.users.gammas import find_gamma
-from cfmeta.users.memo import latest
 from cfmeta.users.neighbourhood import Neighbourhood
 from cfmeta.users.neighbours import Sweep, goodness
 from cfmeta.users.registry import TRAINING_PERFORMANCE
