@@ -2,14 +2,17 @@
 
 import math
 import re
+import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import jinja2
 import pandas as pd
 
-from cfmeta.reports.charts.canvas import chart_style
+from cfmeta.reports.charts.files import to_pdf, to_svg
+from cfmeta.reports.charts.style import chart_style
 from cfmeta.reports.formats import cell_text, file_stem, to_csv, to_latex
 from cfmeta.reports.parts import Figure, Finding, Part, Results, Table
 from cfmeta.reports.sections import (
@@ -51,7 +54,7 @@ def build_report(results: Results, title: str) -> dict[str, bytes]:
     files: dict[str, bytes] = {}
     stems: set[str] = set()
     sections = [_Section(heading) for heading in SECTIONS]
-    with chart_style():
+    with chart_style(), tempfile.TemporaryDirectory() as scratch:
         for section in sections:
             for part in SECTIONS[section.heading](results):
                 if isinstance(part, Finding):
@@ -60,8 +63,8 @@ def build_report(results: Results, title: str) -> dict[str, bytes]:
                 stems.add(stem := file_stem(part.title, stems))
                 entry = {"title": part.title, "caption": part.caption, "stem": stem}
                 if isinstance(part, Figure):
-                    svg = files[f"figures/{stem}.svg"] = part.canvas.save("svg", stem)
-                    files[f"figures/{stem}.pdf"] = part.canvas.save("pdf")
+                    svg = files[f"figures/{stem}.svg"] = to_svg(part.drawing, stem)
+                    files[f"figures/{stem}.pdf"] = to_pdf(part.drawing, Path(scratch))
                     section.figures.append(entry | {"svg": _inline(svg)})
                 elif len(part.rows):
                     files[f"tables/{stem}.csv"] = to_csv(part.rows)

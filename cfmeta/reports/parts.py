@@ -3,9 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+import matplotlib.figure
 import pandas as pd
-
-from cfmeta.reports.charts.canvas import Canvas
 
 MOST_ROWS = 60
 """Figures and paired tests cover at most this many algorithms or learners: the best."""
@@ -38,7 +37,7 @@ class Figure:
     title: str
     caption: str
     """How to read it."""
-    canvas: Canvas
+    drawing: matplotlib.figure.Figure
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from sklearn.decomposition import PCA
 
-from cfmeta.reports.charts.canvas import chart_style
 from cfmeta.reports.charts.ranks import indistinguishable
+from cfmeta.reports.charts.style import chart_style
 from cfmeta.reports.page import SECTIONS
 from cfmeta.reports.parts import Figure, Finding, Results, Table
 from cfmeta.reports.sections.maps import leading_rankings, principal_plane
@@ -165,7 +165,7 @@ def test_the_plane_is_that_of_pca():
     pca = PCA(2)
     expected = pca.fit_transform((logs - logs.mean(axis=0)) / logs.std(axis=0))
     plane, share = principal_plane(pd.DataFrame(values))
-    assert np.abs(plane.to_numpy()) == pytest.approx(np.abs(expected), abs=1e-8)
+    assert np.abs(plane[["x", "y"]].to_numpy()) == pytest.approx(np.abs(expected), abs=1e-8)
     assert share == pytest.approx(pca.explained_variance_ratio_.sum())
 
 

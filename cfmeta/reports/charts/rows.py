@@ -1,17 +1,17 @@
 """Charts with a labelled row for each thing: dots with intervals, and violins."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
+from matplotlib.figure import Figure
 
 from cfmeta.arrays import Floats
-from cfmeta.reports.charts.canvas import COLOURS, FAINT, INK, PAD, ROW, Canvas, widest
-
-_GAP = 0.6
+from cfmeta.reports.charts import style
+from cfmeta.reports.charts.style import COLOURS, FAINT, INK, ROW, widest
 
 
 @dataclass(frozen=True)
@@ -24,11 +24,10 @@ class Dots:
     log: bool = False
 
 
-def dot_plot(rows: Sequence[str], panels: Sequence[Dots]) -> Canvas:
-    canvas = Canvas()
+def dot_plot(rows: Sequence[str], panels: Sequence[Dots]) -> Figure:
     places = np.arange(len(rows))
-    labels = [(panel.title, panel.label) for panel in panels]
-    for panel, axes in zip(panels, _panels(canvas, rows, labels), strict=True):
+    figure, all_axes, steps = _panels(rows, [(panel.title, panel.label) for panel in panels])
+    for panel, axes in zip(panels, all_axes, strict=True):
         values = panel.values.reindex(index=list(rows), columns=["mean", "low", "high"]).astype(
             float
         )
@@ -36,18 +35,18 @@ def dot_plot(rows: Sequence[str], panels: Sequence[Dots]) -> Canvas:
             axes.axvline(panel.reference, color=INK, linewidth=0.8)
         axes.hlines(places, values["low"], values["high"], color=COLOURS[0])
         axes.plot(values["mean"].to_numpy(), places, "o", color=COLOURS[0], clip_on=False)
-        canvas.x_scale(axes, panel.label, log=panel.log)
-    return canvas
+        axes.set_xscale("log" if panel.log else "linear")
+        style.number_axis(axes.xaxis, panel.label, steps)
+    return style.laid_out(figure)
 
 
 def violin_plot(
     rows: Sequence[str], panels: Mapping[str, Mapping[str, Floats]], label: str
-) -> Canvas:
+) -> Figure:
     """Each row's values, which lie between −1 and 1, and their median."""
-    canvas = Canvas()
-    labels = [(title, label) for title in panels]
+    figure, all_axes, steps = _panels(rows, [(title, label) for title in panels])
     lowest = -any((each < 0).any() for samples in panels.values() for each in samples.values())
-    for samples, axes in zip(panels.values(), _panels(canvas, rows, labels), strict=True):
+    for samples, axes in zip(panels.values(), all_axes, strict=True):
         known = {
             place: values[np.isfinite(values)]
             for place, name in enumerate(rows)
@@ -57,26 +56,23 @@ def violin_plot(
         axes.add_collection(PolyCollection(outlines, color=COLOURS[5], linewidth=0.6))
         axes.plot(list(map(np.median, known.values())), list(known), "|", color=INK, markersize=8)
         axes.set_xlim(lowest - 0.05, 1.05)
-        canvas.x_scale(axes, label)
-    return canvas
+        style.number_axis(axes.xaxis, label, steps)
+    return style.laid_out(figure)
 
 
-def _panels(canvas: Canvas, rows: Sequence[str], labels: list[tuple[str, str]]) -> Iterator[Axes]:
-    """Axes side by side, for each title and label, with y counting rows from the top."""
-    canvas.row_labels(-PAD, 0, rows)
-    x = 0.0
-    for title, label in labels:
-        width = max(
-            1.6, min(4, 5 / len(labels)), widest([title], True) - 0.3, widest([label]) - 0.4
-        )
-        axes = canvas.axes(x, 0, width, len(rows) * ROW, title)
-        axes.set_ylim(len(rows) - 0.5, -0.5)
-        axes.yaxis.set_visible(False)
-        axes.spines["left"].set_visible(False)
+def _panels(rows: Sequence[str], texts: list[tuple[str, str]]) -> tuple[Figure, list[Axes], int]:
+    """Axes side by side, for each title and label, and the steps of a scale that fit under one."""
+    titles, labels = zip(*texts, strict=True)
+    width = max(1.7, min(4, 5.4 / len(texts)), widest(titles, True), widest(labels)) + 0.3
+    figure, all_axes = style.panels(
+        widest(rows) + width * len(texts) + 0.2, (len(rows) + 3 + any(titles)) * ROW, len(texts)
+    )
+    for axes, title in zip(all_axes, titles, strict=True):
+        axes.set_title(style.shortened(title))
         across = axes.get_yaxis_transform()
         axes.hlines(range(len(rows)), 0, 1, FAINT, linewidth=0.5, transform=across, zorder=0)
-        yield axes
-        x += width + _GAP
+        style.name_rows(axes, rows if axes is all_axes[0] else (), len(rows))
+    return figure, all_axes, int(width / 0.5)
 
 
 def _outline(values: Floats, place: int) -> Floats:

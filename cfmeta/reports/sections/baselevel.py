@@ -134,7 +134,14 @@ def _against_time(contest: Contest, seconds: pd.DataFrame) -> Iterator[Figure]:
     alone = len(contest.values) == 1
     merit = contest.values.iloc[0] if alone else contest.units.estimates(contest.gaps)["mean"]
     times = _typical_seconds(contest, seconds).clip(lower=_FASTEST)
-    if len(points := pd.DataFrame({"x": times, "y": merit}, contest.shown).dropna()) > 1:
+    if (
+        len(
+            points := pd.DataFrame(
+                {"x": times, "untuned": times, "y": merit}, contest.shown
+            ).dropna()
+        )
+        > 1
+    ):
         yield Figure(
             f"Accuracy against time: {contest.name}",
             "The top left corner is best. Time is for fitting and scoring one fold"

@@ -5,12 +5,13 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
+from sklearn.decomposition import PCA
 
 from cfmeta.arrays import Floats
 from cfmeta.metalearning.preprocessing import Preprocessor
 from cfmeta.metalearning.problems import Problem
-from cfmeta.reports.charts.canvas import COLOURS, Key
-from cfmeta.reports.charts.scatter import map_plot
+from cfmeta.reports.charts.scatter import scatter_plot
+from cfmeta.reports.charts.style import COLOURS, Key
 from cfmeta.reports.parts import Figure, Part, Table
 
 _FEWEST_DATASETS = 5
@@ -18,6 +19,7 @@ _MOST_ALGORITHMS = 8
 _LONGEST_RANKING = 5
 _OTHER = Key("other", "#b8b8b8", "o")
 _PLANE = "Each point is a dataset, placed by the first two principal components of"
+_NUMBERS = "The table of places says which dataset a number stands for."
 
 
 def maps(name: str, problem: Problem, sets: Mapping[str, pd.DataFrame]) -> Iterator[Part]:
@@ -28,10 +30,11 @@ def maps(name: str, problem: Problem, sets: Mapping[str, pd.DataFrame]) -> Itera
     yield Figure(
         f"Map of rankings: {name}",
         f"{_PLANE} a set of metafeatures, and marked by how its true ranking begins. A set is "
-        "useful if like marks gather. The percentage is the variance that the plane shows.",
-        map_plot(
+        "useful if like marks gather. The percentage is the variance that the plane shows. "
+        f"A point has its name where there is room, or else its number. {_NUMBERS}",
+        scatter_plot(
             {
-                f"{key} ({share:.0%})": plane.assign(label=rankings)
+                f"{key} ({share:.0%})": plane.assign(key=rankings, name=plane.index)
                 for key, (plane, share) in planes.items()
             },
             keys,
@@ -62,11 +65,11 @@ def maps(name: str, problem: Problem, sets: Mapping[str, pd.DataFrame]) -> Itera
         ),
     )
     for kind, meaning, marks, labels in footprints:
-        panels = {each: plane.assign(label=labels[each])[ranks[each].notna()] for each in leaders}
+        panels = {each: plane.assign(key=labels[each])[ranks[each].notna()] for each in leaders}
         yield Figure(
             f"Footprints by {kind}: {name}",
-            f"The algorithms that win most often. {_PLANE} {best}. Marks show {meaning}",
-            map_plot(panels, [*marks, _OTHER], columns=3 if len(panels) in (5, 6) else 4),
+            f"The algorithms that win most often. {_PLANE} {best}. Marks show {meaning} {_NUMBERS}",
+            scatter_plot(panels, [*marks, _OTHER], columns=3 if len(panels) in (5, 6) else 4),
         )
     places_table = pd.concat(
         {key: plane.assign(ranking=rankings) for key, (plane, _) in planes.items()},
@@ -80,15 +83,13 @@ def maps(name: str, problem: Problem, sets: Mapping[str, pd.DataFrame]) -> Itera
 
 
 def principal_plane(features: pd.DataFrame) -> tuple[pd.DataFrame, float]:
-    """Each row's `x` and `y`, and their share of the variance of the standardised features."""
-    values = features.to_numpy(float)
-    standard = Preprocessor(selection=None).fit(values).transform(values)
-    left, lengths, _ = np.linalg.svd(np.pad(standard, ((0, 0), (0, 2))), full_matrices=False)
-    plane = left[:, :2] * lengths[:2]
-    # The signs of singular vectors are arbitrary.
-    plane = (plane * np.where((plane**3).sum(axis=0) < 0, -1, 1)).round(9)
-    share = (lengths[:2] ** 2).sum() / max((lengths**2).sum(), 1e-12)
-    return pd.DataFrame(plane, features.index, ["x", "y"]), float(share)
+    """Each row's `x`, `y` and `number`, and the plane's share of the standardised variance."""
+    # Columns of zeros give even a single feature a plane.
+    standard = np.pad(Preprocessor(selection=None).fit_transform(features), ((0, 0), (0, 2)))
+    components = PCA(2, svd_solver="full")
+    plane = pd.DataFrame(components.fit_transform(standard).round(9), features.index, ["x", "y"])
+    share = float(components.explained_variance_ratio_.sum())
+    return plane.assign(number=range(1, len(plane) + 1)), share
 
 
 def leading_rankings(ranks: Floats, algorithms: list[str]) -> tuple[list[str], list[Key]]:

@@ -148,9 +148,9 @@ def _thresholds(trial: Trial, summary: pd.DataFrame) -> Figure:
     labels = {**trial.labels, "over": "families" if trial.units.noun == "family" else "datasets"}
     rows = trial.once_each(rows[(rows[list(labels)] == pd.Series(labels)).all(axis=1)], "threshold")
     panels = []
-    for measure, x_label, y_label, title, floor in (
-        ("lift", "algorithms tried, t", "share of the possible gain (%)", "Lift", -110),
-        ("ndcg", "first N places", "NDCG", "Top-N accuracy", 0),
+    for measure, x_label, y_label, title in (
+        ("lift", "algorithms tried, t", "share of the possible gain (%)", "Lift"),
+        ("ndcg", "first N places", "NDCG", "Top-N accuracy"),
     ):
         wide = rows[rows["measure"] == measure].pivot(
             index="threshold", columns=METHOD, values=["mean", "difference"]
@@ -158,7 +158,7 @@ def _thresholds(trial: Trial, summary: pd.DataFrame) -> Figure:
         means = pd.DataFrame(wide["mean"]).reindex(columns=methods)
         baseline = pd.DataFrame(wide["mean"] - wide["difference"]).mean(axis=1)
         lines = means.set_axis(methods.map(method_name), axis=1).assign(**{BASELINE: baseline})
-        panels.append(Curves(x_label, y_label, lines[means.notna().any(axis=1)], title, floor))
+        panels.append(Curves(x_label, y_label, lines[means.notna().any(axis=1)], title))
     return Figure(
         f"Lift and top-N accuracy: {trial.name}",
         f"The best learners, each with its best features, {trial.leaving}. Left: try the first t "
