@@ -26,7 +26,7 @@ from cfmeta.users.correlation import pearson
 from cfmeta.users.dynamic import Rule, choose_rule, shares
 from cfmeta.users.evidence import evidence_of
 from cfmeta.users.learnt import learn_weights
-from cfmeta.users.mixing import Mixer, Results
+from cfmeta.users.mixing import Measures, MixTrials
 from cfmeta.users.registry import PREDICTORS, TRAINING_PERFORMANCE
 from cfmeta.users.regression import features
 from cfmeta.users.sample import UserSample
@@ -126,11 +126,11 @@ class _Side:
         return [fit(self.judge, member, self.fold) for member in self.members.values()]
 
     @cached_property
-    def alone(self) -> dict[str, Results]:
+    def alone(self) -> dict[str, Measures]:
         return dict(zip(self.members, map(self.judge.measure, self._trained), strict=True))
 
-    def mixer(self, judge: Judge) -> Mixer:
-        return Mixer(judge, self._trained, self.options.normalisation, self.sample)
+    def mixes(self, judge: Judge) -> MixTrials:
+        return MixTrials(judge, self._trained, self.options.normalisation, self.sample)
 
     def predictors(self) -> tuple[dict[str, Floats], dict[str, str]]:
         seed = self.judge.protocol.seed
@@ -148,10 +148,10 @@ class _Side:
         most = min(most, protocol.ranking.max_test_users or most)
         ranking = protocol.ranking.model_copy(update={"max_test_users": most})
         protocol = protocol.model_copy(update={"ranking": ranking, "measures": (measure,)})
-        mixer = self.mixer(
+        mixes = self.mixes(
             Judge(judge.fold, protocol, derive_seed(protocol.seed, "mix", self.fold))
         )
-        results = [mixer.measure(weights) for weights in grid]
+        results = [mixes.measure(weights) for weights in grid]
         sign = 1 if judge.measures[measure].higher_is_better else -1
         found = {}
         for (design, name), first in results[0].items():
@@ -182,7 +182,7 @@ def compare_ensembles(
     utilities = validation.utilities(measure)
     skipped = judge.skipped | skipped_before | skipped_now
     # Training performance is measured one level further in: on the validation fold's own.
-    past: list[dict[str, Results]] = []
+    past: list[dict[str, Measures]] = []
     if TRAINING_PERFORMANCE in options.predictors:
         try:
             # Rebinding frees one side's models before the next side's are fitted.
@@ -191,7 +191,7 @@ def compare_ensembles(
         except Skipped as reason:
             skipped[TRAINING_PERFORMANCE] = str(reason)
     del validation
-    mixer, comparisons = test.mixer(judge), {}
+    mixes, comparisons = test.mixes(judge), {}
     for design in judge.designs:
         tested = all((design, measure) in results for results in test.alone.values())
         if design not in utilities or not tested:
@@ -205,14 +205,14 @@ def compare_ensembles(
                     values[f"{TRAINING_PERFORMANCE}:{name}"] = performance
         if not inputs[0]:
             raise Skipped("no predictor applies: " + "; ".join(dict.fromkeys(skipped.values())))
-        methods = _methods(test, mixer, design, utilities[design], *inputs)
+        methods = _methods(test, mixes, design, utilities[design], *inputs)
         comparisons[design] = EnsembleComparison(methods, measure, sample, inputs[1])
     return comparisons, skipped
 
 
 def _methods(
     test: _Side,
-    mixer: Mixer,
+    mixes: MixTrials,
     design: str,
     utilities: Utilities,
     before: dict[str, Floats],
@@ -221,7 +221,7 @@ def _methods(
     judge, count = test.judge, len(test.members)
     measure, sample = judge.protocol.measures[0], test.sample
 
-    def method(results: Results, weights: Floats, rule: Rule | None = None) -> Method:
+    def method(results: Measures, weights: Floats, rule: Rule | None = None) -> Method:
         own = {name: found for (under, name), found in results.items() if under == design}
         return Method(own, weights, rule)
 
@@ -242,6 +242,6 @@ def _methods(
         ORACLE: shares(np.nan_to_num(true)),
     }
     for name, weights in weightings.items():
-        results = mixer.measure(weights, design)
+        results = mixes.measure(weights, design)
         methods[name] = method(results, weights, rule if name == "dynamic" else None)
     return methods

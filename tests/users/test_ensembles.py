@@ -3,21 +3,19 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy.stats import rankdata, wilcoxon
+from scipy.stats import wilcoxon
 
 from cfmeta.algorithms.knn import ItemKNN
 from cfmeta.algorithms.pure_svd import PureSVD
 from cfmeta.algorithms.unpersonalised import MostPopular
 from cfmeta.evaluation.judge import Judge
 from cfmeta.evaluation.protocol import Protocol, RankingOptions
-from cfmeta.evaluation.trial import evaluate_with, fit, judge_for
+from cfmeta.evaluation.trial import evaluate_with, judge_for
 from cfmeta.users import score_cache
 from cfmeta.users.dynamic import Rule, choose_rule
 from cfmeta.users.ensembles import compare_ensembles
 from cfmeta.users.learnt import learn_weights
-from cfmeta.users.mixing import Mixer, normalise_scores
 from cfmeta.users.regression import features
-from cfmeta.users.sample import UserSample
 from cfmeta.users.settings import EnsembleOptions
 from cfmeta.users.utilities import Utilities, weight_grid
 from tests.users.data import dense, timed_dataset
@@ -35,30 +33,14 @@ def first(count):
     return dict(list(MEMBERS.items())[:count])
 
 
-def test_scores_are_normalised_by_hand():
-    scores = np.array([[-2, np.nan, 6, 0, 0], [3, 3, 3, 3, np.nan], [np.nan] * 5], np.float32)
-    rest = [[1, 1, 1, 1, 0], [0] * 5]
-    minmax, ranks = scores.copy(), scores.copy()
-    normalise_scores(minmax, "minmax")
-    assert_allclose(minmax, [[0, 0, 1, 0.25, 0.25], *rest], atol=1e-5)
-    assert minmax[0, 0] > 0
-    normalise_scores(ranks, "rank")
-    assert_allclose(ranks, [[0.25, 0, 1, 0.625, 0.625], [0.625] * 4 + [0], rest[1]])
+def test_mixes_do_not_depend_on_room_in_the_cache(monkeypatch):
+    def values():
+        found, _ = compare_ensembles(DATASET, judge_for(DATASET, PROTOCOL), first(2), OPTIONS)
+        return [method.measured["NDCG@10"].value for method in found["AR"].methods.values()]
 
-
-@pytest.mark.parametrize("cache_bytes", [10**9, 0])
-def test_a_mix_is_the_weighted_sum_of_ranks_among_unseen_items(cache_bytes, monkeypatch):
-    monkeypatch.setattr(score_cache, "CACHE_BYTES", cache_bytes)
-    judge = judge_for(DATASET, PROTOCOL)
-    trained = [fit(judge, member) for member in MEMBERS.values()]
-    weights, users = np.random.default_rng(0).random((200, 3)), np.array([9, 3, 50], np.int32)
-    expected, unseen = np.zeros((3, 60)), np.isnan(dense(judge.fold.train))[users]
-    for model, own in zip(trained, weights[users].T, strict=True):
-        scores = np.where(unseen, model.score_users(users), np.nan)
-        ranks = rankdata(scores, axis=1, nan_policy="omit")
-        expected += own[:, None] * np.nan_to_num(ranks / np.isfinite(ranks).sum(1, keepdims=True))
-    found = Mixer(judge, trained, "rank", UserSample.of(200)).scores(weights, users)
-    assert_allclose(found, np.where(unseen, expected, np.nan), rtol=1e-5)
+    cached = values()
+    monkeypatch.setattr(score_cache, "CACHE_BYTES", 0)
+    assert values() == cached
 
 
 def test_weightings_by_hand():

@@ -14,7 +14,7 @@ from cfmeta.stages.stage import Finished, Stage
 from cfmeta.stages.study import Study
 
 # Raise this when the same tables would give another report.
-REPORT_VERSION = 4
+REPORT_VERSION = 5
 
 # The other splits test the same rows in every repeat.
 _RESAMPLED = ("kfold", "holdout", "uniform")
