@@ -1,6 +1,8 @@
-"""Optional dependencies."""
+"""Which libraries are installed."""
 
+import functools
 import shlex
+from importlib.metadata import distributions, requires
 from importlib.util import find_spec
 
 from cfmeta.errors import InputError
@@ -13,9 +15,14 @@ def require_extra(extra: str, module: str, purpose: str) -> None:
     """
     if find_spec(module):
         return
-    from importlib.metadata import requires
-
     lines = (line.partition(";") for line in requires("cfmeta") or ())
     packages = [package.strip() for package, _, marker in lines if f'"{extra}"' in marker]
     command = shlex.join(["pip", "install", *packages])
     raise InputError(f"{purpose} needs the extra {extra!r}; run: {command}")
+
+
+@functools.cache
+def library_version(name: str) -> str:
+    """An installed library's part of a task's version. xgboost's CPU build has another name."""
+    found = (each for known in (name, f"{name}-cpu") for each in distributions(name=known))
+    return next((f" on {name} {each.version}" for each in found), "")

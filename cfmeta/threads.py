@@ -37,9 +37,11 @@ _beside_others = ContextVar("beside_others", default=False)
 def use_threads(count: int | None) -> Iterator[None]:
     """Let `map_blocks` use this many threads, or with None one for each core."""
     # Imported here, since every command loads this module before it can answer `--help`.
-    from joblib.parallel import ThreadingBackend, cpu_count
+    from joblib.parallel import ThreadingBackend
 
-    count = count or cpu_count()
+    from cfmeta.machine import usable_cores
+
+    count = count or usable_cores()
     # Not through `Parallel`, which polls every 10 ms: one fit maps a hundred times.
     helpers = ThreadingBackend(nesting_level=0)
     if count > 1:

@@ -100,7 +100,6 @@ def cli() -> None:
 
 def main() -> None:
     os.environ.update(ONE_THREAD)
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     _open_missing_streams()
     try:
         cli(prog_name="cfmeta")

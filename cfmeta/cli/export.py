@@ -10,11 +10,10 @@ import pyarrow.parquet
 
 from cfmeta.atomic import write_atomically
 from cfmeta.errors import InputError
+from cfmeta.spreadsheets import FORMULA
 
 _DELIMITERS = {".csv": ",", ".tsv": "\t"}
 _SUFFIXES = (".parquet", ".jsonl", *_DELIMITERS)
-# Ids such as -Xk3_a and @ann are common, and can call no function.
-_FORMULA = r"^\s*(=|[-+@][\w.-]*[^\w.-])"
 
 
 def check_output(path: Path, inputs: list[Path]) -> None:
@@ -39,8 +38,8 @@ def write_table(table: pa.Table, path: Path) -> int:
     else:
         for index, (field, column) in enumerate(zip(table.schema, table.columns, strict=True)):
             if pa.types.is_string(field.type) or pa.types.is_large_string(field.type):
-                guarded += pc.sum(pc.match_substring_regex(column, _FORMULA)).as_py() or 0
-                safe = pc.replace_substring_regex(column, _FORMULA, r"'\0", max_replacements=1)
+                guarded += pc.sum(pc.match_substring_regex(column, FORMULA)).as_py() or 0
+                safe = pc.replace_substring_regex(column, FORMULA, r"'\0", max_replacements=1)
                 table = table.set_column(index, field, safe)
         options = pyarrow.csv.WriteOptions(delimiter=_DELIMITERS[suffix])
         pyarrow.csv.write_csv(table, buffer, options)

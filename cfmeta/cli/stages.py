@@ -1,6 +1,5 @@
 """The commands that work on a study: `run`, `status` and one for each stage."""
 
-import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -37,7 +36,9 @@ _STUDY_OPTIONS = (
         metavar="KEY=VALUE",
         help="Override a config key, as in baselevel.split.folds=3.",
     ),
-    click.option("-j", "--jobs", type=click.IntRange(min=1), help="Workers.  [default: all cores]"),
+    click.option(
+        "-j", "--jobs", type=click.IntRange(1, 4096), help="Workers.  [default: all cores]"
+    ),
     click.option("--scheduler", metavar="ADDRESS", help="Run the tasks on this Dask scheduler."),
     click.option("-q", "--quiet", is_flag=True, help="Log only warnings and errors."),
 )
@@ -96,20 +97,28 @@ def _execute(
     from cfmeta.cli.progress import log, log_to_file, track
     from cfmeta.runner.lock import hold_folder
     from cfmeta.runner.task import FAILURES, Status
+    from cfmeta.stages.folder import LOG_NAME, check_folder, claim, refuse_another_study
     from cfmeta.stages.pipeline.run import Pipeline
     from cfmeta.stages.study import Study
 
     study = Study(_load(**options), read_only=dry_run, keep_going=keep_going)
-    _check_folder(study.folder, writable=not dry_run)
+    folder, config = study.folder, options["config"]
+
+    def check() -> None:
+        check_folder(folder, writable=not dry_run)
+        if not options["results"]:
+            refuse_another_study(folder, config)
+
+    check()
     redo = get_args(Status) if force else FAILURES if retry_failed else ()
-    pipeline = Pipeline(study, only, redo, track)
     if dry_run:
-        for line in pipeline.preview():
+        for line in Pipeline(study, only, redo).preview():
             click.echo(printable(line))
         return
-    with hold_folder(study.folder, wait=wait):
-        _check_folder(study.folder, writable=True)  # An earlier holder may have been newer.
-        log_to_file(study.folder / "cfmeta.log")
+    with hold_folder(folder, wait=wait):
+        check()  # Again, after an earlier holder.
+        pipeline = Pipeline(study, only, redo, track, landmark=claim(folder, config))
+        log_to_file(folder / LOG_NAME)
         try:
             pipeline.run()
         except (InputError, OSError) as error:
@@ -118,18 +127,6 @@ def _execute(
     if only in (None, "report") and not options["quiet"]:
         click.echo(study.folder.resolve() / "report" / "index.html")
     sys.exit(1 if pipeline.faults else 0)
-
-
-def _check_folder(folder: Path, *, writable: bool) -> None:
-    from cfmeta.runner.table_format import refuse_newer
-
-    nearest = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
-    if not nearest.is_dir():
-        raise InputError(f"cannot use {folder} for results: {nearest} is not a folder")
-    if writable and not os.access(nearest, os.W_OK | os.X_OK):
-        raise InputError(f"cannot use {folder} for results: {nearest} is not writable")
-    for path in sorted(folder.glob("*.parquet")):
-        refuse_newer(path)
 
 
 def _load(

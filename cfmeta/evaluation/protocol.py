@@ -3,7 +3,7 @@
 import math
 from typing import Any, Literal, Self, get_args
 
-from pydantic import Field, ValidationInfo, field_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from cfmeta.algorithms.base import TaskName
 from cfmeta.errors import InputError
@@ -16,6 +16,7 @@ EVALUATION_VERSION = 1
 
 Design = Literal["AR", "TR", "1R", "P1R", "U1R", "UAR"]
 Positives = Literal["liked", "all"] | float
+MOST_FOLDS = 10_000
 UNIFORM_DESIGNS = ("U1R", "UAR")
 DEFAULT_MEASURES: dict[TaskName, tuple[str, ...]] = {"rating": ("RMSE",), "ranking": ("NDCG@10",)}
 
@@ -34,6 +35,14 @@ class Split(Settings):
     """How often the split is run, each time with fresh seeds."""
     seen_again: Literal["drop", "allow"] = "drop"
     """Whether time-based and given splits keep test pairs that are also in training."""
+
+    @model_validator(mode="after")
+    def _limit_folds(self) -> Self:
+        if self.fold_count > MOST_FOLDS:
+            raise ValueError(
+                f"at most {MOST_FOLDS:,} folds are allowed in all, not {self.fold_count:,}"
+            )
+        return self
 
     @property
     def fold_count(self) -> int:

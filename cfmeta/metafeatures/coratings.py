@@ -1,15 +1,12 @@
 """What users have in common: the pairwise statistics of sets D and E."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from cfmeta.arrays import Floats, Mask
 from cfmeta.metafeatures.profiles import RatingMatrix, ratio
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
 
 MOST_USERS = 1000
 LEAST_SIMILARITY = 0.1
@@ -78,8 +75,6 @@ def class_coratings(matrix: RatingMatrix) -> Floats:
     A class holds the users with one number of ratings. Summing a class's profiles first makes
     this exact at the cost of classes², not users².
     """
-    from scipy.sparse import csr_array
-
     counts, classes, sizes = np.unique(matrix.user.count, return_inverse=True, return_counts=True)
     members = csr_array((np.ones(matrix.users), (classes, np.arange(matrix.users))))
     shared = _row_products(members @ matrix.rows.matrix(np.ones(matrix.interactions)))
@@ -88,7 +83,7 @@ def class_coratings(matrix: RatingMatrix) -> Floats:
     return means[np.triu_indices(len(counts))]
 
 
-def _row_products(rows: "csr_array") -> Floats:
+def _row_products(rows: csr_array) -> Floats:
     """`rows @ rows.T` as a dense array."""
     columns = rows.T.tocsr()
     entries = np.diff(columns.indptr)

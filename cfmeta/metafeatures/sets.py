@@ -2,7 +2,10 @@
 
 from collections.abc import Iterator
 
+from cfmeta.extras import library_version
 from cfmeta.metafeatures.framework import MetafeatureSet
+from cfmeta.metafeatures.graph.constants import GR_VERSION
+from cfmeta.metafeatures.landmarkers import FORMS
 from cfmeta.registry import Registry
 
 _PATHS = {
@@ -23,17 +26,22 @@ COMPREHENSIVE = ("RM", "SL", "GR")
 """The sets that CM selects from."""
 
 
+def set_version(name: str) -> str:
+    """The version of all the code behind a set of `SETS`."""
+    if name == "GR":
+        # Stored results that name no release of the library are from this one.
+        louvain = library_version("scikit-network").removesuffix(" on scikit-network 0.33.5")
+        return f"{GR_VERSION}{louvain}"
+    return str(SETS[name].version)
+
+
 def set_names() -> list[str]:
     """Also the sets that depend on a study's algorithms, or on its other datasets."""
-    from cfmeta.metafeatures.landmarkers import FORMS
-
     return [*SETS, *FORMS, "CM", "cf2vec"]
 
 
 def describe() -> Iterator[tuple[str, str, str]]:
     """Every set's name, with each feature's name (or the pattern of them) and explanation."""
-    from cfmeta.metafeatures.landmarkers import FORMS
-
     for name in SETS:
         for feature, explanation in SETS[name].explanations().items():
             yield name, feature, explanation

@@ -13,6 +13,7 @@ from cfmeta.errors import InputError
 from cfmeta.grids import grid_points
 from cfmeta.metalearning.measures import CRITERIA
 from cfmeta.metalearning.models.base import Grid, Learner
+from cfmeta.metalearning.options import ValidationOptions
 from cfmeta.metalearning.preprocessing import Preprocessor
 from cfmeta.metalearning.targets import Target
 from cfmeta.seeds import derive_seed
@@ -62,16 +63,8 @@ class HeldOutRankings:
 
 
 @dataclass(frozen=True)
-class Validation:
+class Validation(ValidationOptions):
     """Nested leave-one-group-out validation."""
-
-    selection: Sequence[float | None] = (0.7, 0.95)
-    """Thresholds of correlation feature selection to choose among; None keeps every feature."""
-    log: bool = True
-    """Whether features are compressed by sign(x)·log(1 + |x|) before they are standardised."""
-    inner_folds: int = 5
-    """The training groups are dealt into this many folds, or one each if they are fewer."""
-    seed: int = 1
 
     def predict(
         self,

@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from cfmeta.reports.wording import visible
+from cfmeta.spreadsheets import inert
 
 _LATEX = str.maketrans(
     {
@@ -82,8 +83,4 @@ def _latex_cell(value: Any) -> str:
 
 
 def _inert(value: Any) -> Any:
-    return (
-        f"'{value}"
-        if isinstance(value, str) and value.lstrip().startswith(tuple("=+-@"))
-        else value
-    )
+    return inert(value) if isinstance(value, str) else value

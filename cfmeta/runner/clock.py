@@ -1,24 +1,24 @@
-"""A task's time limit, which stands still while code is imported or compiled."""
+"""A task's time limit, which stands still while kernels are compiled."""
 
-import builtins
 import contextlib
 import math
-import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from typing import Any
+
+from numba.core import event
 
 
-class Clock:
+class Clock(event.Listener):  # type: ignore[misc]
     """Lives in a worker, and announces each new deadline to the supervisor that enforces it."""
 
     def __init__(self, announce: Callable[[float], None]) -> None:
         self._announce = announce
         self._deadline = math.inf
         self._pauses: list[float] = []
-        self._pause_for_compilation()
-        self._pause_for_imports()
+        self._lock = threading.Lock()
+        # numba holds this lock, re-entrantly, both to compile and to load from its cache.
+        event.register("numba:compiler_lock", self)
 
     @contextlib.contextmanager
     def running(self, allowance: float) -> Iterator[None]:
@@ -28,37 +28,16 @@ class Clock:
         finally:
             self._move_deadline(math.inf)
 
-    def pause(self, _event: object = None) -> None:
-        if threading.current_thread() is threading.main_thread():
+    def on_start(self, _event: object) -> None:
+        with self._lock:
             self._pauses.append(self._deadline - time.monotonic())
             self._move_deadline(math.inf)
 
-    def resume(self, _event: object = None) -> None:
-        if threading.current_thread() is threading.main_thread():
+    def on_end(self, _event: object) -> None:
+        with self._lock:
             self._move_deadline(time.monotonic() + self._pauses.pop())
 
     def _move_deadline(self, deadline: float) -> None:
         if deadline != self._deadline:
             self._deadline = deadline
             self._announce(deadline)
-
-    def _pause_for_compilation(self) -> None:
-        from numba.core import event
-
-        methods = {"on_start": self.pause, "on_end": self.resume}
-        # numba holds this lock both to compile and to load from its cache.
-        event.register("numba:compiler_lock", type("Pauser", (event.Listener,), methods)())
-
-    def _pause_for_imports(self) -> None:
-        plain_import = builtins.__import__
-
-        def paused_import(name: str, *arguments: Any, **options: Any) -> Any:
-            if name in sys.modules:
-                return plain_import(name, *arguments, **options)
-            self.pause()
-            try:
-                return plain_import(name, *arguments, **options)
-            finally:
-                self.resume()
-
-        builtins.__import__ = paused_import

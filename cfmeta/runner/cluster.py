@@ -44,6 +44,10 @@ class ClusterWorkers:
         self._shipped: dict[str, Future] = {}
         self._running: dict[Future, tuple[Task, str]] = {}
         self._latest: dict[str, Task] = {}
+        # The client logs a traceback for each connection that it loses. `_lost` says it once.
+        for name in ("distributed", "distributed.client", "tornado", "asyncio"):
+            library_log = logging.getLogger(name)
+            library_log.handlers, library_log.propagate = [logging.NullHandler()], False
         try:
             self._client = distributed.Client(
                 self._address, timeout=_CONNECT_SECONDS, set_as_default=False
@@ -64,6 +68,11 @@ class ClusterWorkers:
                     continue
                 task, _ = self._running.pop(future)
                 yield task, self._outcome(task, future)
+        except Exception:
+            # Whichever call meets the loss first raises an error of its own kind.
+            if self._client.status != "running":
+                raise self._lost() from None
+            raise
         finally:
             for future in self._running:
                 future.release()
@@ -98,12 +107,27 @@ class ClusterWorkers:
             return
         try:
             threads = self._client.nthreads()
+            if threads.keys() - self._threads.keys():
+                self._require_same_python()
         except OSError:
             raise self._lost() from None
         if not threads and (self._threads or self._counted == -math.inf):
             _log.warning("waiting for a worker to join the Dask scheduler %s", self._address)
         self._threads, self._counted = threads, time.monotonic()
         self._latest = {worker: task for worker, task in self._latest.items() if worker in threads}
+
+    def _require_same_python(self) -> None:
+        """Functions travel as bytecode, which another minor version misreads."""
+        found: Any = self._client.get_versions()
+        ours = "{}.{}".format(*sys.version_info)
+        peers = {f"worker {address}": each for address, each in found["workers"].items()}
+        for name, versions in {"scheduler": found["scheduler"], **peers}.items():
+            theirs = ".".join(versions["host"]["python"].split(".")[:2])
+            if theirs != ours:
+                raise InputError(
+                    f"the Dask {name} runs Python {theirs} and this machine {ours}; "
+                    "use one version on all of them"
+                )
 
     def _submit(self, task: Task, worker: str) -> Future:
         # Nested, so that it travels by value and the scheduler needs no cfmeta.

@@ -4,10 +4,12 @@ A checksum line, a line of JSON, then the Parquet bytes of each table.
 """
 
 import json
-import sys
 import zlib
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from cfmeta.runner.task import Outcome
 
@@ -32,9 +34,6 @@ class _Result(Mapping[str, Any]):
     def __getitem__(self, name: str) -> Any:
         if name not in self.spans:
             return self.plain[name]
-        import pyarrow as pa
-        import pyarrow.parquet as pq
-
         start, stop = self.spans[name]
         return pq.ParquetFile(pa.BufferReader(self.body()[start:stop])).read(use_threads=False)
 
@@ -92,12 +91,9 @@ def _checksum(key: str, content: bytes | memoryview) -> bytes:
 
 
 def _pack(result: Mapping[str, Any]) -> _Result:
-    pa = sys.modules.get("pyarrow")  # Unless it is loaded, no value can be a table.
     plain, spans, body = dict(result), {}, b""
     for name, value in result.items():
-        if pa and isinstance(value, pa.Table):
-            import pyarrow.parquet as pq
-
+        if isinstance(value, pa.Table):
             buffer = pa.BufferOutputStream()
             pq.write_table(value, buffer, write_statistics=False)
             plain[name], spans[name] = None, [len(body), len(body) + buffer.tell()]

@@ -29,7 +29,7 @@ Seconds = Annotated[float, BeforeValidator(parse_seconds)]
 
 
 class Execution(Settings):
-    jobs: Annotated[int, Field(ge=1)] | None = None
+    jobs: Annotated[int, Field(ge=1, le=4096)] | None = None
     """How many tasks run at once on this machine; by default, one for each usable core."""
     timeout: Seconds | None = None
     """The wall time that one task may take, such as 90s, 5m or 2h."""

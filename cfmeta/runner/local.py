@@ -3,9 +3,9 @@
 import math
 from collections.abc import Generator, Sequence
 
+from cfmeta.machine import available_bytes, usable_cores
 from cfmeta.runner.backlog import Backlog
 from cfmeta.runner.execution import Execution
-from cfmeta.runner.machine import available_bytes, usable_cores
 from cfmeta.runner.slot import Slot
 from cfmeta.runner.task import Outcome, Task
 

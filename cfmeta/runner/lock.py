@@ -1,6 +1,7 @@
 """One run at a time in a results folder."""
 
 import contextlib
+import errno
 import logging
 import os
 import shlex
@@ -29,7 +30,9 @@ def hold_folder(folder: Path, *, wait: bool) -> Iterator[None]:
         wait: Wait for another holder to finish, rather than raise `Locked`.
     """
     folder.mkdir(parents=True, exist_ok=True)
-    lock, signature = FileLock(folder / ".lock"), folder / ".lock-holder"
+    # A marker file in place of the lock would outlive a killed run on another host, for ever.
+    lock = FileLock(folder / ".lock", fallback_to_soft=False)
+    signature = folder / ".lock-holder"
     try:
         lock.acquire(timeout=_PATIENCE_SECONDS)
     except Timeout:
@@ -38,6 +41,10 @@ def hold_folder(folder: Path, *, wait: bool) -> Iterator[None]:
             raise Locked(f"{message}; add --wait to run after it") from None
         _log.info("%s; waiting", message)
         lock.acquire(poll_interval=_PATIENCE_SECONDS)
+    except OSError as error:
+        if error.errno not in (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP):
+            raise
+        _log.warning("%s is on a file system without locks; start one run there at a time", folder)
     try:
         started = datetime.now().astimezone().isoformat(" ", "seconds")
         command = shlex.join([Path(sys.argv[0]).name, *sys.argv[1:]])

@@ -7,6 +7,7 @@ from typing import Protocol
 
 from cfmeta.extras import require_extra
 from cfmeta.runner.execution import Execution
+from cfmeta.runner.local import LocalWorkers
 from cfmeta.runner.task import Outcome, Task
 
 
@@ -16,7 +17,7 @@ class _Workers(Protocol):
 
 
 class Pool:
-    """Starts and imports nothing until there is a task to run."""
+    """Starts nothing until there is a task to run."""
 
     def __init__(self, execution: Execution) -> None:
         self._execution = execution
@@ -53,8 +54,6 @@ class Pool:
 
     def _start(self, preload: Sequence[str] = ()) -> _Workers:
         if not self._execution.scheduler:
-            from cfmeta.runner.local import LocalWorkers
-
             return LocalWorkers(self._execution, preload)
         require_extra("cluster", "distributed", "a scheduler")
         from cfmeta.runner.cluster import ClusterWorkers

@@ -118,7 +118,7 @@ class Slot:
         keys = {name: source.key for name, source in task.inputs.items()}
         with contextlib.suppress(ConnectionError):  # `check` will find the worker dead.
             request = Request(
-                task.key, task.function, task.parameters, keys, loaders, self._timeout
+                task.key, task.function, task.parameters, keys, loaders, self._timeout, task.preload
             )
             process.connection.send(request)
 

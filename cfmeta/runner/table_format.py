@@ -12,19 +12,19 @@ VERSION_KEY = b"cfmeta.format_version"
 
 def is_foreign(path: Path) -> bool:
     """Whether this is a sound Parquet file that cfmeta did not write."""
-    return _stored_version(path) == 0
+    return stored_version(path) == 0
 
 
 def refuse_newer(path: Path) -> None:
-    if (version := _stored_version(path) or 0) > FORMAT_VERSION:
+    if (version := stored_version(path) or 0) > FORMAT_VERSION:
         raise InputError(
             f"{path} has format version {version}, and this cfmeta knows only up to "
             f"{FORMAT_VERSION}; upgrade cfmeta or choose another folder"
         )
 
 
-def _stored_version(path: Path) -> int | None:
-    """0 for a file without a version; None for a missing or damaged one."""
+def stored_version(path: Path) -> int | None:
+    """0 for somebody else's Parquet file; None for a missing or damaged one, or another kind."""
     try:
         return int((pq.read_schema(path).metadata or {}).get(VERSION_KEY, 0))
     except (OSError, ValueError):

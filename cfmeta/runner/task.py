@@ -52,6 +52,8 @@ class Task:
     """Tasks of one group share work that a worker caches, so they best run in a row."""
     timeout: float | None = None
     """Seconds that this task may take, in place of the run's `timeout`. Not part of the key."""
+    preload: tuple[str, ...] = ()
+    """Modules that the call would import, to load before its clock starts."""
     known_as: str = ""
     """The function's name in the key, if not `function`: moving it must not lose its results."""
 

@@ -4,6 +4,7 @@ import contextlib
 import errno
 import functools
 import gc
+import importlib
 import logging
 import os
 import pickle
@@ -12,14 +13,13 @@ import resource
 import sys
 import time
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from logging.handlers import QueueHandler
 from multiprocessing.connection import Connection
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from cfmeta.errors import Diverged, InputError, Skipped
-from cfmeta.runner.clock import Clock
 from cfmeta.runner.encoding import encode
 from cfmeta.runner.task import Outcome, Status
 
@@ -32,6 +32,7 @@ _STATUSES: dict[type[BaseException], Status] = {
     Diverged: "diverged",
     MemoryError: "out_of_memory",
 }
+_CLOCK = "cfmeta.runner.clock:Clock"
 # A collection takes longer than all the tasks on a small input.
 _SECONDS_BETWEEN_COLLECTIONS = 2.0
 
@@ -45,6 +46,7 @@ class Request(NamedTuple):
     loaders: dict[str, bytes | None]
     """Each input to keep, by key, with its pickled loader unless the worker has it."""
     timeout: float | None
+    preload: Sequence[str]
 
 
 class Reply(NamedTuple):
@@ -60,7 +62,8 @@ def serve(descriptor: int) -> None:
     os.set_inheritable(descriptor, False)
     connection = Connection(descriptor)
     inherited_peak = _peak_bytes()  # Linux starts the count at the parent's peak.
-    clock = functools.cache(lambda: Clock(connection.send))  # On demand, as it imports numba.
+    # By name, since only a task with a timeout needs it, and it imports numba.
+    clock = functools.cache(lambda: pkgutil.resolve_name(_CLOCK)(connection.send))
     inputs: dict[str, Callable[[], Any]] = {}
     collected = 0.0
     compiling = logging.getLogger("cfmeta.jit")
@@ -97,11 +100,13 @@ def _load_once(loader: bytes) -> Callable[[], Any]:
 def _perform(
     request: Request,
     inputs: dict[str, Callable[[], Any]],
-    clock: Callable[[], Clock],
+    clock: Callable[[], Any],
 ) -> bytes:
     started = None
     try:
         function = pkgutil.resolve_name(request.function)
+        for module in request.preload:
+            importlib.import_module(module)
         arguments = {name: inputs[key]() for name, key in request.inputs.items()}
         limit = request.timeout
         timed = contextlib.nullcontext() if limit is None else clock().running(limit)

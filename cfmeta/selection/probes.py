@@ -71,6 +71,7 @@ def probe_task(
     settings = {"algorithm": variant.definition, "protocol": protocol.model_dump(mode="json")}
     parameters = settings | sample._asdict()
     function = f"{__name__}:run_probe"
+    scheduling["preload"] = ("cfmeta.evaluation.trial", type(variant.candidates[0]).__module__)
     return Task(labels, function, PROBE_VERSION, parameters, {"dataset": dataset}, **scheduling)
 
 

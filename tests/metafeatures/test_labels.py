@@ -1,8 +1,9 @@
 import networkx as nx
 import pytest
 
+from cfmeta.metafeatures.graph.constants import LABELS_VERSION
 from cfmeta.metafeatures.graph.features import build_graph
-from cfmeta.metafeatures.graph.labels import VERSION, graph_labels, walk_sample
+from cfmeta.metafeatures.graph.labels import graph_labels, walk_sample
 from tests.metafeatures import naive
 from tests.metafeatures.shapes import SHAPES, from_pairs, scattered
 from tests.synthetic import random_ratings
@@ -52,8 +53,8 @@ def test_a_walk_stays_connected_unless_it_is_stuck():
 
 
 def test_labels_are_pinned():
-    """If this changes, raise `labels.VERSION`."""
-    assert (VERSION, graph_labels(random_ratings(), 0, [20], 2)[-1]["label"]) == (
+    """If this changes, raise `LABELS_VERSION`."""
+    assert (LABELS_VERSION, graph_labels(random_ratings(), 0, [20], 2)[-1]["label"]) == (
         1,
         "fce440e944b8c0e3",
     )

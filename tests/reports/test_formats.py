@@ -9,12 +9,14 @@ from cfmeta.reports.formats import file_stem, number, to_csv, to_latex
 
 
 def test_csv_holds_no_formulas_and_keeps_numbers():
-    rows = pd.DataFrame({"=A1": ["=1+1", " @x", "Zoë, 推荐", "a\rb"], "n": [-1.5, np.nan, 2, 3]})
+    rows = pd.DataFrame(
+        {"=A1": ["=1+1", " @SUM(1)", "Zoë, 推荐", "a\rb"], "n": [-1.5, np.nan, 2, 3]}
+    )
     cells = list(csv.reader(io.StringIO(to_csv(rows).decode("utf-8-sig"), newline="")))
     assert cells == [
         ["'=A1", "n"],
         ["'=1+1", "-1.5"],
-        ["' @x", ""],
+        ["' @SUM(1)", ""],
         ["Zoë, 推荐", "2"],
         ["a\rb", "3"],
     ]

@@ -101,3 +101,17 @@ def test_a_missing_extra_names_the_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(InputError, match=r"run: pip install 'dask\[distributed\]>=[\d.]+'$"):
         run([task("echo")], scheduler="tcp://127.0.0.1:1")
+
+
+def test_a_worker_on_another_python_is_refused(cluster, monkeypatch):
+    client_type = pytest.importorskip("distributed").Client
+    get_versions = client_type.get_versions
+
+    def with_an_old_worker(client):
+        found = get_versions(client)
+        next(iter(found["workers"].values()))["host"]["python"] = "3.9.1.final.0"
+        return found
+
+    monkeypatch.setattr(client_type, "get_versions", with_an_old_worker)
+    with pytest.raises(InputError, match=r"worker tcp://\S+ runs Python 3\.9 and this machine 3"):
+        run([task("echo")], scheduler=cluster.address)

@@ -2,8 +2,8 @@ import pytest
 from pydantic import ValidationError
 
 from cfmeta.errors import InputError
+from cfmeta.machine import cgroup_core_limits, cgroup_memory_limits
 from cfmeta.runner.execution import Execution, parse_seconds
-from cfmeta.runner.machine import cgroup_memory_limits
 from cfmeta.runner.task import Outcome
 
 
@@ -48,3 +48,33 @@ def test_memory_limits_of_enclosing_control_groups(tmp_path):
         (tmp_path / name).write_text(text)
     assert list(cgroup_memory_limits(tmp_path / "membership", tmp_path)) == [1000, 2000]
     assert not list(cgroup_memory_limits(tmp_path / "absent", tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("membership", "files", "expected"),
+    [
+        (
+            "0::/system.slice/study.service",
+            {
+                "system.slice/study.service/cpu.max": "max 100000",
+                "system.slice/cpu.max": "150000 100000",
+            },
+            [2],
+        ),
+        (
+            "4:cpu,cpuacct:/job\n3:cpuset:/other",
+            {
+                "cpu,cpuacct/job/cpu.cfs_quota_us": "300000",
+                "cpu,cpuacct/job/cpu.cfs_period_us": "100000",
+                "cpu,cpuacct/cpu.cfs_quota_us": "-1",
+                "cpu,cpuacct/cpu.cfs_period_us": "100000",
+            },
+            [3],
+        ),
+    ],
+)
+def test_cpu_quotas_of_enclosing_groups(tmp_path, membership, files, expected):
+    for name, text in {"membership": membership, **files}.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(f"{text}\n")
+    assert list(cgroup_core_limits(tmp_path / "membership", tmp_path)) == expected

@@ -1,3 +1,5 @@
+import errno
+import fcntl
 import socket
 import subprocess
 import sys
@@ -8,6 +10,7 @@ import pytest
 from running import hanging_processes
 
 from cfmeta.errors import Locked
+from cfmeta.runner import lock
 from cfmeta.runner.lock import hold_folder
 
 HOLDER = """
@@ -37,3 +40,16 @@ def test_the_holder_is_named_and_its_death_frees_the_folder(tmp_path):
     assert f"pid {holder.pid} on {socket.gethostname()} (-c {folder} " in str(caught.value)
     with hold_folder(folder, wait=False):
         pass
+
+
+@pytest.mark.parametrize("code", [errno.ENOSYS, errno.ENOLCK])
+def test_without_locks_a_leftover_of_another_host_holds_nothing(tmp_path, monkeypatch, code):
+    def refuse(*_):
+        raise OSError(code, "no locks here")
+
+    warnings = []
+    monkeypatch.setattr(fcntl, "flock", refuse)
+    monkeypatch.setattr(lock._log, "warning", lambda text, *_: warnings.append(text))
+    (tmp_path / ".lock").write_text("4242\nanother-host\n")
+    with hold_folder(tmp_path, wait=False):
+        assert "without locks" in warnings[0]

@@ -67,7 +67,8 @@ def test_loading_importing_and_compiling_are_off_the_clock(tmp_path, monkeypatch
     (tmp_path / "slow_module.py").write_text("import time; time.sleep(0.7)")
     monkeypatch.syspath_prepend(tmp_path)
     slow = {"data": Input("slow", functools.partial(sample_tasks.load_slowly, 0.7))}
-    tasks = [task("prepare_slowly", slow, seconds=0.7), task("nap", seconds=30)]
+    preparing = replace(task("prepare_slowly", slow, seconds=0.7), preload=("slow_module",))
+    tasks = [preparing, task("nap", seconds=30)]
     prepared, slept = run(tasks, jobs=1, timeout=0.5)
     assert (prepared.result, slept.status) == ({"value": 1}, "timeout")
 

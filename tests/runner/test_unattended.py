@@ -4,11 +4,15 @@ import sys
 
 import pyarrow.parquet as pq
 import pytest
+from running import wait_until
 
 from benchmarks import soak
 from cfmeta.runner.lock import hold_folder
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="limits a running process")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform != "linux", reason="limits a running process"),
+]
 
 FAULTY_PLUGIN = """
 import ctypes, pathlib, time
@@ -88,3 +92,13 @@ def test_failures_are_results_until_retried(command):
     faulty.finish(results, exit_code=1)
     faulty.finish(results, "--jobs=2", "--retry-failed")
     assert statuses() == {("IA", "ok"), ("segfault", "diverged"), ("hang", "timeout")}
+
+
+def test_a_killed_scheduler_takes_one_line(command, empty_cluster, tmp_path):
+    empty_cluster.add_worker()
+    running = command.start(tmp_path, "--quiet", "--scheduler", empty_cluster.address)
+    wait_until(lambda: len(list(tmp_path.glob("store/*"))) > 10)
+    empty_cluster.scheduler.kill()
+    lines = [line for line in running.communicate()[1].splitlines() if "waiting" not in line]
+    assert (running.returncode, len(lines)) == (1, 1), lines
+    assert "lost the Dask scheduler" in lines[0]

@@ -8,6 +8,7 @@ from cfmeta.algorithms.builtin import BUILTIN
 from cfmeta.datasets.reading import read_dataset
 from cfmeta.evaluation.protocol import Protocol, Split
 from cfmeta.evaluation.trial import evaluate
+from cfmeta.metafeatures import sets
 from cfmeta.metafeatures.landmarkers import Landmarker, sample_dataset
 from cfmeta.runner.task import Outcome, Task
 from cfmeta.seeds import derive_seed
@@ -148,3 +149,11 @@ def test_one_failed_fold_leaves_no_score():
     run = {"status": "ok", "reason": "1 of 5 runs: diverged", "seconds": 8.5}
     assert summarise_runs(trials) == run
     assert summarise_runs(trials[:2:-1])["status"] == "diverged"
+
+
+def test_another_louvain_makes_gr_stale(monkeypatch):
+    versions = set()
+    for release in ("0.33.4", "0.33.5", "0.34.0"):
+        monkeypatch.setattr(sets, "library_version", lambda name, r=release: f" on {name} {r}")
+        versions.add(sets.set_version("GR"))
+    assert len(versions) == 3

@@ -1,4 +1,5 @@
 import json
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -391,3 +392,13 @@ def test_the_published_pareto_targets_and_reference_figures(shared):
     }.items():
         found = [means[*labels, measure] for measure in ("tau", "hit", "regret")]
         assert found == pytest.approx(expected, abs=0.005)
+
+
+def test_cf2vec_says_that_it_needs_gensim_before_anything_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setitem(sys.modules, "gensim", None)
+    write_ratings("a.csv")
+    sections = "metafeatures: {sets: [cf2vec]}\nmetalearn: {features: [cf2vec]}"
+    (tmp_path / "cfmeta.yaml").write_text(f"datasets: [a.csv]\n{sections}")
+    assert "cf2vec needs gensim" in cfmeta("run", code=2).stderr
+    assert not list(tmp_path.glob("results/*.parquet"))

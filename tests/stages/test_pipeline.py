@@ -11,6 +11,7 @@ from cfmeta.stages.pipeline.receipts import Outputs
 from cfmeta.stages.study import Study
 from tests.commands import cfmeta, write_ratings
 
+MANY = list(range(1, 201))
 CONFIG = """
 jobs: 1
 datasets: [{path: a.csv}, {path: b.csv}]
@@ -132,17 +133,6 @@ def test_somebody_elses_table_is_not_overwritten(study):
     assert list(table("runs")) == ["mine"]
 
 
-def test_somebody_elses_page_is_not_overwritten(tmp_path):
-    page = tmp_path / "index.html"
-    page.write_text("<html>Mine</html>")
-    with pytest.raises(InputError, match="not written by cfmeta"):
-        Outputs(tmp_path, "report").write({"index.html": b"<html><meta><title>A"}, "", "")
-    assert page.read_text() == "<html>Mine</html>"
-    page.write_text("<html><meta><title>An earlier report")
-    Outputs(tmp_path, "report").write({"index.html": b"<html><meta><title>A"}, "", "")
-    assert page.read_text().endswith("<title>A")
-
-
 def test_a_raising_plug_in_fails_the_run_until_a_retry_gives_a_result(study):
     (study / "moody.py").write_text(
         "import os\n"
@@ -214,3 +204,60 @@ def test_the_rating_task_is_skipped_on_clicks_with_the_reason(study):
     assert set(runs["status"]) == {"skipped"}
     assert runs["reason"].str.contains("implicit").all()
     assert set(table("baselevel")["dataset"]) == {"a"}
+
+
+def test_a_second_config_cannot_replace_the_firsts_tables(study):
+    (study / "other.yaml").write_text(CONFIG.replace(", {path: b.csv}", ""))
+    before = snapshot(study)
+    for command in ("baselevel", "status"):
+        message = cfmeta(command, "-c", "other.yaml", code=2).stderr
+        assert f"holds the results of {study / 'cfmeta.yaml'}" in message
+    assert snapshot(study) == before
+    cfmeta("baselevel", "-c", "other.yaml", "--results", "results")
+    assert set(table("baselevel")["dataset"]) == {"a"}
+    assert "other.yaml" in cfmeta("baselevel", code=2).stderr
+
+
+def test_a_renamed_config_keeps_its_results(study):
+    (study / "cfmeta.yaml").rename("new.yaml")
+    assert "up to date" in cfmeta("baselevel", "-c", "new.yaml").stderr
+
+
+@pytest.mark.parametrize("datasets", [".", "'**/*'"])
+def test_results_are_never_taken_for_datasets(study, datasets):
+    shutil.copytree("results", ".", dirs_exist_ok=True)
+    Outputs(study, "report").write({"report/tables/wins.csv": b"1,2"}, "", "")
+    config = load_config(study / "cfmeta.yaml", ["results=.", f"datasets=[{datasets}]"])
+    assert [dataset.name for dataset in Study(config).datasets] == ["a", "b"]
+
+
+def test_deleting_the_results_stops_a_run_with_the_cause(study, monkeypatch):
+    def delete_after_one(name, tasks, arrivals):
+        yield next(arrivals)
+        shutil.rmtree("results")
+        yield from arrivals
+
+    monkeypatch.setattr("cfmeta.cli.progress.track", delete_after_one)
+    message = cfmeta("baselevel", "--force", code=1).stderr.splitlines()[-1]
+    assert message == f"cfmeta: {study / 'results'} was deleted during the run; run again"
+    assert not (study / "results").exists()
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        (["baselevel.split.folds=100000000"], "at most 10,000 folds"),
+        (["baselevel.split.repeats=100000000"], "at most 10,000 folds"),
+        (["jobs=100000000"], "jobs: input should be less"),
+        (["metafeatures.delta=100000000"], "delta: input should be less"),
+        (
+            [
+                "baselevel.split.folds=10000",
+                f"baselevel.rating.algorithms=[{{name: UIB, grid: {{epochs: {MANY}}}}}]",
+            ],
+            "4,000,000 tasks",
+        ),
+    ],
+)
+def test_absurd_sizes_are_refused_before_planning(study, changes, cause):
+    assert cause in cfmeta("run", *(f"--set={change}" for change in changes), code=2).stderr

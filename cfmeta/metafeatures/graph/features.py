@@ -1,22 +1,17 @@
 """GR: Cunha's systematic metafeatures of the bipartite graph."""
 
 from operator import methodcaller
-from typing import TYPE_CHECKING
 
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.metafeatures.framework import MetafeatureSet, Step, attributes, for_each
+from cfmeta.metafeatures.graph.constants import GR_VERSION
+from cfmeta.metafeatures.graph.measures import Graph
+from cfmeta.metafeatures.graph.network import Network
 from cfmeta.metafeatures.post_functions import post_functions
 from cfmeta.metafeatures.profiles import RatingMatrix
 
-if TYPE_CHECKING:
-    from cfmeta.metafeatures.graph.measures import Graph
 
-
-def build_graph(interactions: Interactions, seed: int, *, exact: bool = False) -> "Graph":
-    # Planning a run and listing the features need no kernels.
-    from cfmeta.metafeatures.graph.measures import Graph
-    from cfmeta.metafeatures.graph.network import Network
-
+def build_graph(interactions: Interactions, seed: int, *, exact: bool = False) -> Graph:
     return Graph(Network.of(RatingMatrix(interactions)), seed, exact=exact)
 
 
@@ -66,7 +61,7 @@ _PARTS = attributes(
 _SUMMARIES = post_functions("mean", "variance", "skewness", "entropy")
 
 GR = MetafeatureSet(
-    version=1,
+    version=GR_VERSION,
     view=build_graph,
     families=[
         [[_GRAPH], _GRAPH_MEASURES],

@@ -3,21 +3,16 @@
 from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
-from typing import TYPE_CHECKING, TypedDict
+from typing import TypedDict
 
 import numpy as np
 
 from cfmeta.arrays import Indices
 from cfmeta.datasets.interactions import Interactions
+from cfmeta.metafeatures.graph.constants import DELTA, THETA
+from cfmeta.metafeatures.graph.network import Network
 from cfmeta.metafeatures.profiles import RatingMatrix
 from cfmeta.seeds import derive_seed
-
-if TYPE_CHECKING:
-    from cfmeta.metafeatures.graph.network import Network
-
-VERSION = 1
-THETA = 100
-DELTA = 6
 
 _RETURN_CHANCE = 0.15
 _PATIENCE = 100
@@ -34,8 +29,6 @@ def graph_labels(
     interactions: Interactions, seed: int = 0, thetas: Sequence[int] = (THETA,), delta: int = DELTA
 ) -> list[LabelCount]:
     """How many nodes have each label, from depth 0 to `delta`, in a sample of each size."""
-    from cfmeta.metafeatures.graph.network import Network
-
     network = Network.of(RatingMatrix(interactions))
     rows = []
     for theta in thetas:
@@ -48,7 +41,7 @@ def graph_labels(
     return rows
 
 
-def walk_sample(network: "Network", size: int, seed: int) -> Indices:
+def walk_sample(network: Network, size: int, seed: int) -> Indices:
     """The first `size` nodes that a random walk visits, in ascending order.
 
     The walk returns to its start with chance 0.15 at each step (Leskovec and Faloutsos, 2006),

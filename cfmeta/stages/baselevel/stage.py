@@ -14,6 +14,8 @@ from cfmeta.stages.stage import Finished, Stage
 from cfmeta.stages.study import Study
 
 _BYTES_PER_ROW = 150
+# Planning takes about 2 kB for each.
+_MOST_TASKS = 2_000_000
 
 
 class BaselevelStage(Stage[BaselevelSection]):
@@ -23,6 +25,12 @@ class BaselevelStage(Stage[BaselevelSection]):
     assembler = "cfmeta.stages.baselevel.assembly:assemble"
 
     def check(self, study: Study) -> None:
+        per_dataset = sum(p.fold_count * len(variants) for p, variants in _protocols(study))
+        if (count := per_dataset * len(study.datasets)) > _MOST_TASKS:
+            raise InputError(
+                f"baselevel: {count:,} tasks are more than the limit of {_MOST_TASKS:,}; "
+                "use fewer folds, or `tune` in place of a large grid"
+            )
         method = self.section(study).split.method
         unclear = [d.summary.time_problem for d in study.datasets if d.summary.time_problem]
         if unclear and method in ("temporal", "leave-last-out"):
@@ -78,6 +86,7 @@ def plan_trials(study: Study, dataset: StudyDataset) -> list[Task]:
                     inputs={"dataset": dataset.input_with_ids if is_social else dataset.input},
                     seconds=sum(cost.seconds + cost.seconds_per_score * scores for cost in costs),
                     bytes=max(cost.bytes for cost in costs) + _BYTES_PER_ROW * size.rows,
+                    preload=(type(variant.candidates[0]).__module__,),
                     group=f"{summary.fingerprint} {split} {fold}",
                 )
                 for fold in range(protocol.fold_count)

@@ -1,9 +1,11 @@
 """The `metafeatures:` section of a config."""
 
-from pydantic import Field, NonNegativeInt, PositiveInt, field_validator
+from typing import Annotated
+
+from pydantic import Field, PositiveInt, field_validator
 
 from cfmeta.metafeatures import landmarkers
-from cfmeta.metafeatures.graph import labels
+from cfmeta.metafeatures.graph.constants import DELTA, THETA
 from cfmeta.metafeatures.sets import COMPREHENSIVE, SETS, set_names
 from cfmeta.registry import unknown_name
 from cfmeta.settings import OneOrMore, Settings
@@ -14,9 +16,9 @@ class MetafeaturesSection(Settings):
     sample: landmarkers.SampleKind = "rows"
     """What the landmarkers' sample draws: rows, or users with their whole profiles."""
     sample_share: float = Field(default=0.1, gt=0, le=1)
-    theta: OneOrMore[PositiveInt] = (labels.THETA,)
+    theta: OneOrMore[PositiveInt] = (THETA,)
     """The number of nodes that cf2vec samples."""
-    delta: OneOrMore[NonNegativeInt] = (labels.DELTA,)
+    delta: OneOrMore[Annotated[int, Field(ge=0, le=100)]] = (DELTA,)
     """The rounds of cf2vec's relabelling. Labels are stored up to the largest."""
 
     @field_validator("sets")

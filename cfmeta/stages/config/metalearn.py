@@ -11,7 +11,7 @@ from cfmeta.algorithms.base import TaskName
 from cfmeta.algorithms.variants import MAX_GRID_SIZE
 from cfmeta.grids import grid_points, variant_name
 from cfmeta.metalearning.learners import LEARNERS, build_learner
-from cfmeta.metalearning.validation import Validation
+from cfmeta.metalearning.options import ValidationOptions
 from cfmeta.settings import OneOrMore, Settings
 
 ValidationName = Literal["leave-one-family-out", "leave-one-dataset-out"]
@@ -116,11 +116,13 @@ class MetalearnSection(Settings):
     """By default, every set of the metadataset."""
     learners: OneOrMore[LearnerEntry] = Field(("AVG", "KNN"), validate_default=True)
     validation: OneOrMore[ValidationName] = ("leave-one-family-out",)
-    selection: OneOrMore[Annotated[float, Field(gt=0, le=1)] | None] = tuple(Validation.selection)
+    selection: OneOrMore[Annotated[float, Field(gt=0, le=1)] | None] = tuple(
+        ValidationOptions.selection
+    )
     """Thresholds of correlation feature selection, chosen among in each fold; null keeps all."""
-    log: bool = Validation.log
+    log: bool = ValidationOptions.log
     """Whether features are compressed by sign(x)·log(1 + |x|) before they are standardised."""
-    inner_folds: int = Field(Validation.inner_folds, ge=2)
+    inner_folds: int = Field(ValidationOptions.inner_folds, ge=2)
 
     @field_validator("learners", "features")
     @classmethod

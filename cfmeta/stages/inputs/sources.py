@@ -13,6 +13,7 @@ from cfmeta.datasets.options import ReadOptions
 from cfmeta.datasets.reading import read_dataset
 from cfmeta.errors import InputError
 from cfmeta.stages.config.datasets import DatasetEntry
+from cfmeta.stages.folder import is_result
 from cfmeta.stages.inputs.manifest import read_manifest
 
 
@@ -84,7 +85,10 @@ def _expand(entry: DatasetEntry) -> Iterator[Source]:
         return Source(name, family, path, read_options, entry.test, social, entry.catalogue)
 
     if entry.path:
-        for path in data_files(entry.path):
+        found = [path for path in data_files(entry.path) if not is_result(path)]
+        if not found:
+            raise InputError(f"{entry.path}: only cfmeta's own results are there")
+        for path in found:
             yield source(path, dataset_name(path))
     elif entry.manifest:
         for row in read_manifest(entry.manifest, entry.select):

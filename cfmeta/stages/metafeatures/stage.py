@@ -7,8 +7,8 @@ from typing import Any
 
 from cfmeta.errors import Skipped
 from cfmeta.metafeatures import landmarkers
-from cfmeta.metafeatures.graph import labels
-from cfmeta.metafeatures.sets import SETS
+from cfmeta.metafeatures.graph.constants import LABELS_VERSION
+from cfmeta.metafeatures.sets import SETS, set_version
 from cfmeta.runner.task import Task
 from cfmeta.seeds import derive_seed
 from cfmeta.stages.baselevel.stage import BaselevelStage, plan_trials
@@ -53,21 +53,21 @@ class MetafeaturesStage(Stage[MetafeaturesSection]):
             for name in section.computed:
                 task = partial(self._task, dataset, name, seed=seed(name))
                 if name in SETS:
-                    tasks.append(task("extract_set", SETS[name].version, name=name))
+                    tasks.append(task("extract_set", set_version(name), name=name))
                 elif name == "cf2vec":
-                    tasks.append(task("extract_labels", labels.VERSION, **walks))
+                    tasks.append(task("extract_labels", str(LABELS_VERSION), **walks))
             if section.landmarker_forms:
                 tasks += plan_landmarkers(study, dataset, sample)
         return tasks
 
     def _task(
-        self, dataset: StudyDataset, name: str, function: str, version: int, /, **parameters: Any
+        self, dataset: StudyDataset, name: str, function: str, version: str, /, **parameters: Any
     ) -> Task:
         return Task(
             labels={"stage": self.name, "dataset": dataset.name, "set": name},
             function=f"cfmeta.stages.metafeatures.tasks:{function}",
             known_as=f"cfmeta.stages.metafeatures:{function}",
-            version=str(version),
+            version=version,
             parameters=parameters,
             inputs={"dataset": dataset.input},
             seconds=_SECONDS_PER_ROW[name] * dataset.summary.interactions,

@@ -1,21 +1,21 @@
 """Planning one task for each learner, target, feature set and validation."""
 
-import functools
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
-from importlib import metadata
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 
 from cfmeta.errors import InputError, Skipped
+from cfmeta.extras import library_version
 from cfmeta.metafeatures.sets import COMPREHENSIVE
 from cfmeta.metalearning.learners import LEARNERS
 from cfmeta.metalearning.validation import MIN_GROUPS, can_hold_out
 from cfmeta.runner.task import Task
 from cfmeta.seeds import derive_seed
-from cfmeta.stages.config.metalearn import LearnerVariant, MetalearnSection, ValidationName
+from cfmeta.stages.config.metalearn import CF2VEC, LearnerVariant, MetalearnSection, ValidationName
 from cfmeta.stages.metadataset.stage import MetadatasetStage
 from cfmeta.stages.metafeatures.stage import MetafeaturesStage
 from cfmeta.stages.metalearn.inputs import Features, MetadatasetReader, StoredProblem, array_input
@@ -26,6 +26,10 @@ from cfmeta.stages.study import Study
 # Raise this when preprocessing, validation, embeddings or measures would give other results.
 METALEARN_VERSION = 2
 
+NO_GENSIM = (
+    "cf2vec needs gensim, which cfmeta installs only up to Python 3.13; "
+    "use that Python, or try `pip install gensim`"
+)
 _SECONDS_PER_CELL = 1e-5
 
 
@@ -65,6 +69,8 @@ class LearnerTrial:
                 f"{self.learner.base} needs metafeatures of at least {MIN_GROUPS} datasets, and "
                 f"{self.features.described} have those of the set {self.features.name!r}"
             )
+        if learner.uses_features and "graphs" in self.features.inputs and not find_spec("gensim"):
+            return NO_GENSIM
         if learner.uses_landmarkers and np.isnan(self.stored.landmarkers).all():
             return (
                 f"{self.learner.base} needs landmarkers; add SL to `metafeatures.sets`, "
@@ -103,10 +109,12 @@ class LearnerTrial:
             labels={"stage": "metalearn", **labels},
             function="cfmeta.stages.metalearn.tasks:validate_learner",
             known_as="cfmeta.stages.metalearn_task:validate_learner",
-            version=f"{METALEARN_VERSION}.{learner.version}" + "".join(map(_installed, libraries)),
+            version=f"{METALEARN_VERSION}.{learner.version}"
+            + "".join(map(library_version, filter(None, libraries))),
             parameters=parameters,
             inputs=inputs,
             seconds=_SECONDS_PER_CELL * len(set(self.groups)) * self.stored.landmarkers.size,
+            preload=(learner.__module__, *["gensim"] * ("graphs" in inputs)),
             group=inputs["graphs"].key if "graphs" in inputs else "",
         )
 
@@ -123,15 +131,17 @@ class MetalearnStage(Stage[MetalearnSection]):
     def check(self, study: Study) -> None:
         if study.config.imports or not study.config.datasets:
             return
+        named = [name for entry in self.section(study).features or () for name in entry.members]
+        if CF2VEC in named and not find_spec("gensim"):
+            raise InputError(NO_GENSIM)
         computed = MetafeaturesStage().section(study).computed
         shipped = ("RM",) if study.config.knowledge else ()
-        for entry in self.section(study).features or ():
-            for name in (name for name in entry.members if name not in shipped):
-                if name not in computed and not (name == "CM" and {*COMPREHENSIVE} <= {*computed}):
-                    raise InputError(
-                        f"metalearn uses the features {name!r}, but `metafeatures.sets` "
-                        f"gives only {', '.join(computed)}"
-                    )
+        for name in (name for name in named if name not in shipped):
+            if name not in computed and not (name == "CM" and {*COMPREHENSIVE} <= {*computed}):
+                raise InputError(
+                    f"metalearn uses the features {name!r}, but `metafeatures.sets` "
+                    f"gives only {', '.join(computed)}"
+                )
 
     def context(self, study: Study) -> Any:
         return self.section(study).model_dump(mode="json")
@@ -164,11 +174,3 @@ class MetalearnStage(Stage[MetalearnSection]):
                 features or [Features("none")], learners, dict.fromkeys(section.validation)
             ):
                 yield LearnerTrial(stored, *choice)
-
-
-@functools.cache
-def _installed(library: str) -> str:
-    """A library's part of a task's version. xgboost's CPU build has a name of its own."""
-    names = (library, f"{library}-cpu") if library else ()
-    found = (each for name in names for each in metadata.distributions(name=name))
-    return "".join(f" on {library} {each.version}" for each in itertools.islice(found, 1))

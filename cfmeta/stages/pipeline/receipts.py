@@ -2,13 +2,15 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+import os
+import re
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from cfmeta.atomic import write_atomically
 from cfmeta.errors import InputError
-from cfmeta.runner.table_format import is_foreign
+from cfmeta.runner.table_format import stored_version
 
 
 @dataclass(frozen=True)
@@ -47,18 +49,19 @@ class Outputs:
             return "its files have not been written"
         if receipt.stamp != stamp:
             return "its files were made from other datasets, settings or results"
-        for name, expected in receipt.files.items():
-            path = self.folder / name
-            if not path.is_file() or _hash(path.read_bytes()) != expected:
+        for name in receipt.files:
+            if not self._is_intact(name, receipt):
                 return f"{name} is missing or was changed"
         return ""
 
     def write(self, files: Mapping[str, bytes], stamp: str, datasets: str) -> None:
         earlier = self.receipt()
-        for name, data in files.items():
+        # The store may have been deleted, and the receipt with it.
+        own = {*(earlier.files if earlier else ()), *self._earlier_page(files)}
+        for name in files:
             path = self.folder / name
-            is_new = earlier is None or name not in earlier.files
-            if is_foreign(path) or (is_new and _is_foreign_page(path, data)):
+            version = stored_version(path)
+            if os.path.lexists(path) and not (name in own if version is None else version):
                 raise InputError(
                     f"{path} was not written by cfmeta; "
                     "move it or choose another folder with --results"
@@ -76,16 +79,25 @@ class Outputs:
         self._receipt_path.unlink(missing_ok=True)
 
     def _delete(self, keep: Mapping[str, bytes]) -> None:
+        """Leave a file that was changed since, which is no longer ours."""
         if receipt := self.receipt():
             for name in receipt.files.keys() - keep.keys():
-                if not is_foreign(self.folder / name):
-                    (self.folder / name).unlink(missing_ok=True)
+                if self._is_intact(name, receipt):
+                    (self.folder / name).unlink()
 
+    def _is_intact(self, name: str, receipt: Receipt) -> bool:
+        path = self.folder / name
+        return path.is_file() and _hash(path.read_bytes()) == receipt.files[name]
 
-def _is_foreign_page(path: Path, page: bytes) -> bool:
-    """Every report starts alike, up to its title."""
-    start = page.partition(b"<title>")[0]
-    return path.suffix == ".html" and path.is_file() and not path.read_bytes().startswith(start)
+    def _earlier_page(self, files: Mapping[str, bytes]) -> Iterator[str]:
+        """A page that starts as ours do, up to its title, and the files that it links to."""
+        for name, data in files.items():
+            path = self.folder / name
+            if path.suffix == ".html" and path.is_file():
+                page = path.read_bytes()
+                if page.startswith(data.partition(b"<title>")[0]):
+                    links = re.findall(r'href="([^"]+)"', page.decode(errors="replace"))
+                    yield from (name, *(str(Path(name).parent / link) for link in links))
 
 
 def _hash(data: bytes) -> str:

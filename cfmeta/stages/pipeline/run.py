@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 from cfmeta.errors import InputError
 from cfmeta.runner.pool import Pool, open_pool
@@ -37,6 +38,8 @@ class Pipeline:
     redo: Iterable[str] = ()
     """Stored outcomes with these statuses are computed again."""
     track: Tracker = lambda stage, tasks, arrivals: arrivals
+    landmark: Path | None = None
+    """A file that is gone only if the results folder, and with it the lock, was deleted."""
     faults: int = 0
     """How many of the stages' tasks have crashed or raised, in this run or an earlier one."""
 
@@ -51,6 +54,18 @@ class Pipeline:
         yield from status_lines(self.study, self._stages, self.redo)
 
     def run(self) -> None:
+        try:
+            self._run_stages()
+        except Exception:
+            self._require_folder()  # Its loss surfaces as all kinds of error.
+            raise
+        self._require_folder()
+
+    def _require_folder(self) -> None:
+        if self.landmark and not self.landmark.exists():
+            raise OSError(f"{self.study.folder} was deleted during the run; run again") from None
+
+    def _run_stages(self) -> None:
         if self.study.keep_going and self.study.survey.problems:
             self._run_ahead()
             self.study.require_every_dataset()
@@ -100,6 +115,7 @@ class Pipeline:
             if not state.finished:
                 pool.close()  # A stage without tasks works here, and needs idle workers' memory.
             files = state.stage.files(self.study, state.finished)
+            self._require_folder()
             state.outputs.write(files, stamp, datasets_key(self.study))
             log.info("%s: done", name)
         elif name != "datasets":
@@ -128,6 +144,7 @@ class Pipeline:
     def _compute(self, tasks: Sequence[Task], pool: Pool) -> Arrivals:
         warned = set()
         for task, outcome in pool.run(tasks):
+            self._require_folder()
             self.study.store.put(task, outcome)
             if outcome.status in FAILURES:
                 # One that fails alike on further folds goes only to the log file.

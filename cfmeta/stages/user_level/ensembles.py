@@ -54,7 +54,15 @@ class EnsemblesStage(UserLevelStage[EnsemblesSection]):
                     members = [[variant.name, variant.definition] for variant in variants]
                     name = "+".join(variant.name for variant in variants)
                     parameters = {"members": members, "options": options}
-                    tasks += self.tasks(dataset, protocol, name, "mix", parameters, (seconds, size))
+                    tasks += self.tasks(
+                        dataset,
+                        protocol,
+                        name,
+                        "mix",
+                        parameters,
+                        (seconds, size),
+                        variants=variants,
+                    )
         return tasks
 
     def _ensembles(self, study: Study) -> list[list[Variant]]:

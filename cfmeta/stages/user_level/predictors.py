@@ -60,6 +60,12 @@ class PredictorsStage(UserLevelStage[PredictorOptions]):
                     }
                     cost = seconds * (1 + depth), size
                     tasks += self.tasks(
-                        dataset, protocol, variant.name, "perform", parameters, cost
+                        dataset,
+                        protocol,
+                        variant.name,
+                        "perform",
+                        parameters,
+                        cost,
+                        variants=[variant],
                     )
         return tasks

@@ -1,6 +1,6 @@
 """What the user-level stages share: the baselevel's settings, and the shape of their tasks."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from cfmeta.algorithms.base import Size
@@ -41,6 +41,7 @@ class UserLevelStage(Stage[Section]):
         parameters: Mapping[str, Any],
         cost: tuple[float, float],
         task: str | None = None,
+        variants: Sequence[Variant] = (),
     ) -> Iterator[Task]:
         """One for each fold. `cost` guesses the seconds and the bytes beyond the data's."""
         for fold in range(protocol.fold_count):
@@ -64,6 +65,7 @@ class UserLevelStage(Stage[Section]):
                 inputs={"dataset": dataset.input_with_ids},
                 seconds=cost[0],
                 bytes=cost[1] + _BYTES_PER_ROW * dataset.summary.interactions,
+                preload=tuple(type(variant.candidates[0]).__module__ for variant in variants),
                 group=f"{dataset.summary.fingerprint} {protocol.split_name} {fold}",
             )
 
