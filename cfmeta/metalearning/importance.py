@@ -1,15 +1,39 @@
-"""Which metafeatures matter. Each function gives a value a column of `data.features`."""
+"""Which metafeatures matter. Each method gives a value a column of `data.features`."""
 
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from cfmeta.arrays import Floats
 from cfmeta.metalearning.measures import CRITERIA
 from cfmeta.metalearning.models.base import Learner
-from cfmeta.metalearning.models.label_ranking import RankingForest
+from cfmeta.metalearning.models.label_ranking import RankingForest, RankingNeighbours
 from cfmeta.metalearning.preprocessing import Preprocessor
+from cfmeta.metalearning.problems import Problem
 from cfmeta.metalearning.validation import Metadata, Validation, deal_folds, group_mean
+
+FEWEST_DATASETS = 8
+FOLDS = 5
+_MOST_FEATURES = 60
+
+
+def by_every_method(problem: Problem, features: pd.DataFrame) -> pd.DataFrame:
+    """For features that do not repeat each other. Choosing them takes no account of the target."""
+    values = features.to_numpy(float)
+    for threshold in np.linspace(0.7, 0.1, 13):
+        kept = Preprocessor(selection=threshold).fit(values).kept_
+        if len(kept) <= _MOST_FEATURES:
+            break
+    groups = problem.families if len(set(problem.families)) > 2 else problem.datasets
+    data = Metadata.of(problem.target, groups, values[:, kept])
+    columns = {
+        "feature": features.columns[kept],
+        "tau alone": single_feature(RankingNeighbours(k=5), data, FOLDS),
+        "depth": tree_depth(data, None),
+        "fall when shuffled": permutation(RankingForest(), data, None, FOLDS, repeats=3),
+    }
+    return pd.DataFrame(columns).sort_values("depth", kind="stable")
 
 
 def single_feature(learner: Learner, data: Metadata, folds: int = 10, seed: int = 1) -> Floats:

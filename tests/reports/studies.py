@@ -102,7 +102,7 @@ def with_metalevel(results, sets, noises, validations=("leave-one-family-out",))
     datasets = list(dict.fromkeys(results["baselevel"]["dataset"]))
     targets, runs = [], []
     for (task, design), rows in scores.groupby(["task", "design"]):
-        problem = Problem.of(rows.to_dict("records"), MEASURES[task])
+        problem = Problem.of(rows, MEASURES[task])
         target = problem.target
         labels = {"task": task, "design": design}
         labels["target"] = "pareto" if len(target.measures) > 1 else MEASURES[task][0]

@@ -10,6 +10,7 @@ from cfmeta.reports.charts.style import chart_style
 from cfmeta.reports.page import SECTIONS
 from cfmeta.reports.parts import Figure, Finding, Results, Table
 from cfmeta.reports.sections.maps import leading_rankings, principal_plane
+from cfmeta.stages.report.tasks import weigh_features
 from tests.reports import studies
 
 
@@ -138,6 +139,7 @@ def test_importance_finds_the_feature_that_decides():
     features = results["metadataset"]
     decisive = features["feature"] == "=1+1"
     features.loc[decisive, "value"] = features.loc[decisive, "dataset"].str[1:].astype(int) % 2
+    results.tables["importance"] = pd.DataFrame(weigh_features(results)["importance"])
     rows = read(results, "Metafeatures")[1]["Importance of every feature kept: rating, RMSE"]
     rows = rows.set_index("feature")
     assert rows["tau alone"].idxmax() == rows["depth"].idxmin() == "=1+1"

@@ -8,10 +8,12 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import matplotlib
+import pandas as pd
 import pytest
 
 from cfmeta.reports.page import build_report
 from cfmeta.reports.parts import Results
+from cfmeta.stages.report.tasks import weigh_features
 from tests.reports import studies
 from tests.reports.studies import AWKWARD
 
@@ -29,6 +31,7 @@ def files():
     noises = {"KNN(k=1)": 1, "KNN(k=3)": 0.5, AWKWARD[1]: 2}
     results = studies.with_metalevel(results, {"RM": 4, AWKWARD[3]: 3}, noises)
     tables = {**results.tables, **studies.user_level(AWKWARD[:1], AWKWARD[1:4], AWKWARD)}
+    tables["importance"] = pd.DataFrame(weigh_features(results)["importance"])
     return build_report(Results(tables, results.measures), "<script>alert(2)</script>")
 
 

@@ -1,52 +1,30 @@
 """What metafeatures cost, which matter, and how they relate to the algorithms' results."""
 
-import json
 from collections.abc import Iterator
-from itertools import groupby
 
 import pandas as pd
 
-from cfmeta.metafeatures.sets import COMPREHENSIVE
 from cfmeta.metalearning.measures import tau
-from cfmeta.metalearning.problems import Problem
+from cfmeta.metalearning.problems import matching
 from cfmeta.metalearning.targets import PARETO, Target
-from cfmeta.metalearning.validation import MIN_GROUPS
 from cfmeta.reports.charts.rows import Dots, dot_plot, violin_plot
 from cfmeta.reports.parts import Figure, Part, Results, Table
 from cfmeta.reports.sections.importance import importance
 from cfmeta.reports.sections.maps import maps
-from cfmeta.reports.sections.trials import target_name, target_order, trials_of
+from cfmeta.reports.sections.trials import target_name
+from cfmeta.reports.subjects import subjects_of
 from cfmeta.reports.wording import setting
-
-_MOST_SETS = 4
 
 
 def parts(results: Results) -> Iterator[Part]:
     yield from _cost(results["metafeature_runs"])
-    if (targets := results["metatargets"]).empty:
-        return
-    targets = targets.drop_duplicates(["task", "design", "target"])
-    keys = sorted(
-        targets[["task", "design", "target", "measures"]].itertuples(index=False, name=None),
-        key=lambda key: target_order(results, *key[:3]),
-    )
-    orders = {trial.task: trial.order("features") for trial in reversed(trials_of(results))}
-    scores = results["mean_scores"]
     agreements = {}
-    for _, same in groupby(keys, lambda key: key[0]):
-        task, design, target, measures = next(same)
-        rows = scores[(scores["task"] == task) & (scores["design"] == design)]
-        records = [
-            dict(zip(rows.columns, row, strict=True)) for row in rows.itertuples(index=False)
-        ]
-        problem = Problem.of(records, sorted(json.loads(measures), key=results.priority))
-        if len(problem.datasets) < MIN_GROUPS:
-            continue
-        sets = _feature_sets(results, task, orders.get(task, []), problem.datasets)
-        name = target_name(task, design, target)
-        yield from importance(name, problem, sets)
-        yield from maps(name, problem, sets)
-        if target == PARETO:
+    for subject in subjects_of(results):
+        task, design, problem = subject.task, subject.design, subject.problem
+        name = target_name(task, design, subject.target)
+        yield from importance(name, matching(results["importance"], task=task))
+        yield from maps(name, problem, subject.sets)
+        if subject.target == PARETO:
             for measure, performance in problem.target.measures.items():
                 single = Target.of({measure: performance}).ranks
                 agreements[setting(task, design, measure)] = pd.Series(
@@ -54,30 +32,6 @@ def parts(results: Results) -> Iterator[Part]:
                 )
     if agreements:
         yield from _agreement(pd.DataFrame(agreements))
-
-
-def _feature_sets(
-    results: Results, task: str, best_first: list[str], datasets: list[str]
-) -> dict[str, pd.DataFrame]:
-    """The first few sets that are stored and that tell datasets apart, as datasets × features."""
-    if (stored := results["metadataset"]).empty:
-        return {}
-    present = stored["set"].unique()
-    sets: dict[str, pd.DataFrame] = {}
-    for name in list(filter(None, best_first)) or present:
-        members = [
-            part
-            for member in results.feature_sets.get((task, name), [name])
-            for part in (COMPREHENSIVE if member == "CM" and member not in present else [member])
-        ]
-        rows = stored[stored["set"].isin(members)].drop_duplicates(["dataset", "feature"])
-        wide = rows.pivot(index="dataset", columns="feature", values="value").reindex(datasets)
-        wide = wide.loc[:, wide.max() > wide.min()]
-        if wide.notna().any(axis=1).sum() >= MIN_GROUPS:
-            sets[name] = wide
-        if len(sets) == _MOST_SETS:
-            break
-    return sets
 
 
 def _cost(runs: pd.DataFrame) -> Iterator[Part]:

@@ -1,12 +1,13 @@
 """From the joined scores to targets and their tables."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from cfmeta.metalearning.problems import Problem, Record, group_by
+from cfmeta.metalearning.problems import Problem, matching
 from cfmeta.metalearning.targets import PARETO
 from cfmeta.stages.config.metadataset import MetadatasetSection
 from cfmeta.stages.metadataset.joining import gather
@@ -18,9 +19,8 @@ from cfmeta.stages.study import Study
 
 def assemble(study: Study, finished: Finished) -> Assembled:
     metadata = gather(study)
-    landmarkers = group_by(metadata.landmarkers, "task", "design")
-    targets: list[Record] = []
-    landmarker_ranks: list[Record] = []
+    targets: list[dict[str, Any]] = []
+    landmarker_ranks: list[dict[str, Any]] = []
     for (task, design, name), measures, scores in _targets(
         MetadatasetStage().section(study), metadata.scores
     ):
@@ -33,7 +33,7 @@ def assemble(study: Study, finished: Finished) -> Assembled:
             "target": name,
             "measures": json.dumps(measures),
         }
-        ranks = problem.landmarker_ranks(landmarkers.get((task, design), []))
+        ranks = problem.landmarker_ranks(matching(metadata.landmarkers, task=task, design=design))
         targets += _rows(problem, labels, rank=problem.target.ranks, score=problem.target.scores)
         landmarker_ranks += _rows(problem, labels, rank=ranks)
     return {
@@ -45,22 +45,21 @@ def assemble(study: Study, finished: Finished) -> Assembled:
 
 
 def _targets(
-    section: MetadatasetSection, scores: Sequence[Record]
-) -> Iterator[tuple[tuple[str, str, str], list[str], list[Record]]]:
+    section: MetadatasetSection, scores: pd.DataFrame
+) -> Iterator[tuple[tuple[str, str, str], list[str], pd.DataFrame]]:
     """Each task, design and target, with its measures and the scores to build it from."""
-    section.require_among({row["measure"] for row in scores})
-    for (task, design), rows in group_by(scores, "task", "design").items():
-        present = {row["measure"] for row in rows}
+    section.require_among(set(scores["measure"]))
+    for (task, design), rows in scores.groupby(["task", "design"]):
+        present = set(rows["measure"])
         # Fronts over measures that only further sources bring would leave the nearest one out.
-        nearest = min(row["source"] for row in rows)
-        usual = sorted({row["measure"] for row in rows if row["source"] == nearest})
+        usual = sorted(set(matching(rows, source=rows["source"].min())["measure"]))
         traded = sorted(present.intersection(section.pareto or ())) or usual
         for name in dict.fromkeys(section.targets or [*usual, *[PARETO] * (len(traded) > 1)]):
             if name == PARETO or name in present:
-                yield (task, design, name), traded if name == PARETO else [name], rows
+                yield (str(task), str(design), name), traded if name == PARETO else [name], rows
 
 
-def _rows(problem: Problem, labels: Record, **columns: Any) -> Iterator[Record]:
+def _rows(problem: Problem, labels: dict[str, str], **columns: Any) -> Iterator[dict[str, Any]]:
     for row, column in np.argwhere(np.isfinite(columns["rank"])).tolist():
         yield {
             **labels,

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, cast
 
 import pandas as pd
 
@@ -29,9 +28,9 @@ _FEATURE_KEY = ["dataset", "set", "feature"]
 
 @dataclass(frozen=True)
 class Gathered:
-    scores: list[dict[str, Any]]
+    scores: pd.DataFrame
     """The rows of `mean_scores`, with their `source`: the lower, the nearer to the study."""
-    landmarkers: list[dict[str, Any]]
+    landmarkers: pd.DataFrame
     features: pd.DataFrame
 
 
@@ -65,8 +64,8 @@ def gather(study: Study) -> Gathered:
         family=_families(joined, twins), higher_is_better=joined["measure"].map(directions)
     )
     return Gathered(
-        _records(joined),
-        _records(_join(landmarkers, _SCORE_KEY, "landmarker")),
+        joined,
+        _join(landmarkers, _SCORE_KEY, "landmarker"),
         _join(features, _FEATURE_KEY, "metafeature"),
     )
 
@@ -125,7 +124,9 @@ def mean_over_folds(baselevel: pd.DataFrame, runs: pd.DataFrame) -> pd.DataFrame
 
 
 def _join(frames: list[pd.DataFrame], key: list[str], kind: str) -> pd.DataFrame:
-    joined = pd.concat(frames, ignore_index=True) if frames else pd.DataFrame(columns=key)
+    joined = (
+        pd.concat(frames, ignore_index=True) if frames else pd.DataFrame(columns=[*key, "value"])
+    )
     if len(repeated := joined[joined.duplicated(key)]):
         names = ", ".join(f"{column} {repeated[column].iloc[0]!r}" for column in key)
         raise InputError(f"two sources give the {kind} of {names}; rename or drop one dataset")
@@ -168,7 +169,3 @@ def _higher_is_better(study: Study, measure: str) -> bool:
     if len(declared) > 1:
         raise InputError(f"`directions` contradicts another import or cfmeta's own {measure!r}")
     return declared == {"higher"}
-
-
-def _records(frame: pd.DataFrame) -> list[dict[str, Any]]:
-    return cast(list[dict[str, Any]], frame.to_dict("records"))

@@ -2,19 +2,19 @@
 
 import hashlib
 import json
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from cfmeta.arrays import Floats
 from cfmeta.errors import InputError
 from cfmeta.grids import grid_points, variant_name
 from cfmeta.metafeatures.sets import COMPREHENSIVE
-from cfmeta.metalearning.problems import Cell, Problem, Record, dense, group_by
+from cfmeta.metalearning.problems import Problem, matching
 from cfmeta.registry import unknown_name
 from cfmeta.runner.task import Input, content_key
 from cfmeta.stages.config.metalearn import CF2VEC, FeaturesEntry
@@ -57,19 +57,17 @@ def array_input(values: Floats) -> Input:
 
 
 class MetadatasetReader:
-    """Reads without pandas, since a run with nothing to do plans this stage too."""
-
     def __init__(self, study: Study) -> None:
         self._study = study
 
     def problems(self) -> Iterator[StoredProblem]:
-        keys = ("task", "design", "target")
-        scores = group_by(self._rows(MEAN_SCORES), "task", "design")
-        landmarkers = group_by(self._rows(LANDMARKER_RANKS), *keys)
-        for labels, rows in group_by(self._rows(METATARGETS), *keys).items():
-            problem = Problem.of(scores[labels[:2]], json.loads(rows[0]["measures"]))
-            ranks = problem.matrix(landmarkers.get(labels, ()), "rank")
-            yield StoredProblem(dict(zip(keys, labels, strict=True)), problem, ranks)
+        scores, landmarkers = self._rows(MEAN_SCORES), self._rows(LANDMARKER_RANKS)
+        targets = self._rows(METATARGETS)[["task", "design", "target", "measures"]]
+        for task, design, target, measures in sorted(set(targets.itertuples(index=False))):
+            problem = Problem.of(matching(scores, task=task, design=design), json.loads(measures))
+            labels = {"task": task, "design": design, "target": target}
+            ranks = problem.matrix(matching(landmarkers, **labels), "rank")
+            yield StoredProblem(labels, problem, ranks)
 
     def default_entries(self) -> list[FeaturesEntry]:
         return [FeaturesEntry(name=name) for name in self._set_names]
@@ -86,10 +84,10 @@ class MetadatasetReader:
             return
         members = [self._sets.keys() & {name} or COMPREHENSIVE for name in entry.members]
         blocks = [
-            dense(self._sets[name], datasets, sorted({cell[1] for cell in self._sets[name]}))
+            self._sets[name].reindex(datasets).to_numpy(np.float64)
             for name in sorted({name for names in members for name in names})
         ]
-        values = np.hstack(blocks)
+        values = np.ascontiguousarray(np.hstack(blocks))
         known = np.isfinite(values)
         inputs = {"features": array_input(values[:, known.any(axis=0)])}
         yield Features(entry.name, int(known.any(axis=1).sum()), inputs)
@@ -127,23 +125,21 @@ class MetadatasetReader:
         return sorted(names | {CF2VEC} if self._graph_labels else names)
 
     @cached_property
-    def _sets(self) -> dict[str, list[Cell]]:
-        sets = defaultdict(list)
-        for dataset, name, feature, value in self._tuples(METADATASET):
-            sets[name].append((dataset, feature, value))
-        return dict(sets)
+    def _sets(self) -> dict[str, pd.DataFrame]:
+        return {
+            str(name): rows.pivot(index="dataset", columns="feature", values="value")
+            for name, rows in self._rows(METADATASET).groupby("set")
+        }
 
     @cached_property
     def _graph_labels(self) -> list[tuple[Any, ...]]:
-        return self._tuples(GRAPH_LABELS) if self._study.config.datasets else []
+        if not self._study.config.datasets:
+            return []
+        return list(self._rows(GRAPH_LABELS).itertuples(index=False))
 
-    def _rows(self, table: ResultTable) -> list[Record]:
-        rows: list[Record] = self._study.read(table).to_pylist()
+    def _rows(self, table: ResultTable) -> pd.DataFrame:
+        rows: pd.DataFrame = self._study.read(table).to_pandas()
         return rows
-
-    def _tuples(self, table: ResultTable) -> list[tuple[Any, ...]]:
-        columns = self._study.read(table).to_pydict()
-        return list(zip(*columns.values(), strict=True))
 
 
 def _array_key(values: Floats) -> str:

@@ -1,5 +1,10 @@
 """From the other stages' tables to the report's files."""
 
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
 import pandas as pd
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
@@ -12,6 +17,7 @@ from cfmeta.stages.metadataset.joining import mean_over_folds
 from cfmeta.stages.pipeline.order import STAGES
 from cfmeta.stages.report.stage import ReportStage
 from cfmeta.stages.result_table import ResultTable
+from cfmeta.stages.stage import Finished
 from cfmeta.stages.study import Study
 
 # Bulky, and of no use to the page.
@@ -25,29 +31,32 @@ _UNREAD = {
 }
 
 
-def assemble(study: Study) -> dict[str, bytes]:
-    return build_report(results(study), ReportStage().section(study).title)
-
-
-def results(study: Study) -> Results:
-    stages = ReportStage().needs(study)
-    if not set(stages) - {"datasets"}:
+def assemble(study: Study, finished: Finished) -> dict[str, bytes]:
+    stage = ReportStage()
+    if not set(stages := stage.needs(study)) - {"datasets"}:
         raise InputError("there are no results to report; run `cfmeta run` first")
+    results = read_results(study.folder, stages, stage.facts(study))
+    more = {name: pd.DataFrame(rows) for _, done in finished for name, rows in done.result.items()}
+    results = replace(results, tables={**results.tables, **more})
+    return build_report(results, stage.section(study).title)
+
+
+def read_results(folder: Path, stages: Iterable[str], facts: dict[str, Any]) -> Results:
     tables = {
-        table.name: _read(study, table)
+        table.name: _read(folder, table)
         for name in stages
         for table in STAGES[name].tables
         if table.name not in _UNREAD
     }
     if "baselevel" in tables:
         tables["own_scores"] = own_scores(tables)
-    return Results(tables, **ReportStage().facts(study))
+    return Results(tables, **facts)
 
 
-def _read(study: Study, table: ResultTable) -> pd.DataFrame:
+def _read(folder: Path, table: ResultTable) -> pd.DataFrame:
     # Nine rows in ten of the metalevel have a threshold, and their summary will do.
     wanted = pc.field("threshold").is_null() if table.name == "metalevel" else None
-    with (study.folder / table.file_name).open("rb") as file:
+    with (folder / table.file_name).open("rb") as file:
         frame: pd.DataFrame = pq.read_table(file, filters=wanted, use_threads=False).to_pandas()
     return frame
 

@@ -1,12 +1,15 @@
-"""What the report is made from. It has no tasks."""
+"""What the report is made from."""
 
 import logging
 import pkgutil
+from functools import partial
+from pathlib import Path
 from typing import Any
 
-from cfmeta.runner.task import Task
+from cfmeta.runner.task import Input, Task, content_key
 from cfmeta.stages.baselevel.stage import BaselevelStage
 from cfmeta.stages.config.report import ReportSection
+from cfmeta.stages.metadataset.tables import METATARGETS
 from cfmeta.stages.pipeline.order import STAGES
 from cfmeta.stages.pipeline.receipts import Outputs
 from cfmeta.stages.pipeline.staleness import described_stages, first_stale
@@ -16,6 +19,9 @@ from cfmeta.stages.study import Study
 # Raise this when the same tables would give another report.
 REPORT_VERSION = 5
 
+# What the importance of metafeatures depends on: tables, and facts that choose among their rows.
+_WEIGHED = ("mean_scores", "metatargets", "metadataset", "metalevel")
+_CHOOSING = ("measures", "featured", "feature_sets")
 # The other splits test the same rows in every repeat.
 _RESAMPLED = ("kfold", "holdout", "uniform")
 
@@ -38,19 +44,29 @@ class ReportStage(Stage[ReportSection]):
         )
 
     def context(self, study: Study) -> Any:
-        facts = [
-            list(fact.items()) if isinstance(fact, dict) else fact
-            for fact in self.facts(study).values()
-        ]
-        return [REPORT_VERSION, self.section(study).model_dump(), facts]
+        return [REPORT_VERSION, self.section(study).model_dump(), repr(self.facts(study))]
 
     def plan(self, study: Study) -> list[Task]:
-        return []
+        stages = [name for name in self.needs(study) if name in ("metadataset", "metalearn")]
+        if "metadataset" not in stages or len(study.read(METATARGETS)["dataset"].unique()) < 8:
+            return []
+        receipts = (Outputs(study.folder, name).receipt() for name in stages)
+        tables = {name: digest for each in receipts if each for name, digest in each.files.items()}
+        facts = {key: value for key, value in self.facts(study).items() if key in _CHOOSING}
+        key = content_key([[tables.get(f"{name}.parquet") for name in _WEIGHED], repr(facts)])
+        return [
+            Task(
+                labels={"stage": self.name, "subject": "importance"},
+                function="cfmeta.stages.report.tasks:weigh_features",
+                version=str(REPORT_VERSION),
+                inputs={"results": Input(key, partial(_results, study.folder, stages, facts))},
+            )
+        ]
 
     def files(self, study: Study, finished: Finished) -> dict[str, bytes]:
         # Without a home folder, as under cron, importing it warns that it has no cache.
         logging.getLogger("matplotlib").setLevel(logging.ERROR)
-        files = pkgutil.resolve_name(self.assembler)(study)
+        files = pkgutil.resolve_name(self.assembler)(study, finished)
         return {f"report/{name}": content for name, content in files.items()}
 
     def facts(self, study: Study) -> dict[str, Any]:
@@ -80,3 +96,7 @@ class ReportStage(Stage[ReportSection]):
                 for task in ([entry.task] if entry.task else ["rating", "ranking"])
             },
         }
+
+
+def _results(folder: Path, stages: list[str], facts: dict[str, Any]) -> Any:
+    return pkgutil.resolve_name("cfmeta.stages.report.assembly:read_results")(folder, stages, facts)
