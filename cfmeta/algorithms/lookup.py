@@ -8,6 +8,7 @@ from typing import Any
 from cfmeta.algorithms import plugins
 from cfmeta.algorithms.base import Algorithm
 from cfmeta.algorithms.builtin import BUILTIN
+from cfmeta.plugins import entry_points
 from cfmeta.registry import Registry, unknown_name
 
 _ADAPTERS: Registry[dict[str, type[Algorithm]]] = Registry(
@@ -40,9 +41,9 @@ def find_algorithm(base: str) -> Implementation:
             raise unknown_name("algorithm", base, (f"{library}.{known}" for known in adapters))
         library_version = metadata.version(_DISTRIBUTIONS[library])
         return Implementation(adapters[name], f"{adapters[name].version} on {library_version}")
-    path = base if ":" in base else plugins.entry_points().get(base)
+    path = base if ":" in base else entry_points(plugins.ENTRY_POINT_GROUP).get(base)
     if path is None:
-        raise unknown_name("algorithm", base, [*BUILTIN, *plugins.entry_points()])
+        raise unknown_name("algorithm", base, [*BUILTIN, *entry_points(plugins.ENTRY_POINT_GROUP)])
     plugin = plugins.load(path)
     return Implementation(plugin, plugins.source_version(plugin))
 
@@ -53,4 +54,4 @@ def build_algorithm(base: str, parameters: dict[str, Any]) -> Algorithm:
 
 def algorithm_names() -> list[str]:
     adapted = [f"{library}.{name}" for library in _ADAPTERS for name in _ADAPTERS[library]]
-    return [*BUILTIN, *adapted, *plugins.entry_points()]
+    return [*BUILTIN, *adapted, *entry_points(plugins.ENTRY_POINT_GROUP)]

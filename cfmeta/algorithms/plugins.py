@@ -1,46 +1,18 @@
 """Users' own algorithms, by import path or entry point."""
 
-import ast
-import functools
-import hashlib
 import inspect
-import pkgutil
-import re
-import site
 import sys
-from collections.abc import Iterator
-from importlib import metadata
 from pathlib import Path
 
 from cfmeta.algorithms.base import Algorithm
 from cfmeta.errors import InputError
+from cfmeta.plugins import import_plugin, own_files, source_hash
 
 ENTRY_POINT_GROUP = "cfmeta.algorithms"
 
 
-@functools.cache
-def entry_points() -> dict[str, str]:
-    """The import path that each installed name stands for."""
-    return {point.name: point.value for point in metadata.entry_points(group=ENTRY_POINT_GROUP)}
-
-
-def search_in(folder: Path) -> None:
-    """Look for plug-ins in `folder` too: last, so that its files shadow no library."""
-    if str(folder) not in sys.path:
-        sys.path.append(str(folder))
-
-
 def load(path: str) -> type[Algorithm]:
-    try:
-        plugin = pkgutil.resolve_name(path)
-    except Exception as error:  # Importing runs the author's code, which may raise anything.
-        problem = f"cannot import {path}: {type(error).__name__}: {error}"
-        if isinstance(error, ModuleNotFoundError) and error.name == re.split("[.:]", path)[0]:
-            problem += (
-                "; keep it beside the config, run `recommend` and `predict` in its folder,"
-                " or put that folder on PYTHONPATH"
-            )
-        raise InputError(problem) from error
+    plugin = import_plugin(path)
     if not (inspect.isclass(plugin) and issubclass(plugin, Algorithm)):
         raise InputError(f"{path} is not a subclass of cfmeta.algorithms.base.Algorithm")
     if inspect.isabstract(plugin):
@@ -55,38 +27,8 @@ def source_version(plugin: type[Algorithm]) -> str:
     for ancestor in plugin.__mro__:
         if not issubclass(ancestor, Algorithm) or ancestor.__module__.startswith("cfmeta."):
             continue
-        files |= _own_files(ancestor.__module__)
+        files |= own_files(ancestor.__module__)
         for value in (*ancestor.__mro__, *vars(sys.modules[ancestor.__module__]).values()):
             if isinstance(value, type(Algorithm)) and issubclass(value, Algorithm):
                 versions.add(f"{value.__name__} {value.version}")
-    hashes = sorted(hashlib.sha256(file.read_bytes()).hexdigest() for file in files)
-    return hashlib.sha256(" ".join([*hashes, *sorted(versions)]).encode()).hexdigest()[:16]
-
-
-def _own_files(module_name: str) -> set[Path]:
-    """The module's package if it is installed, else the module and the local ones it imports."""
-    file = Path(inspect.getfile(sys.modules[module_name]))
-    root = file.parents[module_name.count(".") + (file.stem == "__init__")]
-    if str(root) in (*site.getsitepackages(), site.getusersitepackages()):
-        return {file, *(root / module_name.partition(".")[0]).rglob("*.py")}
-    found, unread = {file}, [file]
-    while unread:
-        for imported in _imported_files(unread.pop(), root):
-            if imported not in found:
-                found.add(imported)
-                unread.append(imported)
-    return found
-
-
-def _imported_files(file: Path, root: Path) -> Iterator[Path]:
-    """The files below `root` that an import anywhere in `file` could load."""
-    for node in ast.walk(ast.parse(file.read_bytes())):
-        if not isinstance(node, ast.Import | ast.ImportFrom):
-            continue
-        level, module = getattr(node, "level", 0), getattr(node, "module", None)
-        for alias in node.names:
-            parts = [*(module.split(".") if module else []), *alias.name.split(".")]
-            path = file.parents[level - 1] if level else root
-            for part in parts if level or parts[0] != "cfmeta" else ():
-                path /= part
-                yield from filter(Path.is_file, (path.with_suffix(".py"), path / "__init__.py"))
+    return source_hash(files, versions)

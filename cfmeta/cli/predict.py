@@ -73,7 +73,7 @@ def _settings(
 ) -> "tuple[Algorithm, Positives]":
     from pydantic import ValidationError
 
-    from cfmeta.algorithms import plugins
+    from cfmeta import plugins
     from cfmeta.algorithms.variants import AlgorithmEntry
     from cfmeta.evaluation.protocol import RankingOptions
     from cfmeta.settings import first_problem

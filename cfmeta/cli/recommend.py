@@ -53,7 +53,7 @@ def command(
     is_zero = budget is not None and budget.rstrip("smh ").strip("0.") == "" and "0" in budget
     seconds = None if budget is None else 0.0 if is_zero else parse_seconds(budget)
     if asked["knowledge"]:
-        from cfmeta.algorithms import plugins
+        from cfmeta import plugins
 
         plugins.search_in(Path.cwd())
     with probe_pool(seconds) as pool, share_bar("reading") as show:

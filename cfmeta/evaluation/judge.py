@@ -67,10 +67,12 @@ class Judge:
         return [note for note in notes if note]
 
     def narrowed(self, measure: str) -> "Judge":
-        """The same judge, with one of its measures and the first design that has it."""
+        """The same judge, with this one measure and the first design that has it."""
         narrow = copy.copy(self)
-        narrow.measures = {measure: self.measures[measure]}
-        suited = [design for design in self.designs.values() if design.has(self.measures[measure])]
+        narrow.measures = {measure: find_measure(measure)}
+        suited = [
+            design for design in self.designs.values() if design.has(narrow.measures[measure])
+        ]
         narrow.designs = {design.name: design for design in suited[:1]}
         return narrow
 

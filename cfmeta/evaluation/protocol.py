@@ -7,7 +7,7 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from cfmeta.algorithms.base import TaskName
 from cfmeta.errors import InputError
-from cfmeta.evaluation.measures import find_measure
+from cfmeta.evaluation.measures import find_measure, source_version
 from cfmeta.registry import unknown_name
 from cfmeta.settings import Settings
 
@@ -94,6 +94,15 @@ class Protocol(Settings):
     """By default NDCG@10 or RMSE. `coverage` is always reported too."""
     ranking: RankingOptions = Field(default_factory=RankingOptions)
     seed: int = 0
+    objective: str | None = Field(default=None, exclude_if=lambda name: name is None)
+    """The measure by which candidates are tuned, if not the first of `measures`."""
+
+    @field_validator("objective")
+    @classmethod
+    def _check_objective(cls, name: str | None, info: ValidationInfo) -> str | None:
+        if name is not None:
+            find_measure(name, info.data.get("task", "ranking"))
+        return name
 
     @field_validator("measures")
     @classmethod
@@ -115,6 +124,15 @@ class Protocol(Settings):
     @property
     def fold_count(self) -> int:
         return self.split.fold_count
+
+    @property
+    def tuned_by(self) -> str:
+        return self.objective or self.measures[0]
+
+    @property
+    def version(self) -> str:
+        """Of the code that gives the values, with that of any plug-in measures."""
+        return f"{EVALUATION_VERSION}{source_version({*self.measures, self.tuned_by})}"
 
     def by_split(self) -> list[Self]:
         """One protocol for each split that the designs need; one fit serves each of them."""

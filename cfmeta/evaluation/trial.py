@@ -108,10 +108,10 @@ def validation_judge(judge: Judge, fold: int = 0) -> Judge:
 
 
 def _tune(judge: Judge, candidates: list[Algorithm], fold: int) -> tuple[int, float]:
-    """The best candidate by the first measure and design, and the seconds that finding it took."""
-    name = judge.protocol.measures[0]
+    """The best candidate by the objective and first design, and the seconds that it took to find."""
+    name = judge.protocol.tuned_by
     validation = validation_judge(judge, fold).narrowed(name)
-    sign = 1 if judge.measures[name].higher_is_better else -1
+    sign = 1 if validation.measures[name].higher_is_better else -1
     start = charged_clock()
     merits: dict[int, float] = {}
     failure: Exception = Skipped(f"{name} is undefined on the validation rows")

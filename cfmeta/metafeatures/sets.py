@@ -6,7 +6,7 @@ from cfmeta.extras import library_version
 from cfmeta.metafeatures.framework import MetafeatureSet
 from cfmeta.metafeatures.graph.constants import GR_VERSION
 from cfmeta.metafeatures.landmarkers import FORMS
-from cfmeta.registry import Registry
+from cfmeta.registry import OpenRegistry, instance_of
 
 _PATHS = {
     "B": "related_work:B",
@@ -17,8 +17,11 @@ _PATHS = {
     "GR": "graph.features:GR",
 }
 
-SETS: Registry[MetafeatureSet] = Registry(
-    "metafeature set", {name: f"cfmeta.metafeatures.{path}" for name, path in _PATHS.items()}
+SETS = OpenRegistry(
+    "metafeature set",
+    {name: f"cfmeta.metafeatures.{path}" for name, path in _PATHS.items()},
+    "cfmeta.metafeatures",
+    instance_of(MetafeatureSet, "make it a `MetafeatureSet`"),
 )
 """The sets that need nothing but a dataset's rows."""
 
@@ -32,7 +35,7 @@ def set_version(name: str) -> str:
         # Stored results that name no release of the library are from this one.
         louvain = library_version("scikit-network").removesuffix(" on scikit-network 0.33.5")
         return f"{GR_VERSION}{louvain}"
-    return str(SETS[name].version)
+    return f"{SETS[name].version}{SETS.source_version(name)}"
 
 
 def set_names() -> list[str]:

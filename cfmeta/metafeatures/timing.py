@@ -1,5 +1,6 @@
 """How long an extraction takes, apart from what a process pays only once."""
 
+import contextlib
 import functools
 import time
 from collections.abc import Callable
@@ -25,4 +26,5 @@ def timed(
 @functools.lru_cache(maxsize=32)
 def _warm_up(extract: Callable[[Interactions, int], Any]) -> None:
     users, items = np.nonzero(np.tri(4))
-    extract(Interactions.from_codes(users, items, users + items), 0)
+    with contextlib.suppress(Exception):  # A plug-in may need more rows than these.
+        extract(Interactions.from_codes(users, items, users + items), 0)

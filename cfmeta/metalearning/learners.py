@@ -1,5 +1,6 @@
 """The metalearners by name."""
 
+import pkgutil
 from collections.abc import Mapping
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any
@@ -7,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import TypeAdapter, ValidationError
 
 from cfmeta.errors import InputError
-from cfmeta.registry import Registry, unknown_name
+from cfmeta.registry import OpenRegistry, unknown_name
 from cfmeta.settings import first_problem
 
 if TYPE_CHECKING:
@@ -44,8 +45,11 @@ _PATHS = {
     "xgboost": "classifiers:BoostedClassifier",
 }
 
-LEARNERS: "Registry[type[Learner]]" = Registry(
-    "learner", {name: f"cfmeta.metalearning.models.{path}" for name, path in _PATHS.items()}
+LEARNERS: "OpenRegistry[type[Learner]]" = OpenRegistry(
+    "learner",
+    {name: f"cfmeta.metalearning.models.{path}" for name, path in _PATHS.items()},
+    "cfmeta.learners",
+    lambda plugin: pkgutil.resolve_name("cfmeta.metalearning.models.adopted:as_learner")(plugin),
 )
 
 

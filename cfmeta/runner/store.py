@@ -3,6 +3,7 @@
 import functools
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +27,11 @@ class Store:
         try:
             return decode(task.key, read(), read)
         except (FileNotFoundError, Damaged):
-            return None
+            if not task.formerly:
+                return None
+            return self.get(
+                replace(task, parameters={**task.parameters, **task.formerly}, formerly={})
+            )
 
     def put(self, task: Task, outcome: Outcome) -> None:
         # The checksum exposes what a power cut damages, so there is no need to wait for the disk.

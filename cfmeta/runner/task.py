@@ -56,6 +56,8 @@ class Task:
     """Modules that the call would import, to load before its clock starts."""
     known_as: str = ""
     """The function's name in the key, if not `function`: moving it must not lose its results."""
+    formerly: Mapping[str, Any] = field(default_factory=dict)
+    """Other values of some parameters, under which an earlier release stored the same result."""
 
     @cached_property
     def key(self) -> str:

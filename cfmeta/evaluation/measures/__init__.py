@@ -1,14 +1,11 @@
 """Measures by name. A new one is a `Measure` in a file of this package, and a line here."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from cfmeta.errors import InputError
-from cfmeta.registry import Registry, unknown_name
-
-if TYPE_CHECKING:
-    from cfmeta.evaluation.measures.base import Measure
+from cfmeta.evaluation.measures.base import Measure
+from cfmeta.registry import OpenRegistry, instance_of, unknown_name
 
 _PATHS = {
     "RMSE": "rating:rmse",
@@ -39,12 +36,15 @@ _PATHS = {
 }
 _ALIASES = {"HR": "HitRate"}
 
-MEASURES: "Registry[Measure]" = Registry(
-    "measure", {name: f"{__name__}.{path}" for name, path in _PATHS.items()}
+MEASURES = OpenRegistry(
+    "measure",
+    {name: f"{__name__}.{path}" for name, path in _PATHS.items()},
+    "cfmeta.measures",
+    instance_of(Measure, "put `@measure(...)` above its function"),
 )
 
 
-def find_measure(name: str, task: str | None = None) -> "Measure":
+def find_measure(name: str, task: str | None = None) -> Measure:
     """The measure with a name such as `RMSE` or `NDCG@10`, which must suit `task` if given."""
     stem, at, cutoff = name.partition("@")
     stem = _ALIASES.get(stem, stem)
@@ -63,6 +63,12 @@ def find_measure(name: str, task: str | None = None) -> "Measure":
     if not (cutoff.isdecimal() and len(cutoff) < 10 and int(cutoff) > 0):
         raise InputError(f"the K of {name!r} must be a positive whole number, as in {stem}@10")
     return replace(measure, k=int(cutoff))
+
+
+def source_version(names: Iterable[str]) -> str:
+    """The part of a task's version that the plug-ins among these measures make up."""
+    stems = {name.partition("@")[0] for name in names} - _ALIASES.keys()
+    return "".join(map(MEASURES.source_version, sorted(stems)))
 
 
 def describe() -> Iterator[str]:

@@ -5,8 +5,9 @@ import functools
 from cfmeta.algorithms.base import Size
 from cfmeta.algorithms.variants import Variant
 from cfmeta.errors import InputError, Skipped
-from cfmeta.evaluation.protocol import EVALUATION_VERSION, Protocol
+from cfmeta.evaluation.protocol import Protocol
 from cfmeta.runner.task import Task
+from cfmeta.stages.baselevel.keys import keyed
 from cfmeta.stages.baselevel.tables import BASELEVEL, RUNS
 from cfmeta.stages.config.baselevel import BaselevelSection
 from cfmeta.stages.inputs.summary import StudyDataset
@@ -59,10 +60,12 @@ def plan_trials(study: Study, dataset: StudyDataset) -> list[Task]:
     size = Size(summary.users, summary.items, summary.interactions)
     tasks = []
     for protocol, variants in _protocols(study):
-        settings, split = protocol.model_dump(mode="json"), protocol.split_name
+        split = protocol.split_name
+        forms = {tunes: keyed(protocol, tunes=tunes) for tunes in (False, True)}
         scored_users = min(size.users, protocol.ranking.max_test_users or size.users)
         scores = scored_users * size.items if protocol.task == "ranking" else 0
         for variant in variants:
+            settings, version, formerly = forms[len(variant.candidates) > 1]
             costs = [candidate.cost(size) for candidate in variant.candidates]
             is_social = any(candidate.reads_links for candidate in variant.candidates)
             tasks += [
@@ -77,7 +80,8 @@ def plan_trials(study: Study, dataset: StudyDataset) -> list[Task]:
                     },
                     function="cfmeta.stages.baselevel.tasks:run_trial",
                     known_as="cfmeta.stages.baselevel:run_trial",
-                    version=str(EVALUATION_VERSION),
+                    version=version,
+                    formerly=formerly,
                     parameters={
                         "algorithm": variant.definition,
                         "protocol": settings,

@@ -5,12 +5,11 @@ from typing import Any, ClassVar
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from cfmeta.algorithms import plugins
 from cfmeta.algorithms.base import TaskName
 from cfmeta.algorithms.variants import GROUPS, AlgorithmEntry, Variant, group_names
-from cfmeta.evaluation.protocol import Protocol, RankingOptions, Split
+from cfmeta.evaluation.protocol import DEFAULT_MEASURES, Protocol, RankingOptions, Split
 from cfmeta.settings import Settings
-from cfmeta.stages.config.paths import config_folder
+from cfmeta.stages.config.paths import Pluggable, find_plugins
 
 
 class TaskSection(Settings):
@@ -18,7 +17,9 @@ class TaskSection(Settings):
 
     task: ClassVar[TaskName]
     algorithms: tuple[AlgorithmEntry, ...] = Field("portfolio", validate_default=True)
-    measures: tuple[str, ...] = Field((), validate_default=True)
+    measures: tuple[Pluggable, ...] = Field((), validate_default=True)
+    objective: Pluggable | None = None
+    """What `tune` optimises. By default the only measure, or among several NDCG@10 or RMSE."""
 
     @field_validator("algorithms", mode="before")
     @classmethod
@@ -31,8 +32,7 @@ class TaskSection(Settings):
         expanded: list[Any] = []
         for entry in entries:
             base = entry.get("base", entry.get("name")) if isinstance(entry, dict) else entry
-            if isinstance(base, str) and ":" in base:
-                plugins.search_in(config_folder(info))
+            find_plugins(base, info)
             expanded += group_names(entry, cls.task) if entry in GROUPS else [entry]
         # The groups overlap, so a bare name may come twice.
         return [e for k, e in enumerate(expanded) if not (isinstance(e, str) and e in expanded[:k])]
@@ -54,14 +54,25 @@ class TaskSection(Settings):
     def _check_measures(cls, measures: tuple[str, ...]) -> tuple[str, ...]:
         return Protocol(task=cls.task, measures=measures).measures
 
+    @field_validator("objective")
+    @classmethod
+    def _check_objective(cls, name: str | None) -> str | None:
+        return Protocol(task=cls.task, objective=name).objective
+
     def variants(self, seed: int) -> list[Variant]:
         return [variant for entry in self.algorithms for variant in entry.variants(seed)]
 
     def protocol(self, split: Split, seed: int) -> Protocol:
         options = self.model_dump(include=set(RankingOptions.model_fields))
         ranking = RankingOptions.model_validate(options)
+        [usual] = DEFAULT_MEASURES[self.task] if self.measures[1:] else self.measures
         return Protocol(
-            task=self.task, split=split, measures=self.measures, ranking=ranking, seed=seed
+            task=self.task,
+            split=split,
+            measures=self.measures,
+            ranking=ranking,
+            seed=seed,
+            objective=self.objective or usual,
         )
 
 

@@ -6,13 +6,14 @@ from pydantic import Field, PositiveInt, field_validator
 
 from cfmeta.metafeatures import landmarkers
 from cfmeta.metafeatures.graph.constants import DELTA, THETA
-from cfmeta.metafeatures.sets import COMPREHENSIVE, SETS, set_names
+from cfmeta.metafeatures.sets import COMPREHENSIVE, SETS, set_names, set_version
 from cfmeta.registry import unknown_name
 from cfmeta.settings import OneOrMore, Settings
+from cfmeta.stages.config.paths import Pluggable
 
 
 class MetafeaturesSection(Settings):
-    sets: OneOrMore[str] = ("RM",)
+    sets: OneOrMore[Pluggable] = ("RM",)
     sample: landmarkers.SampleKind = "rows"
     """What the landmarkers' sample draws: rows, or users with their whole profiles."""
     sample_share: float = Field(default=0.1, gt=0, le=1)
@@ -25,7 +26,9 @@ class MetafeaturesSection(Settings):
     @classmethod
     def _check_sets(cls, names: tuple[str, ...]) -> tuple[str, ...]:
         for name in names:
-            if name not in set_names():
+            if name in SETS:
+                set_version(name)  # Loads a plug-in.
+            elif name not in set_names():
                 raise unknown_name(SETS.kind, name, set_names())
         return names
 

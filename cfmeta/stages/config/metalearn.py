@@ -13,6 +13,7 @@ from cfmeta.grids import grid_points, variant_name
 from cfmeta.metalearning.learners import LEARNERS, build_learner
 from cfmeta.metalearning.options import ValidationOptions
 from cfmeta.settings import OneOrMore, Settings
+from cfmeta.stages.config.paths import Pluggable
 
 ValidationName = Literal["leave-one-family-out", "leave-one-dataset-out"]
 CF2VEC = "cf2vec"
@@ -32,7 +33,7 @@ class LearnerVariant:
 
 
 class _Entry(Settings):
-    name: str = Field(min_length=1)
+    name: Pluggable = Field(min_length=1)
     task: TaskName | None = None
     """The one task that the entry is for."""
 
@@ -47,7 +48,7 @@ class _Entry(Settings):
 class LearnerEntry(_Entry):
     """One entry of `learners:`: a name alone, or these keys."""
 
-    base: str | None = None
+    base: Pluggable | None = None
     """By default, the name."""
     parameters: dict[str, Any] = Field(default_factory=dict)
     grid: dict[str, OneOrMore[Any]] = Field(default_factory=dict)

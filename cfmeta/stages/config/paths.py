@@ -2,9 +2,11 @@
 
 import os
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, ValidationInfo
+
+from cfmeta.plugins import search_in
 
 
 def config_folder(info: ValidationInfo) -> Path:
@@ -20,3 +22,14 @@ def _resolve(path: Path, info: ValidationInfo) -> Path:
 
 
 ConfigPath = Annotated[Path, AfterValidator(_resolve)]
+
+
+def find_plugins(value: Any, info: ValidationInfo) -> Any:
+    """If this is an import path, let it be found beside the config."""
+    if isinstance(value, str) and ":" in value:
+        search_in(config_folder(info))
+    return value
+
+
+Pluggable = Annotated[str, AfterValidator(find_plugins)]
+"""The name of a built-in or of an entry point, or `your.module:name`."""

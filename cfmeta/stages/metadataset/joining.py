@@ -10,6 +10,7 @@ from cfmeta.errors import InputError
 from cfmeta.evaluation.measures import find_measure
 from cfmeta.runner.task import FAILURES
 from cfmeta.selection.knowledge import MEASURES, SIZES, same_size, shipped_tables
+from cfmeta.stages.baselevel.stage import BaselevelStage
 from cfmeta.stages.baselevel.tables import BASELEVEL, RUNS
 from cfmeta.stages.metadataset.imported_tables import (
     read_landmarkers,
@@ -158,7 +159,11 @@ def _families(scores: pd.DataFrame, twins: Iterable[tuple[str, str]]) -> pd.Seri
 
 def _higher_is_better(study: Study, measure: str) -> bool:
     declared = {e.directions[measure] for e in study.config.imports if measure in e.directions}
+    tasks = BaselevelStage().section(study).tasks if ":" in measure else []
     try:
+        # A table from elsewhere must not choose what is imported and run.
+        if ":" in measure and not any(measure in task.measures for task in tasks):
+            raise InputError("which is not among the study's own")
         declared.add("higher" if find_measure(measure).higher_is_better else "lower")
     except InputError as error:
         if not declared:

@@ -109,12 +109,12 @@ class LearnerTrial:
             labels={"stage": "metalearn", **labels},
             function="cfmeta.stages.metalearn.tasks:validate_learner",
             known_as="cfmeta.stages.metalearn_task:validate_learner",
-            version=f"{METALEARN_VERSION}.{learner.version}"
+            version=f"{METALEARN_VERSION}.{learner.version}{LEARNERS.source_version(self.learner.base)}"
             + "".join(map(library_version, filter(None, libraries))),
             parameters=parameters,
             inputs=inputs,
             seconds=_SECONDS_PER_CELL * len(set(self.groups)) * self.stored.landmarkers.size,
-            preload=(learner.__module__, *["gensim"] * ("graphs" in inputs)),
+            preload=("gensim",) * ("graphs" in inputs) + (learner.__module__,),
             group=inputs["graphs"].key if "graphs" in inputs else "",
         )
 

@@ -29,6 +29,7 @@ class EnsemblesStage(UserLevelStage[EnsemblesSection]):
     name = "ensembles"
     tables = (ENSEMBLES, ENSEMBLE_TESTS, ENSEMBLE_CONDITIONS, ENSEMBLE_RUNS)
     section_type = EnsemblesSection
+    follows_first_measure = True
     assembler = f"{__name__}:assemble"
 
     def check(self, study: Study) -> None:

@@ -1,13 +1,14 @@
 """What the user-level stages share: the baselevel's settings, and the shape of their tasks."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 from cfmeta.algorithms.base import Size
 from cfmeta.algorithms.variants import Variant
 from cfmeta.errors import Skipped
-from cfmeta.evaluation.protocol import EVALUATION_VERSION, Protocol
+from cfmeta.evaluation.protocol import Protocol
 from cfmeta.runner.task import Task
+from cfmeta.stages.baselevel.keys import keyed
 from cfmeta.stages.baselevel.stage import BaselevelStage
 from cfmeta.stages.config.baselevel import BaselevelSection
 from cfmeta.stages.inputs.summary import StudyDataset
@@ -20,6 +21,8 @@ _BYTES_PER_ROW = 300
 
 class UserLevelStage(Stage[Section]):
     """Takes its split, algorithms, measures and designs from the `baselevel` section."""
+
+    follows_first_measure: ClassVar[bool] = False
 
     def check(self, study: Study) -> None:
         BaselevelStage().check(study)
@@ -44,6 +47,11 @@ class UserLevelStage(Stage[Section]):
         variants: Sequence[Variant] = (),
     ) -> Iterator[Task]:
         """One for each fold. `cost` guesses the seconds and the bytes beyond the data's."""
+        settings, version, formerly = keyed(
+            protocol,
+            tunes=any(variant.candidates[1:] for variant in variants),
+            first=protocol.measures[0] if self.follows_first_measure else None,
+        )
         for fold in range(protocol.fold_count):
             yield Task(
                 labels={
@@ -56,10 +64,11 @@ class UserLevelStage(Stage[Section]):
                 },
                 function=f"cfmeta.stages.user_level.tasks:{function}",
                 known_as=f"cfmeta.stages.user_tasks:{function}",
-                version=f"{USERS_VERSION}.{EVALUATION_VERSION}",
+                version=f"{USERS_VERSION}.{version}",
+                formerly=formerly,
                 parameters={
                     **parameters,
-                    "protocol": protocol.model_dump(mode="json"),
+                    "protocol": settings,
                     "fold": fold,
                 },
                 inputs={"dataset": dataset.input_with_ids},
