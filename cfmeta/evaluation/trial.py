@@ -108,7 +108,7 @@ def validation_judge(judge: Judge, fold: int = 0) -> Judge:
 
 
 def _tune(judge: Judge, candidates: list[Algorithm], fold: int) -> tuple[int, float]:
-    """The best candidate by the objective and first design, and the seconds that it took to find."""
+    """The best candidate by the objective and first design, and the seconds of the search."""
     name = judge.protocol.tuned_by
     validation = validation_judge(judge, fold).narrowed(name)
     sign = 1 if validation.measures[name].higher_is_better else -1

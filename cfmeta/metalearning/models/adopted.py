@@ -23,7 +23,8 @@ class AdoptedRegressions(Regressions):
 
     def set_params(self, **parameters: Any) -> Self:
         """A name such as `svr__C` is a field here, not a path."""
-        vars(self).update(parameters)
+        for name, value in parameters.items():
+            setattr(self, name, value)
         return self
 
     def _regress(self, features: Floats, targets: Floats) -> Any:
