@@ -3,6 +3,7 @@
 Every choice is made on validation rows, with models and predictors that have not seen them.
 """
 
+import copy
 import itertools
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -26,7 +27,7 @@ from cfmeta.users.correlation import pearson
 from cfmeta.users.dynamic import Rule, choose_rule, shares
 from cfmeta.users.evidence import evidence_of
 from cfmeta.users.learnt import learn_weights
-from cfmeta.users.mixing import Measures, MixTrials
+from cfmeta.users.mixing import MixedModel
 from cfmeta.users.registry import PREDICTORS, TRAINING_PERFORMANCE
 from cfmeta.users.regression import features
 from cfmeta.users.sample import UserSample
@@ -34,8 +35,10 @@ from cfmeta.users.score_cache import rows_that_fit
 from cfmeta.users.settings import EnsembleOptions
 from cfmeta.users.utilities import Utilities, weight_grid
 
+Measures = dict[tuple[str, str], Measured]
+
 ORACLE = "oracle"
-_ALONE = "alone:"
+_ALONE, _BY = "alone:", "dynamic:"
 _LEAST_VALIDATION_USERS = 200
 # Weights need no more than an estimate of the clarities that sum over all items.
 _CLARITY_ITEMS = 600
@@ -75,7 +78,8 @@ class EnsembleComparison:
     """The methods under one design."""
 
     methods: dict[str, Method]
-    """`alone:NAME` for each member, equal, best_static, dynamic, learnt and oracle."""
+    """`alone:NAME` for each member, equal, best_static, dynamic, learnt and oracle; and, if
+    asked for, `dynamic:NAME` for each predictor."""
     measure: str
     """The measure that everything was chosen by."""
     sample: UserSample
@@ -83,11 +87,12 @@ class EnsembleComparison:
     """For each user of the sample."""
 
     def tests(self) -> Iterator[PairedTest]:
-        """Each mix against every method before it."""
+        """Each mix against every method before it; one predictor's against the static mixes."""
         for baseline, name in itertools.combinations(self.methods, 2):
             for measure, ours in self.methods[name].measured.items():
                 theirs = self.methods[baseline].measured.get(measure)
                 is_compared = not name.startswith(_ALONE) and measure != "coverage"
+                is_compared &= not name.startswith(_BY) or baseline in ("equal", "best_static")
                 if is_compared and theirs and len(ours.users):
                     difference = ours.value - theirs.value
                     yield PairedTest(name, baseline, measure, difference, *paired(ours, theirs))
@@ -129,8 +134,16 @@ class _Side:
     def alone(self) -> dict[str, Measures]:
         return dict(zip(self.members, map(self.judge.measure, self._trained), strict=True))
 
-    def mixes(self, judge: Judge) -> MixTrials:
-        return MixTrials(judge, self._trained, self.options.normalisation, self.sample)
+    @cached_property
+    def _mix(self) -> MixedModel:
+        fold = self.judge.fold
+        return MixedModel.of(self._trained, fold.train, self.options.normalisation, fold.seen_again)
+
+    def measure(self, judge: Judge, weights: Floats) -> Measures:
+        """The mix with a weight for each member, or with the sample's users × members."""
+        by_user = np.zeros(self._mix.weights.shape)
+        by_user[self.sample.users] = weights
+        return judge.measure(replace(self._mix, weights=by_user).score_users)
 
     def predictors(self) -> tuple[dict[str, Floats], dict[str, str]]:
         seed = self.judge.protocol.seed
@@ -148,10 +161,9 @@ class _Side:
         most = min(most, protocol.ranking.max_test_users or most)
         ranking = protocol.ranking.model_copy(update={"max_test_users": most})
         protocol = protocol.model_copy(update={"ranking": ranking, "measures": (measure,)})
-        mixes = self.mixes(
-            Judge(judge.fold, protocol, derive_seed(protocol.seed, "mix", self.fold))
-        )
-        results = [mixes.measure(weights) for weights in grid]
+        sampled = Judge(judge.fold, protocol, derive_seed(protocol.seed, "mix", self.fold))
+        results = [self.measure(sampled, weights) for weights in grid]
+        del self._mix  # Frees its scores.
         sign = 1 if judge.measures[measure].higher_is_better else -1
         found = {}
         for (design, name), first in results[0].items():
@@ -191,7 +203,7 @@ def compare_ensembles(
         except Skipped as reason:
             skipped[TRAINING_PERFORMANCE] = str(reason)
     del validation
-    mixes, comparisons = test.mixes(judge), {}
+    comparisons = {}
     for design in judge.designs:
         tested = all((design, measure) in results for results in test.alone.values())
         if design not in utilities or not tested:
@@ -205,20 +217,20 @@ def compare_ensembles(
                     values[f"{TRAINING_PERFORMANCE}:{name}"] = performance
         if not inputs[0]:
             raise Skipped("no predictor applies: " + "; ".join(dict.fromkeys(skipped.values())))
-        methods = _methods(test, mixes, design, utilities[design], *inputs)
+        methods = _methods(test, design, utilities[design], *inputs)
         comparisons[design] = EnsembleComparison(methods, measure, sample, inputs[1])
     return comparisons, skipped
 
 
 def _methods(
     test: _Side,
-    mixes: MixTrials,
     design: str,
     utilities: Utilities,
     before: dict[str, Floats],
     now: dict[str, Floats],
 ) -> dict[str, Method]:
-    judge, count = test.judge, len(test.members)
+    judge, count = copy.copy(test.judge), len(test.members)
+    judge.designs = {design: judge.designs[design]}
     measure, sample = judge.protocol.measures[0], test.sample
 
     def method(results: Measures, weights: Floats, rule: Rule | None = None) -> Method:
@@ -241,7 +253,10 @@ def _methods(
         "learnt": learn_weights(utilities, then, today, judge.protocol.seed),
         ORACLE: shares(np.nan_to_num(true)),
     }
+    rules = {"dynamic": rule}
+    for name in before if test.options.each_predictor and count == 2 else ():
+        rules[_BY + name] = choose_rule(utilities, {name: before[name]}, test.options.weightings)
+        weightings[_BY + name] = rules[_BY + name].weights(now)
     for name, weights in weightings.items():
-        results = mixes.measure(weights, design)
-        methods[name] = method(results, weights, rule if name == "dynamic" else None)
+        methods[name] = method(test.measure(judge, weights), weights, rules.get(name))
     return methods

@@ -3,18 +3,19 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy.stats import wilcoxon
+from scipy.stats import rankdata, wilcoxon
 
 from cfmeta.algorithms.knn import ItemKNN
 from cfmeta.algorithms.pure_svd import PureSVD
 from cfmeta.algorithms.unpersonalised import MostPopular
 from cfmeta.evaluation.judge import Judge
 from cfmeta.evaluation.protocol import Protocol, RankingOptions
-from cfmeta.evaluation.trial import evaluate_with, judge_for
+from cfmeta.evaluation.trial import evaluate_with, fit, judge_for
 from cfmeta.users import score_cache
 from cfmeta.users.dynamic import Rule, choose_rule
 from cfmeta.users.ensembles import compare_ensembles
 from cfmeta.users.learnt import learn_weights
+from cfmeta.users.mixing import MixedModel, normalise_scores
 from cfmeta.users.regression import features
 from cfmeta.users.settings import EnsembleOptions
 from cfmeta.users.utilities import Utilities, weight_grid
@@ -33,14 +34,42 @@ def first(count):
     return dict(list(MEMBERS.items())[:count])
 
 
-def test_mixes_do_not_depend_on_room_in_the_cache(monkeypatch):
-    def values():
-        found, _ = compare_ensembles(DATASET, judge_for(DATASET, PROTOCOL), first(2), OPTIONS)
-        return [method.measured["NDCG@10"].value for method in found["AR"].methods.values()]
+def test_scores_are_normalised_by_hand():
+    scores = np.array([[-2, np.nan, 6, 0, 0], [3, 3, 3, 3, np.nan], [np.nan] * 5], np.float32)
+    rest = [[1, 1, 1, 1, 0], [0] * 5]
+    minmax, ranks = scores.copy(), scores.copy()
+    normalise_scores(minmax, "minmax")
+    assert_allclose(minmax, [[0, 0, 1, 0.25, 0.25], *rest], atol=1e-5)
+    assert minmax[0, 0] > 0
+    normalise_scores(ranks, "rank")
+    assert_allclose(ranks, [[0.25, 0, 1, 0.625, 0.625], [0.625] * 4 + [0], rest[1]])
 
-    cached = values()
-    monkeypatch.setattr(score_cache, "CACHE_BYTES", 0)
-    assert values() == cached
+
+@pytest.mark.parametrize("cache_bytes", [10**9, 0])
+def test_a_mix_is_the_weighted_sum_of_ranks_among_unseen_items(cache_bytes, monkeypatch):
+    monkeypatch.setattr(score_cache, "CACHE_BYTES", cache_bytes)
+    judge = judge_for(DATASET, PROTOCOL)
+    trained = [fit(judge, member) for member in MEMBERS.values()]
+    weights, users = np.random.default_rng(0).random((200, 3)), np.array([9, 3, 50], np.int32)
+    expected, unseen = np.zeros((3, 60)), np.isnan(dense(judge.fold.train))[users]
+    for model, own in zip(trained, weights[users].T, strict=True):
+        scores = np.where(unseen, model.score_users(users), np.nan)
+        ranks = rankdata(scores, axis=1, nan_policy="omit")
+        expected += own[:, None] * np.nan_to_num(ranks / np.isfinite(ranks).sum(1, keepdims=True))
+    mix = MixedModel.of(trained, judge.fold.train, "rank", repeats=False)
+    found = replace(mix, weights=weights).score_users(users)
+    assert_allclose(found, np.where(unseen, expected, np.nan), rtol=1e-5)
+
+
+def test_the_chosen_predictor_is_one_of_each():
+    options = OPTIONS.model_copy(update={"each_predictor": True})
+    found = compare_ensembles(DATASET, judge_for(DATASET, PROTOCOL), first(2), options)[0]["AR"]
+    each = {name: found.methods[f"dynamic:{name}"] for name in found.predictors}
+    assert all(method.rule.predictors == (name,) for name, method in each.items())
+    chosen = found.methods["dynamic"]
+    assert each[chosen.rule.predictors[0]].rule == chosen.rule
+    rivals = {test.baseline for test in found.tests() if test.method == "dynamic:count"}
+    assert rivals == {"equal", "best_static"}
 
 
 def test_weightings_by_hand():
