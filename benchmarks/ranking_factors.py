@@ -74,9 +74,9 @@ class Race:
         self, name: str, algorithm: Algorithm, peers: list[Peer], evaluated: bool = True
     ) -> Comparison:
         train = self.fold.train
-        evaluation.ours(self.fold, Trained(algorithm.fit(train, 0), train, 0))()  # Compiles.
+        evaluation.ours(self.fold, Trained.of(algorithm.fit(train, 0), train, 0))()  # Compiles.
         fit_seconds, model = best_of(lambda: algorithm.fit(replace(train), 0), 5, budget=0.5)
-        seconds, ndcg = best_of(evaluation.ours(self.fold, Trained(model, train, 0)), budget=0.2)
+        seconds, ndcg = best_of(evaluation.ours(self.fold, Trained.of(model, train, 0)), budget=0.2)
         ours = Timing("cfmeta", fit_seconds + evaluated * seconds, ndcg)
 
         timings, fastest_fit = [], float("inf")
@@ -84,7 +84,7 @@ class Race:
             # irspack draws a progress bar.
             with contextlib.redirect_stdout(io.StringIO()):
                 peer_seconds, vectors = best_of(peer.fit, 5, budget=0.5)
-            trained = Trained(FactorModel(*vectors), train, 0)
+            trained = Trained.of(FactorModel(*vectors), train, 0)
             fastest_fit = min(fastest_fit, peer_seconds)
             if evaluated:
                 judges = (evaluation.implicit, evaluation.irspack)

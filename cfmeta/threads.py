@@ -121,7 +121,7 @@ class Tally:
 
 @functools.cache
 def _blas() -> Any:
+    import scipy.linalg  # noqa: F401  # NumPy and SciPy each load a BLAS, which must be found.
     from threadpoolctl import ThreadpoolController
 
-    # joblib has loaded NumPy, and with it the BLAS that fitting and scoring use.
     return ThreadpoolController().select(user_api="blas")

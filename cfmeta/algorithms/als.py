@@ -3,22 +3,70 @@
 Hu, Koren and Volinsky (2008); frequency-scaled regularisation follows Rendle et al. (2022).
 """
 
-from typing import Literal
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
 
-from cfmeta.algorithms.base import Algorithm, Cost, Model, Size
-from cfmeta.algorithms.kernels.least_squares import Systems, improve
+from cfmeta.algorithms.base import Cost, Model, Size
+from cfmeta.algorithms.histories import HistoryRanker
+from cfmeta.algorithms.kernels.least_squares import Systems, diagonalise, improve, solve
 from cfmeta.algorithms.kernels.sgd import initial_factors
-from cfmeta.algorithms.models.factors import FactorModel
+from cfmeta.algorithms.models.factors import FactorModel, FoldIn
+from cfmeta.arrays import Floats32
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.simd import WIDTH, padded_zeros
 
 _TOLERANCE = 1e-3
 
 
-class WRMF(Algorithm):
+class _Objective(NamedTuple):
+    """The weights and penalties of any rows, on the scale of the training rows."""
+
+    alpha: float
+    regularisation: float
+    exponent: float = 0.0
+    mean_total: float = 1.0
+    mean_strength: float | None = None
+    """Of `log(1 + count)`, if counts are weights."""
+
+    def systems(self, rows: Interactions, shares: Floats32 | None = None) -> Systems:
+        """With `shares`, each row pulls, and weighs beyond any other pair, that much less."""
+        weights = np.full(len(rows), self.alpha, np.float32)
+        if self.mean_strength is not None:
+            weights *= np.log1p(rows.values) / self.mean_strength
+        targets = np.ones(len(rows), np.float32)
+        if shares is not None:
+            targets = shares * (1 + weights) / (1 + shares * weights)
+            weights *= shares
+        totals, present = np.full(rows.n_users, float(rows.n_items)), rows.user_counts > 0
+        totals[present] += np.add.reduceat(weights, rows.user_starts[:-1][present], dtype=float)
+        ridges = self.regularisation * (totals / self.mean_total) ** self.exponent
+        columns = np.require(rows.items, requirements=["C", "W"])
+        return Systems(rows.user_starts, columns, weights, targets, ridges.astype(np.float32))
+
+
+@dataclass(frozen=True, eq=False)
+class _LeastSquares(FoldIn):
+    objective: _Objective
+    spectrum: Floats32
+    rotation: Floats32
+
+    def vectors(self, histories: Interactions, items: Floats32) -> Floats32:
+        factors, compact = items.shape[1], np.flatnonzero(histories.item_counts)
+        systems = self.objective.systems(histories, self.weighting.weights(histories))
+        # Only the histories' own items need rotating.
+        places = np.empty(len(items), np.int32)
+        places[compact] = np.arange(len(compact))
+        fixed = items[compact] @ self.rotation[:factors]
+        users = padded_zeros(histories.n_users, factors)
+        systems = systems._replace(columns=places[systems.columns])
+        solve(systems, users, fixed, self.spectrum, 2 * factors, _TOLERANCE)
+        return users @ self.rotation[:factors].T
+
+
+class WRMF(HistoryRanker):
     """Weighted regularised matrix factorisation, with each row's system solved to 0.1%."""
 
     factors: int = Field(10, ge=1, le=4096)
@@ -37,15 +85,17 @@ class WRMF(Algorithm):
         for _ in range(self.epochs):
             improve(of_users, users, items, self.factors, self._most_steps(), _TOLERANCE)
             improve(of_items, items, users, self.factors, self._most_steps(), _TOLERANCE)
-        return FactorModel(users[:, : self.factors], items[:, : self.factors])
+        model = FactorModel(users[:, : self.factors], items[:, : self.factors])
+        spectrum, rotation = diagonalise(items, self.factors)
+        fold_in = _LeastSquares(self.weighting(train), self._objective(train), spectrum, rotation)
+        return model.folding(fold_in, train)
 
     def systems(self, rows: Interactions) -> Systems:
         """The users' least-squares problems."""
-        weights = np.full(len(rows), self.alpha, np.float32)
-        ridges = np.full(rows.n_users, self.regularisation, np.float32)
-        return Systems(
-            rows.user_starts, np.require(rows.items, requirements=["C", "W"]), weights, ridges
-        )
+        return self._objective(rows).systems(rows)
+
+    def _objective(self, rows: Interactions) -> _Objective:
+        return _Objective(self.alpha, self.regularisation)
 
     def _most_steps(self) -> int:
         # Exact arithmetic would need no more steps than factors.
@@ -82,15 +132,14 @@ class ALS(WRMF):
     steps: int = Field(2, ge=1)
     """The most conjugate-gradient steps for one row in one round."""
 
-    def systems(self, rows: Interactions) -> Systems:
-        plain = super().systems(rows)
-        weights = plain.weights
+    def _objective(self, rows: Interactions) -> _Objective:
+        mean_strength, alpha = None, self.alpha
         if self.confidence == "log" and rows.feedback in ("counts", "log"):
-            strengths = np.log1p(rows.values)
-            weights = (self.alpha * strengths / (strengths.mean() or 1)).astype(np.float32)
-        totals = rows.n_items + np.add.reduceat(weights, plain.starts[:-1], dtype=np.float64)
-        ridges = plain.ridges * (totals / totals.mean()) ** self.frequency_exponent
-        return plain._replace(weights=weights, ridges=ridges.astype(np.float32))
+            mean_strength = float(np.log1p(rows.values).mean()) or 1.0
+        mean_total = rows.n_items + alpha * len(rows) / rows.n_users
+        return _Objective(
+            alpha, self.regularisation, self.frequency_exponent, mean_total, mean_strength
+        )
 
     def _most_steps(self) -> int:
         return self.steps

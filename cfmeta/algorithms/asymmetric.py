@@ -8,7 +8,7 @@ from pydantic import Field
 from cfmeta.algorithms.base import Model
 from cfmeta.algorithms.kernels.grouped_sgd import Groups, group_rule
 from cfmeta.algorithms.kernels.layout import FROZEN, LEFT, RIGHT, Layout
-from cfmeta.algorithms.kernels.links import Link
+from cfmeta.algorithms.kernels.losses import Link
 from cfmeta.algorithms.rating_factors import BiasedFactors, rating_model, score_model
 from cfmeta.arrays import Floats32
 from cfmeta.datasets.interactions import Interactions

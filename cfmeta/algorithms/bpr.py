@@ -8,8 +8,9 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
-from cfmeta.algorithms.base import Algorithm, Cost, Model, Size
-from cfmeta.algorithms.kernels.links import LOGISTIC, gradient
+from cfmeta.algorithms.base import Cost, Model, Size
+from cfmeta.algorithms.histories import HistoryRanker
+from cfmeta.algorithms.kernels.losses import LOGISTIC, gradient
 from cfmeta.algorithms.kernels.sgd import initial_factors
 from cfmeta.algorithms.kernels.triples import (
     OTHER,
@@ -32,7 +33,7 @@ _BATCH = 4096
 _USER_RATE, _USER_DECAY, _OWN_DECAY, _OTHER_DECAY = range(4)
 
 
-class BPRMF(Algorithm):
+class BPRMF(HistoryRanker):
     """Bayesian personalised ranking: `b_i + p_u · q_i`, with users and other items uniform."""
 
     factors: int = Field(10, ge=1, le=4096)
@@ -73,7 +74,8 @@ class BPRMF(Algorithm):
 
         cold_user = np.zeros(columns, np.float32)
         cold_user[self.factors] = 1
-        return FactorModel(users[:, :columns], items[:, :columns], cold_user=cold_user)
+        model = FactorModel(users[:, :columns], items[:, :columns], cold_user=cold_user)
+        return model.folding_linearly(self.weighting(train), train)
 
     def column_rates(self) -> Floats32:
         """What a step multiplies each column by, which spares the bias column a branch."""

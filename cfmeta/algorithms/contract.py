@@ -4,17 +4,21 @@ class TestMine(AlgorithmContract):
     algorithm = Mine(factors=8)
 """
 
+import json
 from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
+import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from cfmeta.algorithms.base import Algorithm, Model, Size
+from cfmeta.algorithms.state import NoState, from_state, to_state
 from cfmeta.algorithms.training import train_model
 from cfmeta.arrays import Array, Codes
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.errors import Skipped
+from cfmeta.threads import map_blocks, use_threads
 
 _USERS, _ITEMS = 80, 24
 
@@ -30,7 +34,12 @@ def _two_tastes() -> tuple[Interactions, Array, Array]:
     users, items = np.nonzero(rated)
     ratings = np.where(loved[users, items], 4.0, 1.0) + random.integers(0, 3, len(users)) / 2
     rows = Interactions.from_codes(users, items, ratings)
-    return replace(rows, links=_links(_USERS)), rated, loved
+    # A tenth of the pairs were rated before, a month earlier.
+    again = np.repeat(np.arange(len(users)), 1 + (random.random(len(users)) < 0.1))
+    rows, days = rows.take(again), random.integers(30, 100, len(users))[again]
+    times = 86400.0 * (days - 30 * (np.diff(again, append=-1) == 0))
+    events = replace(rows.events, times=times, links=_links(_USERS))
+    return events.merged(), rated, loved
 
 
 def _links(n_users: int) -> Codes:
@@ -98,8 +107,9 @@ class AlgorithmContract:
     def test_fitting_leaves_the_data_unchanged(self) -> None:
         train, untouched = self._train(), self._train()
         self.algorithm.fit(train, 1).score_users(_codes(_USERS))
-        for column in ("users", "items", "values"):
+        for column in ("users", "items", "values", "times", "links"):
             assert_array_equal(getattr(train, column), getattr(untouched, column))
+            assert_array_equal(getattr(train.events, column), getattr(untouched.events, column))
 
     def test_cold_users_and_items_change_nothing_and_raise_nothing(self) -> None:
         train = self._train()
@@ -131,12 +141,59 @@ class AlgorithmContract:
         assert cost.bytes >= 0
 
     def test_unseen_items_of_a_users_own_group_come_first(self) -> None:
-        if not self.personalised:
-            import pytest
+        self._assert_own_group_first(self._fit().score_users(_codes(_USERS)), slice(None))
 
+    def test_a_new_history_gets_its_own_groups_items_first(self) -> None:
+        train, new = self._train(), slice(_USERS - 16, None)
+        model = self.algorithm.fit(train.take(train.users < new.start).compact.rows, 1)
+        self._assert_own_group_first(
+            _score_or_skip(model, train.of_users(_codes(_USERS)[new])), new
+        )
+
+    def test_a_historys_scores_do_not_depend_on_the_batch(self) -> None:
+        model, train, some = self._fit(), self._train(), np.array([7, 3, 41, 3])
+        scores = _score_or_skip(model, train.of_users(some))
+        assert scores.shape == (len(some), _ITEMS)
+        assert scores.dtype == np.float32
+        assert_allclose(scores, model.score_histories(train)[some], rtol=1e-3, atol=1e-4)
+        without_first = model.score_histories(train.take(train.users > 0))
+        assert not np.isinf(without_first).any()
+
+    def test_a_model_with_state_is_restored_from_it(self) -> None:
+        model = self._fit()
+        try:
+            tree, arrays = to_state(model)
+        except NoState:
+            pytest.skip("the model is saved as its training rows")
+        copies = {name: array.copy() for name, array in arrays.items()}
+        restored = from_state(json.loads(json.dumps(tree, allow_nan=False)), copies)
+        assert_array_equal(restored.score_users(_codes(_USERS)), model.score_users(_codes(_USERS)))
+
+    def test_threads_change_no_score(self) -> None:
+        users = _codes(_USERS)
+
+        def scores(count: int) -> Array:
+            with use_threads(count):
+                model = self.algorithm.fit(self._train(), 1)
+                size = 8 if model.thread_safe else _USERS
+                return np.vstack(
+                    map_blocks(lambda own: model.score_users(users[own]), _USERS, size)
+                )
+
+        assert_array_equal(scores(3), scores(1))
+
+    def _assert_own_group_first(self, scores: Array, users: slice) -> None:
+        if not self.personalised:
             pytest.skip("the algorithm is not personalised")
-        _, rated, loved = _two_tastes()
-        scores = np.nan_to_num(self._fit().score_users(_codes(_USERS)), nan=-np.inf)
+        rated, loved = (mask[users] for mask in _two_tastes()[1:])
+        scores = np.nan_to_num(scores, nan=-np.inf)
         ahead = scores[:, :, None] > scores[:, None, :]
         compared = (loved & ~rated)[:, :, None] & (~loved & ~rated)[:, None, :]
         assert ahead[compared].mean() > 0.75
+
+
+def _score_or_skip(model: Model, histories: Interactions) -> Array:
+    try:
+        return model.score_histories(histories)
+    except Skipped as reason:
+        pytest.skip(str(reason))

@@ -1,11 +1,12 @@
 """The closed-form item-item regression of Steck (2019)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from pydantic import Field
 
-from cfmeta.algorithms.base import Algorithm, Cost, Model, Size
+from cfmeta.algorithms.base import Cost, Model, Size, check_codes
+from cfmeta.algorithms.histories import HistoryRanker, Weighting
 from cfmeta.algorithms.kernels.gram import item_gram, user_gram
 from cfmeta.algorithms.kernels.inverse import PANEL, Inverse, invert, multiply_panel
 from cfmeta.algorithms.kernels.overlaps import overlap_cost
@@ -17,7 +18,7 @@ from cfmeta.jit import kernel
 from cfmeta.simd import padded_zeros
 
 
-class EASE(Algorithm):
+class EASE(HistoryRanker):
     """Ridge regression of each item on all others: X − XP / diag(P), with P = (XᵀX + λI)⁻¹."""
 
     regularisation: float = Field(100.0, ge=1, le=1e9)
@@ -44,11 +45,13 @@ class EASE(Algorithm):
         inverse = invert(gram, self.regularisation)
         positions = np.full(train.n_items, -1, np.int32)
         positions[gram.members] = inverse.positions
-        kept = train.take(positions[train.items] >= 0)
-        profiles = SparseRows.ones(kept)
-        reordered = profiles._replace(codes=positions[kept.items].view(np.uint32))
         members, scales = gram.members.astype(np.uint32), np.reciprocal(-inverse.diagonal())
-        return _ItemForm(profiles, reordered, inverse, members, scales, gram.note)
+        weighting = self.weighting(train)
+        profiles = weighting.rows(train)
+        reordered = _reordered(profiles, positions)
+        return _ItemForm(
+            profiles, reordered, positions, inverse, members, scales, weighting, gram.note
+        )
 
     def _fit_on_users(self, train: Interactions) -> Model:
         """With K = (XXᵀ + λI)⁻¹, XP = KX and λP = I − XᵀKX: the same model, at users³."""
@@ -60,20 +63,39 @@ class EASE(Algorithm):
         if not (remainders > 0).all():
             raise Diverged("the Gram matrix is too close to singular; raise the regularisation")
         scales = (-self.regularisation / remainders).astype(np.float32)
-        return _UserForm(profiles, holders, inverse, scales)
+        weighting = self.weighting(train)
+        profiles = profiles if weighting.is_even else weighting.rows(train)
+        return _UserForm(profiles, holders, inverse, scales, self.regularisation, weighting)
+
+
+def _reordered(profiles: SparseRows, positions: Codes) -> SparseRows:
+    """Under the inverse's positions, without the items that have none."""
+    codes = positions[profiles.codes]
+    if (kept := codes >= 0).all():
+        return profiles._replace(codes=codes.view(np.uint32))
+    starts = np.append(0, np.cumsum(kept))[profiles.starts]
+    return SparseRows.of(starts, codes[kept], profiles.values[kept], profiles.width)
 
 
 @dataclass(frozen=True, eq=False)
 class _ItemForm(Model):
     profiles: SparseRows
     reordered: SparseRows
-    """The profiles under the inverse's positions."""
+    positions: Codes
+    """Each item's place in the inverse, or −1."""
     inverse: Inverse
     members: Unsigned
     """The items that are modelled."""
     scales: Floats32
     """−1 / diag(P), for each of them."""
+    weighting: Weighting
     note: str = ""
+
+    def score_histories(self, histories: Interactions) -> Floats32:
+        check_codes(histories.items, self.profiles.width)
+        profiles = self.weighting.rows(histories)
+        model = replace(self, profiles=profiles, reordered=_reordered(profiles, self.positions))
+        return model.score_users(np.arange(histories.n_users, dtype=np.int32))
 
     def score_users(self, users: Codes) -> Floats32:
         rows = self.profiles.checked(users)
@@ -92,17 +114,55 @@ class _UserForm(Model):
     """Each item's users, under the inverse's positions."""
     inverse: Inverse
     scales: Floats32
+    regularisation: float
+    weighting: Weighting
 
     def score_users(self, users: Codes) -> Floats32:
         rows = self.profiles.checked(users)
-        scores = np.empty((len(rows), len(self.scales)), np.float32)
-        panel = padded_zeros(self.inverse.panels.shape[1], PANEL)
-        for first in range(0, len(rows), PANEL):
-            block = self.inverse.positions[rows[first : first + PANEL]]
-            panel[:, : len(block)] = self.inverse.rows(block).T
-            _score_by_users(self.holders, panel, self.scales, scores[first : first + PANEL])
+        if not self.weighting.is_even:
+            return self._fold_in(self.profiles, rows)
+        scores = self._spread(self.inverse.rows(self.inverse.positions[rows]))
         _finish(self.profiles, rows, scores)
         return scores
+
+    def score_histories(self, histories: Interactions) -> Floats32:
+        check_codes(histories.items, self.profiles.width)
+        rows = np.arange(histories.n_users, dtype=np.uint32)
+        return self._fold_in(self.weighting.rows(histories), rows)
+
+    def _fold_in(self, profiles: SparseRows, rows: Unsigned) -> Floats32:
+        """For any row x, λxP = x − xXᵀKX."""
+        panels = self.inverse.panels
+        asked, holders = profiles.matrix()[rows], self.holders.matrix()
+        shared = asked @ holders * np.float32(-1 / self.regularisation)
+        overlaps = SparseRows.of(shared.indptr, shared.indices, shared.data, holders.shape[1])
+        products = np.empty((len(rows), panels.shape[1]), np.float32)
+        _multiply_inverse(overlaps, np.arange(len(rows), dtype=np.uint32), panels, products)
+        scores = self._spread(products)
+        own = asked.tocoo()
+        scores[own.row, own.col] += own.data * self.scales[own.col] / self.regularisation
+        _finish(profiles, rows, scores)
+        return scores
+
+    def _spread(self, weights: Floats32) -> Floats32:
+        """`weights @ X`, scaled."""
+        scores = np.empty((len(weights), len(self.scales)), np.float32)
+        panel = padded_zeros(self.inverse.panels.shape[1], PANEL)
+        for first in range(0, len(weights), PANEL):
+            block = weights[first : first + PANEL]
+            panel[:, : len(block)] = block.T
+            _score_by_users(self.holders, panel, self.scales, scores[first : first + PANEL])
+        return scores
+
+
+@kernel
+def _multiply_inverse(
+    left: SparseRows, rows: Unsigned, panels: Floats32, products: Floats32
+) -> None:
+    for index in range(len(panels)):
+        panel = panels[index]
+        for row in range(len(rows)):
+            multiply_panel(left, np.int64(rows[row]), panel, products, row, index * PANEL)
 
 
 @kernel
@@ -116,10 +176,7 @@ def _score_by_items(
     scores: Floats32,
 ) -> None:
     panels, positions = inverse
-    for index in range(len(panels)):
-        panel = panels[index]
-        for row in range(len(users)):
-            multiply_panel(profiles, np.int64(users[row]), panel, products, row, index * PANEL)
+    _multiply_inverse(profiles, users, panels, products)
     for row in range(len(users)):
         for item in range(scores.shape[1] if len(members) < scores.shape[1] else 0):
             scores[row, item] = np.nan
@@ -149,7 +206,7 @@ def _finish(profiles: SparseRows, users: Unsigned, scores: Floats32) -> None:
         for item in range(scores.shape[1]):
             scores[row, item] = scores[row, item] if scores[row, item] != 0 else np.float32(np.nan)
         for entry in range(profiles.starts[user], profiles.starts[user + 1]):
-            scores[row, profiles.codes[entry]] += 1
+            scores[row, profiles.codes[entry]] += profiles.values[entry]
 
 
 @kernel

@@ -20,7 +20,7 @@ class Weighting:
         return True
 
     def weights(self, histories: Interactions) -> Floats32:
-        """A positive weight for each row, which depends on no other user's rows."""
+        """A weight in (0, 1] for each row, which depends on no other user's rows."""
         return np.ones(len(histories), np.float32)
 
     def rows(self, histories: Interactions) -> SparseRows:

@@ -1,12 +1,13 @@
 """The latent feature log-linear model, with one logistic model for each rating value."""
 
+from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 from pydantic import Field
 
 from cfmeta.algorithms.base import Cost, Model, Size
-from cfmeta.algorithms.kernels.links import LOGISTIC, Link
+from cfmeta.algorithms.kernels.losses import LOGISTIC, Link
 from cfmeta.algorithms.kernels.shuffled_sgd import Batches
 from cfmeta.algorithms.mf import learn_biased_scores
 from cfmeta.algorithms.models.sigmoid_sum import SigmoidSum
@@ -18,6 +19,7 @@ MAX_CLASSES = 20
 _TYPICAL_MODELS = 6
 
 
+@dataclass(frozen=True, eq=False)
 class _Expectation(SigmoidSum):
     clipped: ClassVar[bool] = False
 

@@ -10,7 +10,7 @@ from pydantic import Field
 from cfmeta.algorithms.averages import self_regularised_biases
 from cfmeta.algorithms.base import Model
 from cfmeta.algorithms.kernels.layout import KEEP, LEFT, RIGHT, Layout
-from cfmeta.algorithms.kernels.links import LINEAR, Link
+from cfmeta.algorithms.kernels.losses import LINEAR, Link
 from cfmeta.algorithms.kernels.sgd import dot, permutation
 from cfmeta.algorithms.kernels.shuffled_sgd import Batches
 from cfmeta.algorithms.models.factors import FactorModel

@@ -1,11 +1,15 @@
 """Probabilistic latent semantic analysis (Hofmann, 2004), by expectation maximisation."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from pydantic import Field
 
-from cfmeta.algorithms.base import Algorithm, Cost, Model, Size
+from cfmeta.algorithms.base import Cost, Model, Size
+from cfmeta.algorithms.histories import HistoryRanker
 from cfmeta.algorithms.kernels.sgd import dot
-from cfmeta.algorithms.models.factors import FactorModel
+from cfmeta.algorithms.kernels.sparse_rows import SparseRows
+from cfmeta.algorithms.models.factors import FactorModel, FoldIn
 from cfmeta.arrays import Codes, Floats32, Indices
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.jit import kernel
@@ -16,7 +20,7 @@ _FLOOR = 1e-15
 _USER_SUM, _TOPIC_SUM, _FLOORS = range(3)
 
 
-class PLSA(Algorithm):
+class PLSA(HistoryRanker):
     """Scores `p(i | u) = Σ_z p(z | u) p(i | z)`, by maximum likelihood."""
 
     factors: int = Field(50, ge=1, le=4096)
@@ -33,7 +37,8 @@ class PLSA(Algorithm):
         maximise_likelihood(train, users, items, self.factors, self.epochs)
         users, items = users[:, : self.factors], items[:, : self.factors]
         topic_shares = (train.user_counts / len(train)).astype(np.float32) @ users
-        return FactorModel(users, items, cold_user=topic_shares)
+        model = FactorModel(users, items, cold_user=topic_shares)
+        return model.folding(_TopicShares(self.weighting(train), self.epochs), train)
 
     def cost(self, size: Size) -> Cost:
         vectors, rows = -(-self.factors // WIDTH), size.users + size.items
@@ -41,6 +46,36 @@ class PLSA(Algorithm):
             seconds=self.epochs * vectors * (3e-9 * size.rows + 1.5e-8 * rows),
             bytes=8 * size.rows + 12 * WIDTH * vectors * rows,
         )
+
+
+@dataclass(frozen=True, eq=False)
+class _TopicShares(FoldIn):
+    """The users' half of EM, from equal shares."""
+
+    iterations: int
+
+    def vectors(self, histories: Interactions, items: Floats32) -> Floats32:
+        users = np.full((histories.n_users, items.shape[1]), 1 / items.shape[1], np.float32)
+        _fit_shares(self.weighting.rows(histories), items, users, self.iterations)
+        return users
+
+
+@kernel
+def _fit_shares(profiles: SparseRows, items: Floats32, users: Floats32, iterations: int) -> None:
+    sums = np.empty(items.shape[1], np.float32)
+    for user, shares in enumerate(users):
+        first, stop = profiles.starts[user], profiles.starts[user + 1]
+        for _ in range(iterations if stop > first else 0):
+            sums[:] = 0
+            for entry in range(first, stop):
+                item, chance = items[profiles.codes[entry]], np.float32(0)
+                for topic in range(len(sums)):
+                    chance += shares[topic] * item[topic]
+                for topic in range(len(sums)):
+                    sums[topic] += profiles.values[entry] / chance * item[topic]
+            weight = profiles.values[first:stop].sum()
+            for topic in range(len(sums)):
+                shares[topic] = shares[topic] * sums[topic] / weight + _FLOOR
 
 
 def maximise_likelihood(

@@ -1,21 +1,26 @@
 """The truncated SVD of the 0/1 matrix (Cremonesi, Koren and Turrin, 2010)."""
 
+from functools import partial
+
 import numpy as np
 from pydantic import Field
 
-from cfmeta.algorithms.base import Algorithm, Cost, Model, Size
-from cfmeta.algorithms.models.factors import FactorModel
+from cfmeta.algorithms.base import Cost, Model, Size
+from cfmeta.algorithms.histories import HistoryRanker
+from cfmeta.algorithms.kernels.sparse_rows import rows_per_block
+from cfmeta.algorithms.models.factors import FactorModel, LinearFoldIn
 from cfmeta.arrays import Codes, Floats32, Indices
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.jit import kernel
 from cfmeta.simd import WIDTH, load, padded_zeros, store
+from cfmeta.threads import map_blocks, thread_count
 
 _SPARE_COLUMNS = 10
 # Float32 cannot tell directions weaker than this, relative to the strongest, from rounding.
 _RESOLUTION = 1e-6
 
 
-class PureSVD(Algorithm):
+class PureSVD(HistoryRanker):
     """Scores the best low-rank approximation, found by randomised subspace iteration."""
 
     factors: int = Field(50, ge=1, le=4096)
@@ -29,26 +34,31 @@ class PureSVD(Algorithm):
         shorter, longer = sorted((train.n_users, train.n_items))
         basis = padded_zeros(shorter, min(self.factors + _SPARE_COLUMNS, shorter))
         image, projected = (padded_zeros(rows, basis.shape[1]) for rows in (shorter, longer))
-        project, project_back = (_sum_users, _sum_items) if of_users else (_sum_items, _sum_users)
-        matrix = train.user_starts, np.require(train.items, requirements=["C", "W"])
+        sum_items, sum_users = partial(_add_product, train), partial(_add_mirror_product, train)
+        project, project_back = (sum_users, sum_items) if of_users else (sum_items, sum_users)
 
         np.random.default_rng(seed).random(dtype=np.float32, out=basis)
         basis -= 0.5
-        project(*matrix, basis, projected)
+        project(basis, projected)
         shift = 0.0
         for epoch in range(self.epochs):
             np.multiply(basis, np.float32(-shift), out=image)
-            project_back(*matrix, projected, image)
+            project_back(projected, image)
             weakest = _orthonormalise(image, basis, precisely=epoch in (0, self.epochs - 1))
             # Centring the unwanted eigenvalues on 0 makes them fade faster.
             if epoch and weakest > shift:
                 shift = (shift + weakest) / 2
             projected.fill(0)
-            project(*matrix, basis, projected)
+            project(basis, projected)
 
         leading = np.linalg.eigh(projected.T @ projected)[1][:, ::-1][:, : self.factors].copy()
         short, long = basis @ leading, projected @ leading
-        return FactorModel(short, long) if of_users else FactorModel(long, short)
+        model = FactorModel(short, long) if of_users else FactorModel(long, short)
+        # A history is projected on the span of the items' vectors, whose columns are orthogonal.
+        squares = np.einsum("ij,ij->j", model.item_vectors, model.item_vectors, dtype=np.float64)
+        scales = 1 / np.where(squares > _RESOLUTION * squares.max(), squares, np.inf)
+        matrix, offset = np.diag(scales.astype(np.float32)), np.zeros(len(scales), np.float32)
+        return model.folding(LinearFoldIn(self.weighting(train), matrix, offset), train)
 
     def cost(self, size: Size) -> Cost:
         shorter, longer = sorted((size.users, size.items))
@@ -71,6 +81,22 @@ def _orthonormalise(vectors: Floats32, out: Floats32, precisely: bool) -> float:
     resolved = strengths > _RESOLUTION * strengths[-1]
     np.matmul(columns, rotation / np.where(resolved, strengths, np.inf), out=out)
     return float(strengths[0])
+
+
+def _add_product(rows: Interactions, items: Floats32, users: Floats32) -> None:
+    starts, columns = rows.user_starts, np.require(rows.items, requirements=["C", "W"])
+    size = rows_per_block(rows.n_users, len(rows), users.shape[1])
+    map_blocks(
+        lambda own: _sum_items(starts[own.start :], columns, items, users[own]), len(users), size
+    )
+
+
+def _add_mirror_product(rows: Interactions, users: Floats32, items: Floats32) -> None:
+    """Both ways add the same terms in the same order; one thread is spared the transposing."""
+    if thread_count() > 1:
+        _add_product(rows.transposed, users, items)
+    else:
+        _sum_users(rows.user_starts, np.require(rows.items, requirements=["C", "W"]), users, items)
 
 
 @kernel

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from cfmeta.algorithms.base import Algorithm, Cost, Model, Size, TaskName
 from cfmeta.algorithms.kernels.layout import LEFT, RIGHT, Layout, Step
-from cfmeta.algorithms.kernels.links import LINEAR, Link
+from cfmeta.algorithms.kernels.losses import LINEAR, Link
 from cfmeta.algorithms.models.factors import FactorModel
 from cfmeta.algorithms.models.sigmoid_sum import SigmoidSum
 from cfmeta.arrays import Floats32

@@ -1,6 +1,7 @@
 """Nearest-neighbour rating predictors."""
 
-from functools import cached_property, partial
+from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -8,11 +9,19 @@ from pydantic import Field
 
 from cfmeta.algorithms.averages import ItemAverage, LearntBaseline, UserAverage, UserItemBaseline
 from cfmeta.algorithms.base import Algorithm, Cost, Model, Size, TaskName
-from cfmeta.algorithms.kernels.co_ratings import CoRatings, RowCache, by_code
+from cfmeta.algorithms.kernels.co_ratings import Comparer, CoRatings
 from cfmeta.algorithms.kernels.sparse_rows import SparseRows
 from cfmeta.algorithms.kernels.top_k import keep_largest
-from cfmeta.algorithms.models.corrected import CorrectedModel, comparison_cost, deviations
-from cfmeta.arrays import Codes, Floats32, Indices, Unsigned
+from cfmeta.algorithms.models.corrected import (
+    Average,
+    CorrectedModel,
+    Corrector,
+    comparison_cost,
+    corrected_parts,
+    deviations,
+    item_co_ratings,
+)
+from cfmeta.arrays import Codes, Floats, Floats32, Indices, Unsigned
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.jit import kernel
 
@@ -31,12 +40,29 @@ class _RatingKNN(Algorithm):
     centre: Literal["learnt", "baseline", "mean"] = "learnt"
     """What neighbours deviate from: LearntBaseline, UIB, or each neighbour's own mean."""
 
+    def _compared_values(self, train: Interactions, own: Floats) -> Floats:
+        """What similarities rest on, given the rows' deviations from the centre."""
+        if self.similarity == "baseline":
+            return deviations(train, UserItemBaseline()) if self.centre == "mean" else own
+        # For Pearson no correlation changes, but the sums keep more of their digits.
+        return train.values - (train.values.mean() if self.similarity == "pearson" else 0)
+
+    def _centre(self, mean: Average) -> Average:
+        baseline = LearntBaseline() if self.centre == "learnt" else UserItemBaseline()
+        return mean if self.centre == "mean" else baseline
+
 
 class RatingItemKNN(_RatingKNN):
     """The centre plus the user's weighted mean deviation on the most similar items."""
 
+    version: ClassVar[int] = 2
+
     def fit(self, train: Interactions, seed: int) -> Model:
-        return _ItemModel(self, train, by_items=True)
+        centre = self._centre(ItemAverage())
+        own = deviations(train, centre)
+        parts = corrected_parts(train, centre, own)
+        compared = item_co_ratings(train, self._compared_values(train, own))
+        return _ItemModel(*parts, *compared, settings=self, offers=parts[0])
 
     def cost(self, size: Size) -> Cost:
         return comparison_cost(size, of_users=False)
@@ -46,78 +72,64 @@ class RatingUserKNN(_RatingKNN):
     """The centre plus the weighted mean deviation of the item's most similar raters."""
 
     def fit(self, train: Interactions, seed: int) -> Model:
-        return _UserModel(self, train, by_items=False)
+        centre, mirror = self._centre(UserAverage()), train.transposed
+        own = deviations(train, centre)
+        co_ratings = CoRatings.of(train, self._compared_values(train, own))
+        offers = SparseRows.of(
+            mirror.user_starts, mirror.items, own[train.item_order], train.n_users
+        )
+        parts = corrected_parts(train, centre, own)
+        return _UserModel(*parts, co_ratings, settings=self, offers=offers)
 
     def cost(self, size: Size) -> Cost:
         return comparison_cost(size, of_users=True)
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
 class _KNNModel(CorrectedModel):
-    """Similarities are computed when a score needs them."""
+    settings: _RatingKNN
+    offers: SparseRows
+    """The deviations, with a column for each user or item that is compared."""
 
-    def __init__(self, settings: _RatingKNN, train: Interactions, by_items: bool) -> None:
-        baseline = LearntBaseline() if settings.centre == "learnt" else UserItemBaseline()
-        means = ItemAverage() if by_items else UserAverage()
-        centre = means if settings.centre == "mean" else baseline
-        super().__init__(train, centre)
-        if settings.similarity == "baseline":
-            values = self.deviations if centre is baseline else deviations(train, baseline)
-        elif settings.similarity == "pearson":
-            # No correlation changes, but the sums keep more of their digits.
-            values = train.values - train.values.mean()
-        else:
-            values = train.values
-        mirror, order = train.transposed, train.item_order
-        if by_items:
-            co_ratings, self._offers = CoRatings(mirror, values[order]), self.profiles
-        else:
-            co_ratings, offers = CoRatings(train, values), self.deviations[order]
-            self._offers = SparseRows.of(mirror.user_starts, mirror.items, offers, train.n_users)
-        self._similar = partial(
-            co_ratings.similarities,
-            measure="pearson" if settings.similarity == "pearson" else "cosine",
-            shrinkage=settings.shrinkage,
-            least_overlap=1 if settings.similarity == "cosine" else 2,
+    @property
+    def _limits(self) -> tuple[int, np.float32]:
+        return self.settings.neighbours, np.float32(self.settings.damping)
+
+    def _similar(self, comparer: Comparer, code: int) -> tuple[Unsigned, Floats32]:
+        kind = self.settings.similarity
+        measure: Literal["pearson", "cosine"] = "pearson" if kind == "pearson" else "cosine"
+        least_overlap = 1 if kind == "cosine" else 2
+        return comparer.similarities(code, measure, self.settings.shrinkage, least_overlap)
+
+    def corrector(self, comparer: Comparer) -> Corrector:
+        scratch, limits = np.zeros(self.offers.width, np.float32), self._limits
+        return lambda code, others: _average_offers(
+            *self._similar(comparer, code), scratch, self.offers, others, *limits
         )
-        self._k, self._damping = settings.neighbours, np.float32(settings.damping)
-
-    def _correct(self, compared: Codes, others: Codes) -> Floats32:
-        corrections = np.empty(len(compared), np.float32)
-        similarities, others = np.zeros(self._offers.width, np.float32), others.astype(np.int32)
-        for code, pairs in by_code(compared):
-            codes, values = self._similar(code)
-            corrections[pairs] = _average_offers(
-                codes, values, similarities, self._offers, others[pairs], self._k, self._damping
-            )
-        return corrections
 
 
+@dataclass(frozen=True, eq=False)
 class _ItemModel(_KNNModel):
-    @cached_property
-    def _cache(self) -> RowCache:
-        return RowCache(self._similar)
-
-    def correct_pairs(self, users: Codes, items: Codes) -> Floats32:
-        return self._correct(items, users)
-
-    def correct_user(self, user: int) -> Floats32:
+    def correct_user(self, user: int, comparer: Comparer) -> Floats32:
         rated, offers = zip(*self.profile(user), strict=True)
-        items, weights = zip(*map(self._cache, rated), strict=True)
+        similar, cache = partial(self._similar, comparer), self.row_cache
+        items, weights = zip(*(cache.get(item, similar) for item in rated), strict=True)
         starts = np.cumsum([0, *map(len, items)])
         rows = starts, np.concatenate(items), np.concatenate(weights), np.array(offers, np.float32)
-        return _average_by_item(*rows, self.train.n_items, self._k, self._damping)
+        return _average_by_item(*rows, self.profiles.width, *self._limits)
 
 
+@dataclass(frozen=True, eq=False)
 class _UserModel(_KNNModel):
-    def correct_pairs(self, users: Codes, items: Codes) -> Floats32:
-        return self._correct(users, items)
+    def sides(self, users: Codes, items: Codes) -> tuple[Codes, Codes]:
+        return users, items
 
-    def correct_user(self, user: int) -> Floats32:
-        codes, values = self._similar(user)
+    def correct_user(self, user: int, comparer: Comparer) -> Floats32:
+        codes, values = self._similar(comparer, user)
         # Positive floats sort as their bits do; the lower code wins a tie.
         keys = np.sort(codes - (values.view(np.int32).astype(np.int64) << 32))
         codes, values = keys.astype(np.uint32), (-(keys >> 32)).astype(np.int32).view(np.float32)
-        return _average_in_order(codes, values, self.profiles, self._k, self._damping)
+        return _average_in_order(codes, values, self.profiles, *self._limits)
 
 
 @kernel(inline=True)

@@ -1,18 +1,22 @@
 """Three-step random walks with a penalty on popular items (Paudel and others, 2016)."""
 
-from typing import Literal
+from typing import ClassVar, Literal
 
+import numpy as np
 from pydantic import Field
 
 from cfmeta.algorithms.base import Cost, Model, Size
 from cfmeta.algorithms.histories import HistoryRanker
-from cfmeta.algorithms.kernels.overlaps import nearest, overlap_cost
+from cfmeta.algorithms.kernels.overlaps import Similarity, overlap_cost, without_hoarders
+from cfmeta.algorithms.kernels.sparse_rows import SparseRows
 from cfmeta.algorithms.models.product import ProductModel
 from cfmeta.datasets.interactions import Interactions
 
 
 class RP3beta(HistoryRanker):
     """Item i votes for j with Σ_u (n_i · n_u)^−α / n_j^β, over the users u who have both."""
+
+    version: ClassVar[int] = 2
 
     neighbours: int = Field(100, ge=1)
     """How many votes each item keeps."""
@@ -27,16 +31,13 @@ class RP3beta(HistoryRanker):
     def fit(self, train: Interactions, seed: int) -> Model:
         by_candidate = self.chosen_by == "candidate"
         own, other = (self.beta, self.alpha) if by_candidate else (self.alpha, self.beta)
-        lists = nearest(
-            train.transposed,
-            train,
-            self.neighbours,
-            own_norms=train.item_counts**own,
-            other_norms=train.item_counts**other,
-            item_weights=train.user_counts**-self.alpha,
-        )
+        rows, note = without_hoarders(train)
+        items, steps = rows.transposed, (train.user_counts**-self.alpha).astype(np.float32)
+        profiles = SparseRows.of(items.user_starts, items.items, steps[items.items], train.n_users)
+        similarity = Similarity.of(rows, train.item_counts**other)
+        lists = similarity.nearest(profiles, train.item_counts**own, self.neighbours)
         votes = lists.transposed() if by_candidate else lists
-        return ProductModel.of_votes(train, votes, self.weighting(train))
+        return ProductModel.of_votes(train, votes, self.weighting(train), note)
 
     def cost(self, size: Size) -> Cost:
         return overlap_cost(size.items, size.users, size.rows, self.neighbours)

@@ -1,5 +1,7 @@
 """Prediction from the mean rating differences between items (Lemire and Maclachlan, 2005)."""
 
+from dataclasses import dataclass
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -7,9 +9,16 @@ from pydantic import Field
 
 from cfmeta.algorithms.averages import UserAverage
 from cfmeta.algorithms.base import Algorithm, Cost, Model, Size, TaskName
-from cfmeta.algorithms.kernels.co_ratings import CoRatings, RowCache, by_code
+from cfmeta.algorithms.kernels.co_ratings import Comparer
 from cfmeta.algorithms.kernels.sparse_rows import SparseRows
-from cfmeta.algorithms.models.corrected import CorrectedModel, comparison_cost
+from cfmeta.algorithms.models.corrected import (
+    CorrectedModel,
+    Corrector,
+    comparison_cost,
+    corrected_parts,
+    deviations,
+    item_co_ratings,
+)
 from cfmeta.arrays import Array, Codes, Floats32, Unsigned
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.jit import kernel
@@ -22,6 +31,7 @@ class SlopeOne(Algorithm):
     """Each of a user's ratings, plus the mean difference between the two items, is an estimate."""
 
     task: ClassVar[TaskName] = "rating"
+    version: ClassVar[int] = 2
 
     weighted: bool = True
     """Weigh estimates by their users; if false, add the mean difference to the user's mean."""
@@ -29,44 +39,40 @@ class SlopeOne(Algorithm):
     """Added to the sum of weights, which holds thin evidence close to the user's mean."""
 
     def fit(self, train: Interactions, seed: int) -> Model:
-        return _SlopeOneModel(self, train)
+        own = deviations(train, UserAverage())
+        parts = *corrected_parts(train, UserAverage(), own), *item_co_ratings(train, own)
+        return _SlopeOneModel(*parts, weighted=self.weighted, damping=float(self.damping))
 
     def cost(self, size: Size) -> Cost:
         return comparison_cost(size, of_users=False)
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
 class _SlopeOneModel(CorrectedModel):
-    def __init__(self, settings: SlopeOne, train: Interactions) -> None:
-        super().__init__(train, UserAverage())
-        self._settings = (settings.weighted, float(settings.damping))
-        self._co_ratings = CoRatings(train.transposed, self.deviations[train.item_order])
-        self._cache = RowCache(self._row)
+    weighted: bool
+    damping: float
 
-    def correct_pairs(self, users: Codes, items: Codes) -> Floats32:
-        corrections, users = np.empty(len(users), np.float32), users.astype(np.int32)
-        scratch = np.zeros((self.train.n_items, 2), np.float32)
-        for item, pairs in by_code(items):
-            row = self._co_ratings.differences(item)
-            corrections[pairs] = _correct_item(
-                *row, scratch, self.profiles, users[pairs], *self._settings
-            )
-        return corrections
+    def corrector(self, comparer: Comparer) -> Corrector:
+        scratch = np.zeros((self.profiles.width, 2), np.float32)
+        return lambda item, users: _correct_item(
+            *comparer.differences(item), scratch, self.profiles, users, self.weighted, self.damping
+        )
 
-    def correct_user(self, user: int) -> Floats32:
-        weighted, damping = self._settings
-        weights, totals = np.zeros((2, self.train.n_items), np.float32)
+    def correct_user(self, user: int, comparer: Comparer) -> Floats32:
+        weights, totals = np.zeros((2, self.profiles.width), np.float32)
+        row, cache = partial(self._row, comparer), self.row_cache
         for item, own in self.profile(user):
-            others, counts, differences = self._cache(item)
-            _add_votes(others, counts, differences, own, weighted, weights, totals)
-        np.divide(totals, weights + damping, out=totals, where=weights > 0)
+            others, counts, differences = cache.get(item, row)
+            _add_votes(others, counts, differences, own, self.weighted, weights, totals)
+        np.divide(totals, weights + self.damping, out=totals, where=weights > 0)
         return totals
 
-    def _row(self, item: int) -> tuple[Array, ...]:
+    def _row(self, comparer: Comparer, item: int) -> tuple[Array, ...]:
         """An item's `differences`. A full row has no codes, and a cell for every item."""
-        others, *cells = self._co_ratings.differences(item)
-        if len(others) < _FULL_FROM * self.train.n_items:
+        others, *cells = comparer.differences(item)
+        if len(others) < _FULL_FROM * self.profiles.width:
             return others, *cells
-        full = np.zeros((2, self.train.n_items), np.float32)
+        full = np.zeros((2, self.profiles.width), np.float32)
         full[:, others] = cells
         return np.empty(0, np.uint32), *full
 

@@ -90,7 +90,9 @@ def from_state(tree: Any, arrays: Mapping[str, Array]) -> Any:
                 *columns, shape = build(parts, path)
                 return csr_array(tuple(columns), shape=shape)
             case {"class": name, "settings": settings}:
-                return _find_class(name).model_validate(settings)
+                if not issubclass(found := _find_class(name), Settings):
+                    raise NoState(f"{name} is not a class of settings")
+                return found.model_validate(settings)
             case {"class": name, "fields": fields}:
                 return _instance(_find_class(name), build({"dict": fields}, path))
         return node
@@ -111,7 +113,7 @@ def _field_names(kind: Any) -> tuple[str, ...]:
     if isinstance(kind, type) and issubclass(kind, tuple) and hasattr(kind, "_fields"):
         return tuple(kind._fields)
     # Its own decorator, not an ancestor's: a plain subclass may hold anything besides.
-    if getattr(vars(kind).get("__dataclass_params__"), "frozen", False):
+    if getattr(getattr(kind, "__dict__", {}).get("__dataclass_params__"), "frozen", False):
         return tuple(field.name for field in dataclasses.fields(kind))
     raise NoState(f"{kind!r} is neither a frozen dataclass nor a named tuple")
 

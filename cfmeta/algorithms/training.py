@@ -1,6 +1,6 @@
 """Fitting any algorithm so that it learns nothing of the rows that it was not given."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,11 +19,31 @@ class Trained:
     """Works under the codes of `train.compact`."""
     train: Interactions
     fit_seconds: float
+    user_codes: Codes
+    """The model's code for each user of the dataset, or `COLD`."""
+    item_codes: Codes
+
+    @staticmethod
+    def of(model: Model, train: Interactions, fit_seconds: float = 0.0) -> "Trained":
+        return Trained(
+            model, train, fit_seconds, train.compact.user_codes, train.compact.item_codes
+        )
+
+    def for_histories(self, histories: Interactions) -> "Trained":
+        """Answers for the users of `histories` instead, whose items have the dataset's codes."""
+        known = histories.take(self.item_codes[histories.items] != COLD)
+        n_known = int(np.count_nonzero(self.item_codes != COLD))
+        rows = replace(
+            known, items=self.item_codes[known.items], n_items=n_known, until=histories.cut
+        )
+        users = np.where(rows.user_counts > 0, np.arange(rows.n_users), COLD).astype(np.int32)
+        return replace(
+            self, model=_OfHistories(self.model, rows), train=histories, user_codes=users
+        )
 
     def score_pairs(self, users: Codes, items: Codes) -> Floats32:
         check_pairs(users, items, self.train.n_users, self.train.n_items)
-        compact = self.train.compact
-        users, items = compact.user_codes[users], compact.item_codes[items]
+        users, items = self.user_codes[users], self.item_codes[items]
         cold = (users == COLD) | (items == COLD)
         scores = np.empty(len(users), np.float32)
         if cold.any():
@@ -37,10 +57,9 @@ class Trained:
     def score_users(self, users: Codes) -> Floats32:
         """The users' scores for every item of the dataset."""
         check_codes(users, self.train.n_users)
-        compact = self.train.compact
-        users = compact.user_codes[users]
+        users = self.user_codes[users]
         known = users != COLD
-        n_items = compact.rows.n_items
+        n_items = int(np.count_nonzero(self.item_codes != COLD))
         # The last column, which COLD indexes, holds the score that all cold items share.
         scores = np.empty((len(users), n_items + 1), np.float32)
         scores[:, COLD] = self.model.score_cold(users, np.full_like(users, COLD))
@@ -49,7 +68,23 @@ class Trained:
         if not known.all():
             items = np.arange(n_items, dtype=np.int32)
             scores[~known, :COLD] = self.model.score_cold(np.full_like(items, COLD), items)
-        return scores.take(compact.item_codes, axis=1)
+        return scores.take(self.item_codes, axis=1)
+
+
+@dataclass(frozen=True, eq=False)
+class _OfHistories(Model):
+    model: Model
+    histories: Interactions
+
+    @property
+    def thread_safe(self) -> bool:
+        return self.model.thread_safe
+
+    def score_users(self, users: Codes) -> Floats32:
+        return self.model.score_histories(self.histories.of_users(users))
+
+    def score_cold(self, users: Codes, items: Codes) -> Floats32:
+        return self.model.score_cold(np.full_like(users, COLD), items)
 
 
 def train_model(algorithm: Algorithm, train: Interactions, seed: int = 0) -> Trained:
@@ -61,4 +96,4 @@ def train_model(algorithm: Algorithm, train: Interactions, seed: int = 0) -> Tra
     rows = train.compact.rows
     start = charged_clock()
     model = algorithm.fit(rows, seed)
-    return Trained(model, train, charged_clock() - start)
+    return Trained.of(model, train, charged_clock() - start)

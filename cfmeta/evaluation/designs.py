@@ -9,15 +9,15 @@ import numpy as np
 from cfmeta.arrays import Codes, Floats, Indices, Mask
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.errors import Skipped
-from cfmeta.evaluation.catalogue import Catalogue
-from cfmeta.evaluation.columns import Pool
 from cfmeta.evaluation.measures.base import Measure, Rankings
 from cfmeta.evaluation.order import Order
 from cfmeta.evaluation.positives import least_positive, mid_scale, positive_rows
 from cfmeta.evaluation.protocol import UNIFORM_DESIGNS, RankingOptions
+from cfmeta.evaluation.ranker import Ranker
 from cfmeta.evaluation.scorer import Scorer
 from cfmeta.evaluation.short_lists import draw_lists, place_in_lists
 from cfmeta.evaluation.splits import Fold
+from cfmeta.evaluation.whole_rows import Candidates
 from cfmeta.seeds import derive_seed
 
 _PAIRS_AT_ONCE = 1 << 17
@@ -123,7 +123,7 @@ class RankingDesign(ABC):
 
     @abstractmethod
     def _place(self, scorer: Scorer, depth: int) -> tuple[Indices, Codes, Indices]:
-        """See `Catalogue.place`."""
+        """See `Ranker.place`."""
 
     def _lists(self, scorer: Scorer, length: int) -> Codes | None:
         return None
@@ -134,17 +134,17 @@ class AllRelevant(RankingDesign):
 
     def __init__(self, name: str, source: RankingFold) -> None:
         super().__init__(name, source)
-        self.pool = Pool(source.order, self.candidates, source.seen)
+        self.pool = Candidates(source.order, self.candidates, source.seen)
         self.sizes = self.pool.unseen_counts(self.candidates)[self.users]
 
     def has(self, measure: Measure) -> bool:
         return True
 
     def _place(self, scorer: Scorer, depth: int) -> tuple[Indices, Codes, Indices]:
-        return Catalogue(scorer, self.pool).place(self.users, self.relevant, depth)
+        return Ranker(scorer, self.pool).place(self.users, self.relevant, depth)
 
     def _lists(self, scorer: Scorer, length: int) -> Codes:
-        return Catalogue(scorer, self.pool).top(self.users, length)[0]
+        return Ranker(scorer, self.pool).top(self.users, length)[0]
 
 
 class OnlyRated(RankingDesign):

@@ -1,8 +1,8 @@
 """Asking a model, or any function, for scores: checked, in blocks, and without copies."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, cast
 
 import numpy as np
@@ -14,6 +14,7 @@ from cfmeta.arrays import Codes, Floats32, Indices
 from cfmeta.datasets.interactions import COLD, Interactions
 from cfmeta.errors import Diverged, InputError
 from cfmeta.jit import kernel
+from cfmeta.threads import map_blocks
 
 Scores = Trained | Callable[[Codes], Floats32]
 """A trained model, or a function from users to their scores for every item of the dataset."""
@@ -38,10 +39,17 @@ class Block:
     """Each user's score for all other items."""
 
 
-def in_blocks(places: Indices, width: int) -> Iterator[Indices]:
-    """Runs of users whose rows of `width` scores stay in the processor's cache."""
-    size = max(_BLOCK_CELLS // width, min(_LEAST_BLOCK_USERS, _MOST_BLOCK_CELLS // width), 1)
-    return (places[first : first + size] for first in range(0, len(places), size))
+Visit = Callable[[Callable[[Block], None]], None]
+"""Calls a function on each of some blocks, perhaps from several threads at once."""
+
+
+def for_blocks(work: Callable[[Indices], None], places: Indices, width: int) -> None:
+    """`work` on runs of users whose rows of `width` scores stay in the processor's cache."""
+    map_blocks(lambda own: work(places[own]), len(places), _block_users(width))
+
+
+def _block_users(width: int) -> int:
+    return max(_BLOCK_CELLS // width, min(_LEAST_BLOCK_USERS, _MOST_BLOCK_CELLS // width), 1)
 
 
 class Scorer:
@@ -52,8 +60,11 @@ class Scorer:
         if isinstance(source, Trained):
             if (source.train.n_users, source.train.n_items) != (rows.n_users, rows.n_items):
                 raise InputError("the model was trained on rows of another `shape`")
-            model, compact = source.model, source.train.compact
-            self.user_codes, self.item_codes = compact.user_codes, compact.item_codes
+            model, self.user_codes, self.item_codes = (
+                source.model,
+                source.user_codes,
+                source.item_codes,
+            )
         else:
             model = _Function(source)
             self.user_codes = np.arange(rows.n_users, dtype=np.int32)
@@ -65,19 +76,29 @@ class Scorer:
         """The model, if its scores are plain dot products."""
         if isinstance(model, FactorModel) and type(model).score_users is FactorModel.score_users:
             self.factors = model
-            self._checked.score_users(np.zeros(1, np.int32))  # Checks the number of items.
+            if len(model.item_vectors) != self.n_known:
+                self._checked.score_users(np.zeros(1, np.int32))  # Says what is wrong.
 
-    def blocks(self, users: Codes) -> Iterator[Block]:
-        codes = self.user_codes[users]
-        cold_scores = self.cold_scores(users)
+    def visit(self, users: Codes, work: Callable[[Block], None]) -> None:
+        """`work` on blocks that hold each user once."""
+        codes, cold_scores, width = self.user_codes[users], self.cold_scores(users), self.n_known
         known, cold = np.flatnonzero(codes != COLD), np.flatnonzero(codes == COLD)
+
+        def score(places: Indices) -> None:
+            work(Block(places, self._score_users(codes[places], len(known)), cold_scores[places]))
+
+        def share(row: Floats32, places: Indices) -> None:
+            work(Block(places, row, cold_scores[places]))
+
         if self.model.same_for_all and len(known):
-            yield Block(known, self._score_users(codes[known[:1]]), cold_scores[known])
+            for_blocks(partial(share, self._score_users(codes[known[:1]], 1)), known, width)
+        elif self.model.thread_safe:
+            for_blocks(score, known, width)
         else:
-            for places in in_blocks(known, self.n_known):
-                yield Block(places, self._score_users(codes[places]), cold_scores[places])
+            for first in range(0, len(known), _block_users(width)):
+                score(known[first : first + _block_users(width)])
         if len(cold):
-            yield Block(cold, self._cold_user_row, cold_scores[cold])
+            for_blocks(partial(share, self._cold_user_row), cold, width)
 
     def cold_scores(self, users: Codes) -> Floats32:
         """Each user's score for the items that the model does not know."""
@@ -90,8 +111,9 @@ class Scorer:
 
     def row(self, user: int) -> Floats32:
         """One user's scores for every item of the dataset."""
-        block = next(self.blocks(np.array([user], np.int32)))
-        return np.append(block.scores, block.cold_scores)[self.item_codes]
+        blocks: list[Block] = []
+        self.visit(np.array([user], np.int32), blocks.append)
+        return np.append(blocks[0].scores, blocks[0].cold_scores)[self.item_codes]
 
     def pairs(self, users: Codes, items: Codes) -> Floats32:
         """The score of each pair, asked for as a pair."""
@@ -109,13 +131,16 @@ class Scorer:
             return self.pairs(np.repeat(users, np.diff(starts)), items)
         bounds = np.append(starts[firsts], len(items))
         scores = np.empty(len(items), np.float32)
-        for block in self.blocks(distinct):
+
+        def gather(block: Block) -> None:
             parts = block.scores, block.cold_scores, block.places
             _gather(*parts, bounds, items, self.item_codes, scores)
+
+        self.visit(distinct, gather)
         return scores
 
-    def _score_users(self, codes: Codes) -> Floats32:
-        if self.factors is None:
+    def _score_users(self, codes: Codes, users_in_all: int) -> Floats32:
+        if self.factors is None or users_in_all < _LEAST_BLOCK_USERS:
             return self._checked.score_users(codes)
         return self.factors.user_vectors[codes] @ self._item_columns
 

@@ -19,7 +19,7 @@ def place_in_lists(
     targets: tuple[Indices, Codes],
     depth: int,
 ) -> tuple[Indices, Codes, Indices]:
-    """As `Catalogue.place`, for one list of items for each of the ascending `users`.
+    """As `Ranker.place`, for one list of items for each of the ascending `users`.
 
     Args:
         lists: Where each list starts, and the items of all.

@@ -14,10 +14,10 @@ from cfmeta.datasets.dataset import Dataset
 from cfmeta.datasets.ids import find_ids
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.errors import InputError
-from cfmeta.evaluation.catalogue import top_items
 from cfmeta.evaluation.judge import predict_ratings
 from cfmeta.evaluation.positives import describe_positives, training_rows
 from cfmeta.evaluation.protocol import Positives
+from cfmeta.evaluation.ranker import top_items
 
 log = logging.getLogger(__name__)
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, wraps
+from functools import cached_property, partial, wraps
 from typing import TypeVar
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from cfmeta.algorithms.kernels.co_ratings import CoRatings, RowCache
+from cfmeta.algorithms.kernels.co_ratings import Comparer, CoRatings, RowCache
 from cfmeta.algorithms.kernels.sparse_rows import SparseRows
 from cfmeta.arrays import Array, Codes, Floats, Floats32, Indices
 from cfmeta.errors import Skipped
@@ -101,16 +101,16 @@ def nearest(near: Neighbourhood) -> Codes:
     return table
 
 
-def _pearson_rows(evidence: Evidence) -> RowCache:
+def _pearson_rows(evidence: Evidence) -> Callable[[int], tuple[Array, ...]]:
     rows = evidence.rows
-    co_ratings = CoRatings(rows, rows.values - rows.values.mean())
+    co_ratings = Comparer(CoRatings.of(rows, rows.values - rows.values.mean()))
 
     def ascending(user: int) -> tuple[Array, ...]:
         codes, values = co_ratings.similarities(user, "pearson")
         order = np.argsort(codes)
         return codes[order], values[order]
 
-    return RowCache(ascending)
+    return partial(RowCache().get, compute=ascending)
 
 
 def best_first(keys: Floats32, ties: Floats32 | None = None) -> Indices:

@@ -130,7 +130,7 @@ def _measure_together(sweep: Sweep, judge: Judge) -> dict[int, Results]:
     results, ranks = {}, judge.protocol.task == "ranking"
     for level, k in enumerate(sweep.k):
         model = _Ranker(cache, level) if ranks else _Predictor(cache, level, known)
-        results[k] = judge.measure(Trained(model, judge.fold.train, 0.0))
+        results[k] = judge.measure(Trained.of(model, judge.fold.train, 0.0))
     return results
 
 

@@ -6,7 +6,7 @@ import pytest
 from cfmeta.algorithms.builtin import BUILTIN
 from cfmeta.algorithms.models.factors import FactorModel
 from cfmeta.algorithms.training import train_model
-from cfmeta.evaluation.catalogue import top_items
+from cfmeta.evaluation.ranker import top_items
 from tests.synthetic import random_ratings
 
 TALL = random_ratings().compact.rows

@@ -195,7 +195,9 @@ def test_similarities_span_several_tiles(has_popular_items):
     users, items = np.nonzero(rated)
     train = Interactions.from_codes(users, items, random.integers(1, 6, len(users))).compact.rows
     ratings, knn = dense(train), RatingUserKNN(similarity="pearson", shrinkage=5)
-    codes, values = co_ratings.CoRatings(train, train.values).similarities(0, "pearson", 5, 2)
+    codes, values = co_ratings.Comparer(co_ratings.CoRatings.of(train, train.values)).similarities(
+        0, "pearson", 5, 2
+    )
     expected = np.array([0] + [naive_similarity(ratings[0], other, knn) for other in ratings[1:]])
     assert expected[co_ratings._TILE :].any()
     np.testing.assert_allclose(np.bincount(codes, values, train.n_users), expected, atol=1e-6)

@@ -5,6 +5,7 @@ import pytest
 from scipy.sparse import csr_matrix
 
 from cfmeta.algorithms.ease import EASE
+from cfmeta.algorithms.kernels.dense_inverse import invert_in_place
 from cfmeta.algorithms.kernels.elimination import eliminate
 from cfmeta.algorithms.kernels.gram import item_gram
 from cfmeta.algorithms.knn import ItemKNN, UserKNN
@@ -118,6 +119,16 @@ def test_ease_matches_a_float64_inverse(train, regularisation):
     scores = scores_of(EASE(regularisation=regularisation), train)
     expected = naive_ease(binary(train), regularisation)
     np.testing.assert_allclose(np.nan_to_num(scores), expected, atol=3e-5)
+
+
+@pytest.mark.parametrize("size", [1, 40, 1025, 1300])
+def test_the_dense_inverse_is_numpys(size):
+    owns = np.random.default_rng(0).random((2 * size, size)) < 0.3
+    matrix = owns.T.astype(float) @ owns + np.eye(size)
+    upper, expected = np.triu(matrix).astype(np.float32), np.linalg.inv(matrix)
+    assert not invert_in_place(-upper)
+    assert invert_in_place(upper)
+    np.testing.assert_allclose(np.triu(-upper), np.triu(expected), atol=1e-4 * expected.max())
 
 
 def test_sparse_data_is_mostly_eliminated_before_lapack():

@@ -20,7 +20,7 @@ class Table(Model):
 def tabled(scores, train):
     """A model of `train` with the given users × items scores, which cannot score cold pairs."""
     known = np.ix_(train.user_counts > 0, train.item_counts > 0)
-    return Trained(Table(np.asarray(scores, np.float32)[known]), train, 0.0)
+    return Trained.of(Table(np.asarray(scores, np.float32)[known]), train, 0.0)
 
 
 def rows(shape, *listed):

@@ -10,10 +10,11 @@ from implicit import nearest_neighbours
 from implicit.cpu import als, bpr, lmf
 from implicit.recommender_base import ModelFitError
 from implicit.utils import ParameterWarning
-from scipy.sparse import csr_matrix
+from scipy.sparse import csr_array, csr_matrix
 
 from cfmeta.algorithms.adapters.signature import adapt
 from cfmeta.algorithms.base import Algorithm, Cost, Model, Size
+from cfmeta.algorithms.histories import Weighting
 from cfmeta.algorithms.models.factors import FactorModel
 from cfmeta.arrays import Codes, Floats32
 from cfmeta.datasets.interactions import Interactions
@@ -41,8 +42,10 @@ class _Adapter(Algorithm):
             except ModelFitError as error:
                 raise Diverged(str(error)) from error
         if isinstance(model, nearest_neighbours.ItemItemRecommender):
-            return _Neighbours(matrix.astype(np.float32), model.similarity.astype(np.float32))
-        return FactorModel(model.user_factors, model.item_factors)
+            similarity = csr_array(model.similarity, dtype=np.float32)
+            return _Neighbours(csr_array(matrix, dtype=np.float32), similarity, weighted)
+        factors = FactorModel(model.user_factors, model.item_factors)
+        return factors.folding_linearly(Weighting(), train)
 
     def cost(self, size: Size) -> Cost:
         work = getattr(self, "factors", 10) * getattr(self, "iterations", 10)
@@ -51,11 +54,19 @@ class _Adapter(Algorithm):
 
 @dataclass(frozen=True, eq=False)
 class _Neighbours(Model):
-    profiles: Any
-    similarity: Any
+    profiles: csr_array
+    similarity: csr_array
+    weighted: bool
 
     def score_users(self, users: Codes) -> Floats32:
-        scores: Floats32 = (self.profiles[users] @ self.similarity).toarray()
+        return self._score(self.profiles[users])
+
+    def score_histories(self, histories: Interactions) -> Floats32:
+        values = histories.values if self.weighted else np.ones(len(histories))
+        return self._score(histories.matrix(values.astype(np.float32)))
+
+    def _score(self, profiles: csr_array) -> Floats32:
+        scores: Floats32 = (profiles @ self.similarity).toarray()
         # The library leaves out an item that no neighbour votes for.
         scores[scores == 0] = np.nan
         return scores

@@ -110,7 +110,7 @@ class _ItemsSquared(_Adapter):
         popular = train.most_popular_items(self.max_items)
         kept = train.take(np.isin(train.items, popular))
         note = f"modelled the {self.max_items:,} most popular of {train.n_items:,} items"
-        return _Subset(Trained(super().fit(kept.compact.rows, seed), kept, 0.0), note)
+        return _Subset(Trained.of(super().fit(kept.compact.rows, seed), kept, 0.0), note)
 
     def cost(self, size: Size) -> Cost:
         return Cost(seconds=1e-4 * size.rows, bytes=56 * min(size.items, self.max_items) ** 2)

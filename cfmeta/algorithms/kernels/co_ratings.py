@@ -22,21 +22,41 @@ _LEAST_SIMILARITY, _LEAST_VARIANCE = 1e-7, 1e-10
 _CACHE_BYTES = 500_000_000
 
 
-class _Table(NamedTuple):
+class _ValueRows(NamedTuple):
     starts: Unsigned
     codes: Unsigned
     values: Floats
 
 
-class _State(NamedTuple):
-    profiles: _Table
-    raters: _Table
+class CoRatings(NamedTuple):
+    """What it takes to compare a user with all others, by one number for each row."""
+
+    profiles: _ValueRows
+    raters: _ValueRows
     slots: Codes
     dense: Floats
     """The values of much-rated items, with NaN for users who did not rate them.
 
     The last row, which `SPARSE` indexes, is all NaN.
     """
+
+    @staticmethod
+    def of(rows: Interactions, values: Floats) -> "CoRatings":
+        slots = dense_slots(rows.item_counts, rows.n_users)
+        dense = np.full((slots.max() + 2, rows.n_users), np.nan)
+        full = slots[rows.items] != SPARSE
+        dense[slots[rows.items[full]], rows.users[full]] = values[full]
+        profiles, raters = (
+            _ValueRows(
+                side.user_starts.astype(np.uint32), side.items.astype(np.uint32), np.array(data)
+            )
+            for side, data in ((rows, values), (rows.transposed, values[rows.item_order]))
+        )
+        return CoRatings(profiles, raters, slots, dense)
+
+
+class _State(NamedTuple):
+    co_ratings: CoRatings
     products: Floats
     """The first four sums, side by side for each user of a tile."""
     totals: Floats
@@ -46,23 +66,13 @@ class _State(NamedTuple):
     """A column for each user in `touched`."""
 
 
-class CoRatings:
-    """Compares a user with all others, by `values`, which has one number for each row."""
+class Comparer:
+    """Co-ratings with scratch space, so for one thread."""
 
-    def __init__(self, rows: Interactions, values: Floats) -> None:
-        mirror = rows.transposed
-        slots = dense_slots(rows.item_counts, rows.n_users)
-        dense = np.full((slots.max() + 2, rows.n_users), np.nan)
-        full = slots[rows.items] != SPARSE
-        dense[slots[rows.items[full]], rows.users[full]] = values[full]
-        profiles, raters = (
-            _Table(side.user_starts.astype(np.uint32), side.items.astype(np.uint32), np.array(data))
-            for side, data in ((rows, values), (mirror, values[rows.item_order]))
-        )
-        products, totals = np.zeros((_TILE, 4)), np.zeros((_TILE, 2))
-        touched, sums = np.empty(rows.n_users + 1, np.uint32), np.zeros((6, rows.n_users))
-        scratch = products, totals, touched, sums
-        self._state = _State(profiles, raters, slots, dense, *scratch)
+    def __init__(self, co_ratings: CoRatings) -> None:
+        n = co_ratings.dense.shape[1]
+        tile = np.zeros((min(n, _TILE), 4)), np.zeros((min(n, _TILE), 2))
+        self._state = _State(co_ratings, *tile, np.empty(n + 1, np.uint32), np.zeros((6, n)))
 
     def similarities(
         self,
@@ -87,15 +97,15 @@ class CoRatings:
 class RowCache:
     """Remembers `compute(code)` until memory runs short; later rows are computed each time."""
 
-    def __init__(self, compute: Callable[[int], tuple[Array, ...]]) -> None:
-        self._compute = compute
+    def __init__(self) -> None:
         self._rows: dict[int, tuple[Array, ...]] = {}
         self._bytes = 0
 
-    def __call__(self, code: int) -> tuple[Array, ...]:
+    def get(self, code: int, compute: Callable[[int], tuple[Array, ...]]) -> tuple[Array, ...]:
+        """Threads that race here at worst compute a row twice."""
         row = self._rows.get(code)
         if row is None:
-            row = self._compute(code)
+            row = compute(code)
             if self._bytes < _CACHE_BYTES:
                 self._rows[code] = row
                 self._bytes += sum(part.nbytes for part in row)
@@ -120,7 +130,8 @@ def _accumulate(state: _State, user: int, with_means: bool | np.bool_, least_ove
 
     The user may be among them, and so may users who share fewer items than `least_overlap`.
     """
-    profiles, raters, slots, dense, products, totals, touched, sums = state
+    profiles, raters, slots, dense = state.co_ratings
+    _, products, totals, touched, sums = state
     own = slice(profiles.starts[user], profiles.starts[user + 1])
     items, xs = profiles.codes[own], profiles.values[own]
     cursors, stops = np.empty(len(items), np.uint32), np.empty(len(items), np.uint32)

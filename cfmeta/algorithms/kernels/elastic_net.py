@@ -14,6 +14,7 @@ _ADMIT_ALL = 200
 _FIRST_ADMITTED = 80
 _ROUGH = 0.2
 _MAX_SWEEPS = 5000
+_TARGETS_AT_ONCE = 128
 # Many active items of few users are cheaper to follow through those users than by their overlaps.
 _CELLS_PER_HOLDER = 16
 
@@ -23,11 +24,13 @@ def regress_all(
 ) -> SparseRows:
     """Each item's weights on the others, or on the `limit` of them that gain most at first."""
     n, lengths = len(gram.members), np.diff(gram.overlaps.starts)
-    found = SparseRows.with_room(n, int(np.minimum(lengths, limit or n).sum()), n)
     problem = Addends.of(gram.overlaps), gram.diagonal + ridge, gram.holders
     settings = limit or 0, np.float32(lasso), np.float32(tolerance)
-    _regress(*problem, *settings, padded_zeros(1, n), found)
-    return found.trimmed()
+
+    def fill(first: int, found: SparseRows) -> None:
+        _regress(*problem, *settings, padded_zeros(1, n), first, found)
+
+    return SparseRows.in_blocks(fill, np.minimum(lengths, limit or n), n, _TARGETS_AT_ONCE)
 
 
 @kernel
@@ -39,6 +42,7 @@ def _regress(
     lasso: np.float32,
     tolerance: np.float32,
     pull_row: Floats32,
+    first: int,
     found: SparseRows,
 ) -> None:
     """For each target, solve on a small active set, then admit the items that want in.
@@ -50,8 +54,11 @@ def _regress(
     gains, wanting, keys = np.empty(n, np.float32), np.empty(n, np.uint32), np.empty(n, np.int64)
     # `places` numbers the active items from 1. Both are zero between targets.
     places, fitted = np.zeros(n, np.uint32), np.zeros(holders.width)
-    for target in range(n):
-        own, start = slice(rows.starts[target], rows.starts[target + 1]), found.starts[target]
+    for target in range(first, first + len(found.starts) - 1):
+        own, start = (
+            slice(rows.starts[target], rows.starts[target + 1]),
+            found.starts[target - first],
+        )
         neighbours, shared_users = rows.codes[own], rows.values[own]
         active, weights = found.codes[start:], found.values[start:]
         at_once = limit > 0 or len(neighbours) <= _ADMIT_ALL or overlaps.slots[target] == SPARSE
@@ -104,7 +111,7 @@ def _regress(
             quota = max(int(size), _FIRST_ADMITTED)
         for place in range(size):
             places[active[place]] = 0
-        found.starts[target + 1] = start + size
+        found.starts[target - first + 1] = start + size
 
 
 @kernel

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cfmeta.algorithms.kernels.overlaps import nearest
+from cfmeta.algorithms.kernels.overlaps import Similarity
 from cfmeta.algorithms.kernels.sparse_rows import SparseRows
 from cfmeta.algorithms.shared import shared
 from cfmeta.arrays import Floats32, Indices
@@ -47,5 +47,6 @@ def user_gram(train: Interactions) -> Gram:
 
 
 def _gram(rows: Interactions, mirror: Interactions, members: Indices, note: str = "") -> Gram:
-    overlaps = nearest(rows, mirror, rows.n_users)
-    return Gram(overlaps, rows.user_counts.astype(np.float32), SparseRows.ones(rows), members, note)
+    ones, holders = np.ones(rows.n_users), SparseRows.ones(rows)
+    overlaps = Similarity.of(mirror, ones).nearest(holders, ones, rows.n_users)
+    return Gram(overlaps, rows.user_counts.astype(np.float32), holders, members, note)

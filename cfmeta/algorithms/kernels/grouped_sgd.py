@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from cfmeta.algorithms.kernels.layout import KEEP, RATE
-from cfmeta.algorithms.kernels.links import Link, gradient
+from cfmeta.algorithms.kernels.losses import Link, gradient
 from cfmeta.algorithms.kernels.sgd import permutation
 from cfmeta.arrays import Codes, Floats, Floats32, Indices, Unsigned
 from cfmeta.jit import kernel

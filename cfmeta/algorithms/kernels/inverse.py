@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack
 
+from cfmeta.algorithms.kernels.dense_inverse import invert_in_place
 from cfmeta.algorithms.kernels.elimination import Elimination, eliminate
 from cfmeta.algorithms.kernels.gram import Gram
 from cfmeta.algorithms.kernels.sparse_rows import SparseRows
@@ -12,6 +12,7 @@ from cfmeta.arrays import Floats32, Unsigned, Whole
 from cfmeta.errors import Diverged
 from cfmeta.jit import kernel
 from cfmeta.simd import WIDTH, load, padded_zeros, splat, store
+from cfmeta.threads import map_blocks
 
 PANEL = 4 * WIDTH
 """The columns of a panel: a row of it fits in registers, and the whole in cache."""
@@ -37,14 +38,12 @@ class Inverse(NamedTuple):
 def invert(gram: Gram, regularisation: float) -> Inverse:
     """(G + regularisation · I)⁻¹, exact up to float32 rounding."""
     factors = eliminate(gram.overlaps, gram.diagonal + np.float32(regularisation), PANEL)
-    # The transpose is in Fortran order, so LAPACK works in place.
-    core, failed = lapack.spotrf(factors.core.T, lower=True, overwrite_a=True, clean=False)
-    if failed or not (factors.pivots > 0).all():
+    if not (factors.pivots > 0).all() or not invert_in_place(factors.core):
         raise Diverged("the Gram matrix is too close to singular; raise the regularisation")
-    core, _ = lapack.spotri(core, lower=True, overwrite_c=True)
-    count = -(-gram.overlaps.width // PANEL)
+    count, sparse = -(-gram.overlaps.width // PANEL), len(factors.pivots) // PANEL
     panels = padded_zeros(count * count * PANEL, PANEL).reshape(count, count * PANEL, PANEL)
-    _complete(factors._replace(core=core.T), panels)
+    map_blocks(lambda own: _fill_from_core(factors, panels, sparse + own.start), count - sparse, 1)
+    _fill_eliminated(factors, panels)
     return Inverse(panels, factors.positions)
 
 
@@ -67,30 +66,37 @@ def multiply_panel(
 
 
 @kernel
-def _complete(factors: Elimination, panels: Floats32) -> None:
-    """Grow the core's inverse into the whole one, undoing the eliminations from the last.
+def _fill_from_core(factors: Elimination, panels: Floats32, index: int) -> None:
+    """One panel of the core's columns; `factors.core` now holds minus its inverse.
 
     Above the diagonal, row k of the inverse is `steps[k] @ inverse` (Takahashi's recurrence).
     """
     _, steps, pivots, core = factors
-    count, n = len(pivots), steps.width
-    for index in range(len(panels) - 1, -1, -1):
+    count, panel, start = len(pivots), panels[index], index * PANEL - len(pivots)
+    width = min(PANEL, len(core) - start)
+    for row in range(start):
+        cells, copy = core[row, start:], panel[count + row]
+        for column in range(width):
+            copy[column] = -cells[column]
+    for row in range(start, len(core)):
+        for column in range(start, start + width):
+            panel[count + row, column - start] = -core[min(row, column), max(row, column)]
+    for row in range(count - 1, -1, -1):
+        multiply_panel(steps, row, panel, panel, row, 0)
+
+
+@kernel
+def _fill_eliminated(factors: Elimination, panels: Floats32) -> None:
+    """The other panels, by the same recurrence, undoing the eliminations from the last."""
+    _, steps, pivots, _ = factors
+    for index in range(len(pivots) // PANEL - 1, -1, -1):
         panel, start = panels[index], index * PANEL
         for later in range(index + 1, len(panels)):
             source, target = panels[later, start:], panel[later * PANEL :]
             for row in range(PANEL):
                 for column in range(PANEL):
                     target[row, column] = source[column, row]
-        if start >= count:
-            width = min(PANEL, n - start)
-            for row in range(count, start + width):
-                cells, copy = core[row - count, start - count :], panel[row]
-                for column in range(width):
-                    copy[column] = cells[column]
-            for row in range(width):
-                for column in range(row):
-                    panel[start + row, column] = panel[start + column, row]
-        for row in range(min(count, start + PANEL) - 1, -1, -1):
+        for row in range(start + PANEL - 1, -1, -1):
             multiply_panel(steps, row, panel, panel, row, 0)
             if row >= start:
                 own = row - start

@@ -1,26 +1,29 @@
 """One half of an ALS round: every row's weighted least-squares problem, given the other side.
 
 With `Q` the other side's factors, row `u` solves
-`(QᵀQ + ridge_u I + Σ w_ui q_i q_iᵀ) p_u = Σ (1 + w_ui) q_i`, summing over its own entries.
+`(QᵀQ + ridge_u I + Σ w_ui q_i q_iᵀ) p_u = Σ (1 + w_ui) t_ui q_i`, summing over its own entries.
 
 Both sides are first rotated so that `QᵀQ` is diagonal, which changes no score. That makes a
 step of conjugate gradients linear in the number of factors, and gives it a preconditioner that
 is exact but for the row's own entries.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from cfmeta.algorithms.kernels.sparse_rows import rows_per_block
 from cfmeta.arrays import Codes, Floats32, Indices, Whole
 from cfmeta.errors import Diverged
 from cfmeta.jit import kernel
 from cfmeta.simd import WIDTH, load, padded_zeros, splat, store, total
+from cfmeta.threads import map_blocks
 
 _DIAGONAL, _INVERSE, _RESIDUAL, _DIRECTION, _PRODUCT, _SCALED, _SPECTRUM = range(7)
 # A residual this small is solved; going on would only reach slow, subnormal numbers.
 _NEGLIGIBLE = 1e-24
-_ROTATED_AT_ONCE = 512
+_ROTATED_AT_ONCE = 2048
 
 
 class Systems(NamedTuple):
@@ -30,6 +33,8 @@ class Systems(NamedTuple):
     columns: Codes
     weights: Floats32
     """Each entry's confidence beyond the 1 that every pair has."""
+    targets: Floats32
+    """What each entry's score should be: 1, unless it counts less than a whole one."""
     ridges: Floats32
 
 
@@ -45,19 +50,46 @@ def improve(
 
     A row stops after `steps` steps, or once its error is within `tolerance` of its size.
     """
-    gram = (fixed.T @ fixed)[:factors, :factors]
+    spectrum, rotation = diagonalise(fixed, factors)
+    for matrix in (solutions, fixed):
+        map_blocks(partial(_rotate, matrix, rotation), len(matrix), _ROTATED_AT_ONCE)
+    solve(systems, solutions, fixed, spectrum, steps, tolerance)
+
+
+def diagonalise(fixed: Floats32, factors: int) -> tuple[Floats32, Floats32]:
+    """The eigenvalues of `QᵀQ`, and its eigenvectors as columns, padded like `fixed`."""
+    parts = map_blocks(lambda own: fixed[own].T @ fixed[own], len(fixed), 8 * _ROTATED_AT_ONCE)
+    gram = np.sum(parts, axis=0)[:factors, :factors]
     if not np.isfinite(gram).all():
         raise Diverged("the factors are not finite; try a lower alpha or more regularisation")
     spectrum, basis = np.linalg.eigh(gram)
     rotation = np.zeros((fixed.shape[1], fixed.shape[1]), np.float32)
     rotation[:factors, :factors] = basis
-    for matrix in (solutions, fixed):
-        for first in range(0, len(matrix), _ROTATED_AT_ONCE):
-            block = matrix[first : first + _ROTATED_AT_ONCE]
-            block[:] = block @ rotation
-    work = padded_zeros(_SPECTRUM + 1, factors)
-    work[_SPECTRUM, :factors] = np.maximum(spectrum, 0)
-    _conjugate_gradients(systems, solutions, fixed, work, steps, tolerance)
+    return np.maximum(spectrum, 0), rotation
+
+
+def _rotate(matrix: Floats32, rotation: Floats32, rows: slice) -> None:
+    matrix[rows] = matrix[rows] @ rotation
+
+
+def solve(
+    systems: Systems,
+    solutions: Floats32,
+    fixed: Floats32,
+    spectrum: Floats32,
+    steps: int,
+    tolerance: float,
+) -> None:
+    """As `improve`, for matrices that are rotated so that `QᵀQ` is this diagonal."""
+
+    def solve_block(rows: slice) -> None:
+        work = padded_zeros(_SPECTRUM + 1, len(spectrum))
+        work[_SPECTRUM, : len(spectrum)] = spectrum
+        own = systems._replace(starts=systems.starts[rows.start :], ridges=systems.ridges[rows])
+        _conjugate_gradients(own, solutions[rows], fixed, work, steps, tolerance)
+
+    size = rows_per_block(len(solutions), len(systems.columns), fixed.shape[1])
+    map_blocks(solve_block, len(solutions), size)
 
 
 @kernel
@@ -94,7 +126,7 @@ def _solve_rows(
             diagonal = load(work, _SPECTRUM, column) + systems.ridges[row]
             store(work, _DIAGONAL, column, diagonal)
             store(work, _INVERSE, column, 1 / diagonal)
-        _multiply(systems, row, fixed, solutions, row, np.float32(1), work, width)
+        _multiply(systems, row, fixed, solutions, row, True, work, width)
         errors = sizes = splat(0)
         for column in range(0, width, WIDTH):
             residual = splat(0) - load(work, _PRODUCT, column)
@@ -110,7 +142,7 @@ def _solve_rows(
         for _ in range(steps):
             if error <= enough:
                 break
-            _multiply(systems, row, fixed, work, _DIRECTION, np.float32(0), work, width)
+            _multiply(systems, row, fixed, work, _DIRECTION, False, work, width)
             curvature = splat(0)
             for column in range(0, width, WIDTH):
                 curvature += load(work, _DIRECTION, column) * load(work, _PRODUCT, column)
@@ -137,12 +169,12 @@ def _multiply(
     fixed: Floats32,
     vectors: Floats32,
     vector: int,
-    target: np.float32,
+    with_targets: bool,
     work: Floats32,
     width: Whole,
 ) -> None:
-    """`work[_PRODUCT]` = the row's matrix × `vectors[vector]` − `target` × its right-hand side."""
-    columns, weights = systems.columns, systems.weights
+    """`work[_PRODUCT]` = the row's matrix × `vectors[vector]`, less any right-hand side."""
+    columns, weights, targets = systems.columns, systems.weights, systems.targets
     for column in range(0, width, WIDTH):
         store(work, _PRODUCT, column, load(work, _DIAGONAL, column) * load(vectors, vector, column))
     last = np.uint64(systems.starts[row + 1] - 1)
@@ -161,10 +193,13 @@ def _multiply(
             s1 += load(fixed, i1, column) * lanes
             s2 += load(fixed, i2, column) * lanes
             s3 += load(fixed, i3, column) * lanes
-        c0 = weights[e0] * (total(s0) - target) - target
-        c1 = (weights[e1] * (total(s1) - target) - target) * np.float32(e1 > e0)
-        c2 = (weights[e2] * (total(s2) - target) - target) * np.float32(e2 > e1)
-        c3 = (weights[e3] * (total(s3) - target) - target) * np.float32(e3 > e2)
+        t0 = t1 = t2 = t3 = np.float32(0)
+        if with_targets:
+            t0, t1, t2, t3 = targets[e0], targets[e1], targets[e2], targets[e3]
+        c0 = weights[e0] * (total(s0) - t0) - t0
+        c1 = (weights[e1] * (total(s1) - t1) - t1) * np.float32(e1 > e0)
+        c2 = (weights[e2] * (total(s2) - t2) - t2) * np.float32(e2 > e1)
+        c3 = (weights[e3] * (total(s3) - t3) - t3) * np.float32(e3 > e2)
         for column in range(0, width, WIDTH):
             lanes = c0 * load(fixed, i0, column) + c1 * load(fixed, i1, column)
             lanes += c2 * load(fixed, i2, column) + c3 * load(fixed, i3, column)

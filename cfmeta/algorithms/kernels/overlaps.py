@@ -1,46 +1,70 @@
 """Similarities that follow from the items that two users share; transpose for items."""
 
+from functools import partial
+from typing import NamedTuple
+
 import numpy as np
 
 from cfmeta.algorithms.base import Cost
 from cfmeta.algorithms.kernels.sparse_rows import Addends, SparseRows, add_row
 from cfmeta.algorithms.kernels.top_k import keep_largest
-from cfmeta.arrays import Array, Floats32, Unsigned
+from cfmeta.arrays import Array, Codes, Floats32, Unsigned
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.jit import kernel
 
+_COMPARED_AT_ONCE = 256
+_MOST_ITEMS, _MOST_TIMES_USUAL = 10_000, 20
 
-def nearest(
-    rows: Interactions,
-    mirror: Interactions,
-    k: int,
-    *,
-    own_norms: Array | None = None,
-    other_norms: Array | None = None,
-    item_weights: Array | None = None,
-    shrinkage: float = 0.0,
-    jaccard: bool = False,
-) -> SparseRows:
-    """For each user `a`, the `k` other users `b` of highest similarity, in no order.
 
-    The similarity is `overlap / (own_norms[a] · other_norms[b] + shrinkage)`, where `overlap`
-    sums the weights of the shared items. Norms and weights default to 1. With `jaccard`, the
-    product of the norms gives way to their sum less the overlap. `mirror` is `rows` transposed.
+def without_hoarders(train: Interactions) -> tuple[Interactions, str]:
+    """The rows to compare items by, and a note if they are not all.
+
+    A user costs the square of their items. One with a whole catalogue, such as a crawler, would
+    take longer than all the others, and says nothing of which items go together.
     """
-    n = rows.n_users
-    profiles = SparseRows.ones(rows)
-    if item_weights is not None:
-        profiles = profiles._replace(values=item_weights.astype(np.float32)[rows.items])
-    own, other = (
-        np.ones(n, np.float32) if norms is None else norms.astype(np.float32)
-        for norms in (own_norms, other_norms)
-    )
-    visits = np.bincount(rows.users, mirror.user_counts[rows.items], n).astype(np.int64)
-    k = min(k, n)
-    found = SparseRows.with_room(n, int(np.minimum(visits, k).sum()), n)
-    holders = Addends.of(SparseRows.ones(mirror))
-    _find_nearest(profiles, holders, visits, own, other, np.float32(shrinkage), jaccard, k, found)
-    return found.trimmed()
+    counts = train.user_counts
+    if counts.max() <= _MOST_ITEMS:
+        return train, ""
+    limit = max(_MOST_ITEMS, _MOST_TIMES_USUAL * int(np.quantile(counts, 0.9, method="lower")))
+    if not (hoarders := np.count_nonzero(counts > limit)):
+        return train, ""
+    note = f"items were compared without the users who have over {limit:,} of them: {hoarders:,}"
+    return train.take(counts[train.users] <= limit), note
+
+
+class Similarity(NamedTuple):
+    """Of a profile `a` to a user `b`: `overlap / (own_norms[a] · norms[b] + shrinkage)`.
+
+    `overlap` sums the profile's values over the shared items. With `jaccard`, the product of the
+    norms gives way to their sum less the overlap.
+    """
+
+    holders: Addends
+    """Each item's users."""
+    norms: Floats32
+    shrinkage: np.float32
+    jaccard: bool
+
+    @staticmethod
+    def of(
+        mirror: Interactions, norms: Array, shrinkage: float = 0.0, jaccard: bool = False
+    ) -> "Similarity":
+        holders = Addends.of(SparseRows.ones(mirror))
+        return Similarity(holders, norms.astype(np.float32), np.float32(shrinkage), jaccard)
+
+    def nearest(
+        self, profiles: SparseRows, own_norms: Array, k: int, selves: Codes | None = None
+    ) -> SparseRows:
+        """For each profile, the `k` other users of highest similarity, in no order.
+
+        Args:
+            selves: The user whom each profile stands for, or −1. By default, its own number.
+        """
+        rows, n = np.arange(len(own_norms), dtype=np.int32), len(self.norms)
+        visits, k = profiles.terms(self.holders.rows, rows), min(k, n)
+        asked = profiles, rows if selves is None else selves, visits, own_norms.astype(np.float32)
+        fill = partial(_find_nearest, self, *asked, k)
+        return SparseRows.in_blocks(fill, np.minimum(visits, k), n, _COMPARED_AT_ONCE)
 
 
 def strongest(lists: SparseRows, k: int) -> SparseRows:
@@ -48,9 +72,8 @@ def strongest(lists: SparseRows, k: int) -> SparseRows:
     lengths = np.diff(lists.starts)
     if lengths.max() <= k:
         return lists
-    kept = SparseRows.with_room(len(lengths), int(np.minimum(lengths, k).sum()), lists.width)
-    _cut_rows(lists, k, kept)
-    return kept.trimmed()
+    fill = partial(_cut_rows, lists, k)
+    return SparseRows.in_blocks(fill, np.minimum(lengths, k), lists.width, 16 * _COMPARED_AT_ONCE)
 
 
 def overlap_cost(compared: int, others: int, rows: int, k: int, of_users: bool = False) -> Cost:
@@ -86,23 +109,24 @@ def _similarity(
 
 @kernel(exact=True)
 def _find_nearest(
+    similarity: Similarity,
     profiles: SparseRows,
-    holders: Addends,
+    selves: Codes,
     visits: Array,
     own: Floats32,
-    other: Floats32,
-    shrinkage: np.float32,
-    jaccard: bool,
     k: int,
+    first: int,
     found: SparseRows,
 ) -> None:
-    n = len(own)
+    holders, other, shrinkage, jaccard = similarity
+    n = len(other)
     sums, values = np.zeros(n, np.float32), np.empty(n, np.float32)
     codes, keys = np.empty(n, np.uint32), np.empty(n, np.int64)
-    for a in range(n):
+    for a in range(first, first + len(found.starts) - 1):
         for entry in range(profiles.starts[a], profiles.starts[a + 1]):
             add_row(holders, profiles.codes[entry], profiles.values[entry], sums)
-        sums[a] = 0
+        if selves[a] >= 0:
+            sums[selves[a]] = 0
         norm, size = own[a], 0
         if 6 * visits[a] >= n:
             size = n
@@ -120,16 +144,16 @@ def _find_nearest(
                     codes[size] = code
                     size += sums[code] > 0
                     sums[code] = 0
-        _append(found, a, values, codes, keep_largest(values, codes, size, k, keys))
+        _append(found, a - first, values, codes, keep_largest(values, codes, size, k, keys))
 
 
 @kernel
-def _cut_rows(lists: SparseRows, k: int, kept: SparseRows) -> None:
+def _cut_rows(lists: SparseRows, k: int, first: int, kept: SparseRows) -> None:
     values, codes = np.empty(lists.width, np.float32), np.empty(lists.width, np.uint32)
     keys = np.empty(lists.width, np.int64)
-    for row in range(len(lists.starts) - 1):
+    for row in range(first, first + len(kept.starts) - 1):
         start = np.int64(lists.starts[row])
         size = lists.starts[row + 1] - start
         for place in range(size):
             values[place], codes[place] = lists.values[start + place], lists.codes[start + place]
-        _append(kept, row, values, codes, keep_largest(values, codes, size, k, keys))
+        _append(kept, row - first, values, codes, keep_largest(values, codes, size, k, keys))

@@ -1,18 +1,21 @@
 """Sparse matrices as kernels want them."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csc_array
+from scipy.sparse import csr_array
 
 from cfmeta.algorithms.base import check_codes
-from cfmeta.arrays import Array, Codes, Floats32, Unsigned
+from cfmeta.arrays import Array, Codes, Floats32, Indices, Unsigned
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.jit import kernel
 from cfmeta.simd import padded_zeros
+from cfmeta.threads import map_blocks
 
 # From this share of filled cells on, vector instructions add a whole row faster than a scatter.
 _DENSE_FROM = 1 / 8
+_FLOATS_PER_BLOCK = 1 << 22
 SPARSE = -1
 
 
@@ -27,19 +30,50 @@ class SparseRows(NamedTuple):
     @staticmethod
     def of(starts: Array, codes: Array, values: Array, width: int) -> "SparseRows":
         return SparseRows(
-            starts.astype(np.uint32), codes.astype(np.uint32), values.astype(np.float32), width
+            starts.astype(np.uint32),
+            codes.astype(np.uint32),
+            values.astype(np.float32, copy=False),
+            width,
         )
 
     @staticmethod
     def ones(rows: Interactions) -> "SparseRows":
         """The users × items matrix with 1 for every interaction."""
-        return SparseRows.of(rows.user_starts, rows.items, np.ones(len(rows)), rows.n_items)
+        return SparseRows.of(
+            rows.user_starts, rows.items, np.ones(len(rows), np.float32), rows.n_items
+        )
 
     @staticmethod
     def with_room(height: int, entries: int, width: int) -> "SparseRows":
         """Empty rows for a kernel to fill, with up to `entries` in all."""
         codes, values = np.empty(entries, np.uint32), np.empty(entries, np.float32)
         return SparseRows(np.zeros(height + 1, np.uint32), codes, values, width)
+
+    @staticmethod
+    def in_blocks(
+        fill: Callable[[int, "SparseRows"], None], rooms: Array, width: int, size: int
+    ) -> "SparseRows":
+        """Rows with up to `rooms` entries each. `fill` gets a block's first row, and its room."""
+        offsets = np.append(0, np.cumsum(rooms, dtype=np.int64))
+        whole = SparseRows.with_room(len(rooms), int(offsets[-1]), width)
+
+        def fill_block(block: slice) -> tuple[slice, SparseRows]:
+            own = slice(offsets[block.start], offsets[block.stop])
+            starts = np.zeros(block.stop - block.start + 1, np.uint32)
+            part = SparseRows(starts, whole.codes[own], whole.values[own], width)
+            fill(block.start, part)
+            return block, part.trimmed()
+
+        for block, part in map_blocks(fill_block, len(rooms), size):
+            first = int(whole.starts[block.start])
+            whole.starts[block.start : block.stop + 1] = part.starts + first
+            packed = slice(first, first + len(part.codes))
+            whole.codes[packed], whole.values[packed] = part.codes, part.values
+        return whole.trimmed()
+
+    def terms(self, right: "SparseRows", rows: Codes) -> Indices:
+        """How many terms each of these rows sums in `self @ right`."""
+        return _count_terms(self, right.starts, self.checked(rows))
 
     def trimmed(self) -> "SparseRows":
         """Without the room that was left unused."""
@@ -51,11 +85,14 @@ class SparseRows(NamedTuple):
         check_codes(rows, len(self.starts) - 1)
         return rows.astype(np.uint32)
 
-    def transposed(self) -> "SparseRows":
-        height = len(self.starts) - 1
+    def matrix(self) -> csr_array:
+        """A view for SciPy."""
         parts = (self.values, self.codes.view(np.int32), self.starts.astype(np.int32))
-        matrix = csc_array(parts, shape=(self.width, height)).tocsr()
-        return SparseRows.of(matrix.indptr, matrix.indices, matrix.data, height)
+        return csr_array(parts, shape=(len(self.starts) - 1, self.width))
+
+    def transposed(self) -> "SparseRows":
+        matrix = self.matrix().tocsc()
+        return SparseRows.of(matrix.indptr, matrix.indices, matrix.data, len(self.starts) - 1)
 
 
 class Addends(NamedTuple):
@@ -73,10 +110,26 @@ class Addends(NamedTuple):
         return Addends(rows, slots, dense)
 
 
+def rows_per_block(rows: int, entries: int, width: int) -> int:
+    """So many rows, at `width` floats an entry, that a block's work dwarfs handing it out."""
+    return max(16, _FLOATS_PER_BLOCK * rows // max(entries * width, 1))
+
+
 def dense_slots(lengths: Array, width: int) -> Codes:
     """Numbers the rows that are full enough to keep whole; the others are `SPARSE`."""
     full = lengths >= _DENSE_FROM * width
     return np.where(full, np.cumsum(full) - 1, SPARSE).astype(np.int32)
+
+
+@kernel
+def _count_terms(left: SparseRows, starts: Unsigned, rows: Unsigned) -> Indices:
+    counts = np.empty(len(rows), np.int64)
+    for place, row in enumerate(rows):
+        count = np.int64(0)
+        for entry in range(left.starts[row], left.starts[row + 1]):
+            count += np.int64(starts[left.codes[entry] + 1] - starts[left.codes[entry]])
+        counts[place] = count
+    return counts
 
 
 @kernel

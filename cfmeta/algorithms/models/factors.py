@@ -1,16 +1,69 @@
 """The model behind every algorithm that scores by biases and a dot product."""
 
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cfmeta.algorithms.base import Model, check_pairs
+from cfmeta.algorithms.base import Model, check_codes, check_pairs
+from cfmeta.algorithms.histories import Weighting
+from cfmeta.algorithms.kernels.sparse_rows import SparseRows
 from cfmeta.arrays import Array, Codes, Floats32
-from cfmeta.datasets.interactions import COLD
+from cfmeta.datasets.interactions import COLD, Interactions
 from cfmeta.errors import Diverged
 from cfmeta.jit import kernel
 
 _COLD_PAIRS_AT_ONCE = 4096
+_MOST_USERS_LEARNT_FROM = 20_000
+_NOT_FINITE = "the factors are not finite; try a lower learning rate"
+
+
+@dataclass(frozen=True, eq=False)
+class FoldIn(ABC):
+    """Finds the vectors of any histories, with the items' vectors held fixed."""
+
+    weighting: Weighting
+
+    @abstractmethod
+    def vectors(self, histories: Interactions, items: Floats32) -> Floats32: ...
+
+
+@dataclass(frozen=True, eq=False)
+class LinearFoldIn(FoldIn):
+    """`pooled @ matrix + offset`, where `pooled` sums a history's item vectors."""
+
+    matrix: Floats32
+    offset: Floats32
+    exponent: float = 0.0
+    """The sum is divided by the history's total weight to this power."""
+
+    @staticmethod
+    def learnt(
+        weighting: Weighting, train: Interactions, users: Floats32, items: Floats32
+    ) -> "LinearFoldIn":
+        """For factors without a closed form: the map that best reproduces the training users."""
+        sample = np.arange(0, train.n_users, train.n_users // _MOST_USERS_LEARNT_FROM + 1)
+        pooled = _pool(SparseRows.ones(train.of_users(sample)), items, 0.5).astype(np.float64)
+        centre, typical = pooled.mean(axis=0), users[sample].mean(axis=0)
+        pooled -= centre
+        gram = pooled.T @ pooled
+        if not np.isfinite(gram).all():
+            raise Diverged(_NOT_FINITE)
+        ridge = (1e-3 * gram.diagonal().mean() + 1e-12) * np.eye(len(gram))
+        matrix = np.linalg.solve(gram + ridge, pooled.T @ (users[sample] - typical))
+        offset = typical - centre @ matrix
+        return LinearFoldIn(weighting, matrix.astype(np.float32), offset.astype(np.float32), 0.5)
+
+    def vectors(self, histories: Interactions, items: Floats32) -> Floats32:
+        pooled = _pool(self.weighting.rows(histories), items, self.exponent)
+        return pooled @ self.matrix + self.offset
+
+
+def _pool(profiles: SparseRows, items: Floats32, exponent: float) -> Floats32:
+    matrix = profiles.matrix()
+    totals = matrix.sum(axis=1)
+    pooled: Floats32 = matrix @ items / (np.where(totals > 0, totals, 1) ** exponent)[:, None]
+    return pooled
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,12 +75,13 @@ class FactorModel(Model):
     cold_user: Floats32 | None = None
     """The vector that stands in for a cold user; without it they cannot be scored."""
     cold_item: Floats32 | None = None
+    fold_in: FoldIn | None = None
 
     def __post_init__(self) -> None:
         for name in ("user_vectors", "item_vectors"):
             vectors = np.ascontiguousarray(getattr(self, name), np.float32)
             if not np.isfinite(vectors).all():
-                raise Diverged("the factors are not finite; try a lower learning rate")
+                raise Diverged(_NOT_FINITE)
             object.__setattr__(self, name, vectors)
         if self.user_vectors.shape[1] != self.item_vectors.shape[1]:
             raise ValueError("the users' and the items' vectors differ in length")
@@ -48,6 +102,23 @@ class FactorModel(Model):
             cold_user=np.array([*no_factors, base, 1.0], np.float32),
             cold_item=np.array([*no_factors, 1.0, 0.0], np.float32),
         )
+
+    def folding(self, fold_in: FoldIn, train: Interactions) -> "FactorModel":
+        """The same model, able to score any history."""
+        users = self.user_vectors
+        if not fold_in.weighting.is_even:
+            users = fold_in.vectors(train, self.item_vectors)
+        return replace(self, user_vectors=users, fold_in=fold_in)
+
+    def folding_linearly(self, weighting: Weighting, train: Interactions) -> "FactorModel":
+        fold_in = LinearFoldIn.learnt(weighting, train, self.user_vectors, self.item_vectors)
+        return self.folding(fold_in, train)
+
+    def score_histories(self, histories: Interactions) -> Floats32:
+        if self.fold_in is None:
+            return super().score_histories(histories)
+        check_codes(histories.items, len(self.item_vectors))
+        return self.fold_in.vectors(histories, self.item_vectors) @ self.item_vectors.T
 
     def score_users(self, users: Codes) -> Floats32:
         return self.user_vectors[users] @ self.item_vectors.T

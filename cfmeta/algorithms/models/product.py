@@ -5,14 +5,14 @@ from typing import Protocol, final
 
 import numpy as np
 
-from cfmeta.algorithms.base import Model
+from cfmeta.algorithms.base import Model, check_codes
 from cfmeta.algorithms.kernels.sparse_rows import Addends, SparseRows, add_row
 from cfmeta.arrays import Codes, Floats32, Indices, Unsigned
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.jit import kernel
 
 
-class FoldIn(Protocol):
+class HistoryRows(Protocol):
     def rows(self, histories: Interactions) -> SparseRows:
         """What stands for `left`, for any histories."""
 
@@ -29,19 +29,18 @@ class ProductModel(Model):
     left: SparseRows
     """The training users' rows."""
     right: Addends
-    fold_in: FoldIn | None
+    fold_in: HistoryRows
     note: str = ""
 
     @staticmethod
     def of_votes(
-        train: Interactions, votes: SparseRows, weighting: FoldIn, note: str = ""
+        train: Interactions, votes: SparseRows, weighting: HistoryRows, note: str = ""
     ) -> "ProductModel":
         """Each item of a history adds its row of `votes`."""
         return ProductModel(weighting.rows(train), Addends.of(votes), weighting, note)
 
     def score_histories(self, histories: Interactions) -> Floats32:
-        if self.fold_in is None:
-            return super().score_histories(histories)
+        check_codes(histories.items, self.right.rows.width)
         users = np.arange(histories.n_users, dtype=np.int32)
         return replace(self, left=self.fold_in.rows(histories)).score_users(users)
 
@@ -52,9 +51,7 @@ class ProductModel(Model):
 
     def votes(self, users: Codes) -> Indices:
         """How many terms each user's scores sum: the work of `score_sparsely`."""
-        counts = np.empty(len(users), np.int64)
-        _count_votes(self.left, self.right.rows.starts, self.left.checked(users), counts)
-        return counts
+        return self.left.terms(self.right.rows, users)
 
     def score_sparsely(self, users: Codes) -> SparseRows:
         """The cells of `score_users` that are not NaN, in no order within a row."""
@@ -73,15 +70,6 @@ def _multiply(left: SparseRows, right: Addends, users: Unsigned, scores: Floats3
         for item in range(len(sums)):
             scores[row, item] = sums[item] if sums[item] > 0 else np.float32(np.nan)
             sums[item] = 0
-
-
-@kernel
-def _count_votes(left: SparseRows, starts: Unsigned, users: Unsigned, counts: Indices) -> None:
-    for row, user in enumerate(users):
-        count = np.int64(0)
-        for entry in range(left.starts[user], left.starts[user + 1]):
-            count += np.int64(starts[left.codes[entry] + 1] - starts[left.codes[entry]])
-        counts[row] = count
 
 
 @kernel

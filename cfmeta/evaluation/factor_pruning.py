@@ -5,17 +5,17 @@ user's best relevant item, the user has no hit. If K outscore all that any other
 allows, they are the user's list. Either way the rest of the catalogue need not be scored.
 """
 
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
 
 import numpy as np
 
 from cfmeta.algorithms.models.factors import FactorModel
 from cfmeta.arrays import Codes, Floats, Floats32, Indices, Mask
 from cfmeta.datasets.interactions import COLD, Interactions
-from cfmeta.evaluation.columns import Columns, Lists, Pool
 from cfmeta.evaluation.order import scores_of_keys
-from cfmeta.evaluation.scorer import Block, Scorer, in_blocks
+from cfmeta.evaluation.scorer import Block, Scorer, for_blocks
+from cfmeta.evaluation.whole_rows import Candidates, Columns, Lists
 from cfmeta.jit import kernel
 
 _FIRST_PANEL = 256
@@ -29,7 +29,7 @@ _TRIAL = 128
 class Screen:
     """Splits a score into the user's offset, the item's bias, and a product of what is left."""
 
-    def __init__(self, scorer: Scorer, model: FactorModel, pool: Pool, depth: int) -> None:
+    def __init__(self, scorer: Scorer, model: FactorModel, pool: Candidates, depth: int) -> None:
         self._scorer, self._model, self._pool, self._depth = scorer, model, pool, depth
         users, items = model.user_vectors, model.item_vectors
         # Biases stand in the columns where the other side is constant.
@@ -39,12 +39,12 @@ class Screen:
         self._biases = items[:, of_items] @ users[0, of_items].astype(np.float64)
         self._norms = _norms(items if self._free.all() else items[:, self._free])
         typical = _norms(users[:: len(users) // 256 + 1, self._free]).mean()
-        known = np.flatnonzero(pool.candidates & (scorer.item_codes != COLD))
+        known = np.flatnonzero(pool.items & (scorer.item_codes != COLD))
         strengths = (self._biases + typical * self._norms)[scorer.item_codes[known]]
         self._strongest = known[np.argsort(-strengths)]
 
     @staticmethod
-    def of(scorer: Scorer, pool: Pool, depth: int) -> "Screen | None":
+    def of(scorer: Scorer, pool: Candidates, depth: int) -> "Screen | None":
         """None for other models, and for catalogues that are small for this depth."""
         if scorer.factors is None or 2 * _MISSES_GROWTH * _first_panel(depth) > scorer.n_known:
             return None
@@ -59,12 +59,11 @@ class Screen:
         best = np.maximum.reduceat(scores, relevant.user_starts[users])
         bars = (best + self._margins(codes)).astype(np.float32)
         for panel, vectors in self._panels(_first_panel(self._depth), _MISSES_GROWTH):
-            in_panel = np.zeros(len(self._pool.candidates), np.bool_)
+            in_panel = np.zeros(len(self._pool.items), np.bool_)
             in_panel[panel] = True
             needed = self._depth + len(panel) - self._pool.unseen_counts(in_panel)[users]
-            for places in in_blocks(np.flatnonzero(~misses & (codes != COLD)), len(panel)):
-                block = self._model.user_vectors[codes[places]] @ vectors
-                misses[places] = _count_above(block, bars[places]) >= needed[places]
+            count = partial(self._count_misses, codes, vectors, bars, needed, misses)
+            for_blocks(count, np.flatnonzero(~misses & (codes != COLD)), len(panel))
         return misses
 
     def lists(self, users: Codes) -> Iterator[Lists]:
@@ -78,8 +77,8 @@ class Screen:
             ceilings = np.fmax(offsets + self._most_outside(len(panel), spreads), cold_scores)
             hopeful, columns = np.flatnonzero(best > ceilings), Columns(self._pool, panel)
             for places in np.split(hopeful, range(min(step, _TRIAL), len(hopeful), step)):
-                blocks = self._blocks(codes[places], vectors)
-                items, keys = columns.top(blocks, users[places], self._depth)
+                visit = partial(self._visit, codes[places], vectors)
+                items, keys = columns.top(visit, users[places], self._depth)
                 first, last = scores_of_keys(keys[:, [0, -1]]).T
                 found = last > ceilings[places]
                 best[places] = np.where(found, np.nan, first)
@@ -95,19 +94,36 @@ class Screen:
             yield panel, np.ascontiguousarray(vectors.T)
             size *= growth
 
-    def _blocks(self, codes: Codes, vectors: Floats32) -> Iterator[Block]:
-        for places in in_blocks(np.arange(len(codes)), vectors.shape[1]):
+    def _count_misses(
+        self,
+        codes: Codes,
+        vectors: Floats32,
+        bars: Floats32,
+        needed: Indices,
+        misses: Mask,
+        places: Indices,
+    ) -> None:
+        block = self._model.user_vectors[codes[places]] @ vectors
+        misses[places] = _count_above(block, bars[places]) >= needed[places]
+
+    def _visit(self, codes: Codes, vectors: Floats32, work: Callable[[Block], None]) -> None:
+        def score(places: Indices) -> None:
             scores = self._model.user_vectors[codes[places]] @ vectors
-            yield Block(places, scores, np.full(len(places), np.nan, np.float32))
+            work(Block(places, scores, np.full(len(places), np.nan, np.float32)))
+
+        for_blocks(score, np.arange(len(codes)), vectors.shape[1])
 
     def _split(self, codes: Codes) -> tuple[Floats, Floats]:
         """Each user's offset, raised by the margin, and the length of the vector's free part."""
         offsets, spreads = self._margins(codes), np.empty(len(codes))
         constants = self._model.item_vectors[0, self._of_users].astype(np.float64)
-        for places in in_blocks(np.arange(len(codes)), len(self._free)):
+
+        def split(places: Indices) -> None:
             vectors = self._model.user_vectors[codes[places]]
             offsets[places] += vectors[:, self._of_users] @ constants
             spreads[places] = _norms(vectors[:, self._free])
+
+        for_blocks(split, np.arange(len(codes)), len(self._free))
         return offsets, spreads
 
     def _most_outside(self, size: int, spreads: Floats) -> Floats:

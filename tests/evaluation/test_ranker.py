@@ -10,13 +10,13 @@ from cfmeta.algorithms.training import Trained, train_model
 from cfmeta.algorithms.unpersonalised import MostPopular, Random
 from cfmeta.datasets.dataset import Dataset
 from cfmeta.errors import Diverged, InputError
-from cfmeta.evaluation import catalogue, contenders, screening
-from cfmeta.evaluation.catalogue import top_items
+from cfmeta.evaluation import factor_pruning, ranker, sparse_pruning
+from cfmeta.evaluation.factor_pruning import Screen
 from cfmeta.evaluation.judge import Judge
 from cfmeta.evaluation.measures.base import NO_ITEM, WHOLE_RANKING
 from cfmeta.evaluation.protocol import Protocol, Split
+from cfmeta.evaluation.ranker import top_items
 from cfmeta.evaluation.scorer import Scorer
-from cfmeta.evaluation.screening import Screen
 from cfmeta.evaluation.splits import Fold, make_fold
 from tests.evaluation.tables import Table, items_of, rows, sorted_items, tabled
 from tests.synthetic import random_ratings
@@ -33,17 +33,17 @@ def design_of(users, items, density, **options):
 @pytest.fixture
 def shortcuts(monkeypatch):
     """Lets small data take the shortcuts, and counts the users who do in each pass."""
-    counts, unwatched = [], catalogue.Catalogue._shortcuts
+    counts, unwatched = [], ranker.Ranker._shortcuts
 
     def watched(*arguments):
         found = list(unwatched(*arguments))
         counts.append(sum(len(lists.places) for lists in found))
         return found
 
-    monkeypatch.setattr(catalogue.Catalogue, "_shortcuts", watched)
-    monkeypatch.setattr(catalogue, "_LEAST_CELLS", 1)
-    monkeypatch.setattr(contenders, "_LEAST_USERS", 1)
-    monkeypatch.setattr(contenders, "_CONTENDERS_AT_ONCE", 1)
+    monkeypatch.setattr(ranker.Ranker, "_shortcuts", watched)
+    monkeypatch.setattr(ranker, "_LEAST_CELLS", 1)
+    monkeypatch.setattr(sparse_pruning, "_LEAST_USERS", 1)
+    monkeypatch.setattr(sparse_pruning, "_CONTENDERS_AT_ONCE", 1)
     return counts
 
 
@@ -84,7 +84,7 @@ def test_screening_a_factor_model_changes_nothing(scores_cold, shortcuts):
     items = np.clip(items, -4, 4) + 3 * users[0] * (random.random((train.n_items, 1)) < 0.001)
     cold = np.ones(12, np.float32) if scores_cold else None
     model = FactorModel(users[train.user_counts > 0], items[train.item_counts > 0], cold, cold)
-    trained = Trained(model, train, 0.0)
+    trained = Trained.of(model, train, 0.0)
     screen = Screen.of(Scorer(trained, train), design.pool, 20)
     assert 0.3 < screen.sure_misses(design.users, design.relevant).mean() < 0.98
     assert_matches_a_full_sort(design, trained, 20)
@@ -95,8 +95,8 @@ def test_screening_a_factor_model_changes_nothing(scores_cold, shortcuts):
 def test_lists_from_a_panel_are_those_of_the_whole_catalogue(
     biased, candidates, shortcuts, monkeypatch
 ):
-    monkeypatch.setattr(screening, "_FIRST_PANEL", 1)
-    monkeypatch.setattr(screening, "_LISTED_AT_ONCE", 200)
+    monkeypatch.setattr(factor_pruning, "_FIRST_PANEL", 1)
+    monkeypatch.setattr(factor_pruning, "_LISTED_AT_ONCE", 200)
     design = design_of(150, 2500, 0.03, candidates=candidates)
     train, random = design.source.positives, np.random.default_rng(0)
     rows = train.compact.rows
@@ -109,7 +109,7 @@ def test_lists_from_a_panel_are_those_of_the_whole_catalogue(
     model = (
         FactorModel.with_biases(users, items, *biases, -30) if biased else FactorModel(users, items)
     )
-    assert_matches_a_full_sort(design, Trained(model, train, 0.0), 12)
+    assert_matches_a_full_sort(design, Trained.of(model, train, 0.0), 12)
     placed, listed = shortcuts
     assert placed > 0
     assert 0.3 < listed / len(design.users) < 0.98
@@ -126,7 +126,7 @@ def test_looking_at_contenders_alone_changes_nothing(algorithm, candidates, dept
 
 @pytest.mark.parametrize("algorithm", [MostPopular(), PureSVD(factors=2)])
 def test_shortcuts_serve_measures_of_lists_alone(algorithm, shortcuts, monkeypatch):
-    monkeypatch.setattr(screening, "_FIRST_PANEL", 16)
+    monkeypatch.setattr(factor_pruning, "_FIRST_PANEL", 16)
     design = design_of(100, 900, 0.02)
     trained = train_model(algorithm, design.source.positives)
     assert design.rank(Scorer(trained, design.source.seen), 0, 3).lists.shape[1] == 3
@@ -177,7 +177,7 @@ def test_an_infinite_score_is_divergence(design, infinity):
 )
 def test_scores_of_the_wrong_shape_are_refused(design, model):
     with pytest.raises(InputError, match=r"score_users must return .* shape \(1, 4\), not one"):
-        judge(design).measure(Trained(model, judge(design).fold.train, 0.0))
+        judge(design).measure(Trained.of(model, judge(design).fold.train, 0.0))
 
 
 def test_scores_may_be_of_any_float_type_and_are_left_unchanged():

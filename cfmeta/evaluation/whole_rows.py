@@ -1,6 +1,5 @@
 """Ranking whole rows of scores, one cache-sized block at a time."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,16 +9,16 @@ from cfmeta.arrays import Array, Codes, Indices, Mask
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.evaluation.measures.base import NO_ITEM
 from cfmeta.evaluation.order import HIDDEN, Order, fill_keys, key_of, list_best, place_targets
-from cfmeta.evaluation.scorer import Block
+from cfmeta.evaluation.scorer import Block, Visit
 from cfmeta.jit import kernel
 
 
 @dataclass(frozen=True, eq=False)
-class Pool:
+class Candidates:
     """What any scorer ranks: for each user, the candidates that the user has not seen."""
 
     order: Order
-    candidates: Mask
+    items: Mask
     seen: Interactions
 
     def unseen_counts(self, items: Mask) -> Indices:
@@ -47,18 +46,18 @@ class Lists:
 class Columns:
     """Ranks `items`, which are the columns of some blocks, followed by any cold items."""
 
-    def __init__(self, pool: Pool, items: Indices) -> None:
+    def __init__(self, pool: Candidates, items: Indices) -> None:
         self._order, self._seen, self._items = pool.order, pool.seen, items.astype(np.int32)
         # Items without a column share a spare one, which is never ranked.
-        self._columns = np.full(len(pool.candidates), len(items), np.int32)
+        self._columns = np.full(len(pool.items), len(items), np.int32)
         self._columns[items] = np.arange(len(items))
-        fallbacks = pool.order.fallbacks_among(pool.candidates)
+        fallbacks = pool.order.fallbacks_among(pool.items)
         self._fallbacks = np.append(fallbacks[items], np.int32(HIDDEN))
         self._salts = pool.order.item_salts[items]
 
     def place(
         self,
-        blocks: Iterable[Block],
+        visit: Visit,
         users: Codes,
         relevant: Interactions,
         depth: int,
@@ -71,16 +70,18 @@ class Columns:
         """
         salts, user_salts = self._salts, self._order.user_salts
         starts, targets = relevant.user_starts, self._columns.take(relevant.items)
-        for block in blocks:
-            described = self._describe(block, users)
-            _place_block(described, salts, user_salts, starts, targets, depth, *placing)
+        asked = salts, user_salts, starts, targets, depth, *placing
+        visit(lambda block: _place_block(self._describe(block, users), *asked))
 
-    def top(self, blocks: Iterable[Block], users: Codes, length: int) -> tuple[Codes, Codes]:
+    def top(self, visit: Visit, users: Codes, length: int) -> tuple[Codes, Codes]:
         """The first items of the users that the blocks hold, or `NO_ITEM`, and their keys."""
         columns = np.zeros((len(users), length), np.int32)
         keys, salts = np.full_like(columns, HIDDEN), (self._salts, self._order.user_salts)
-        for block in blocks:
-            _list_block(self._describe(block, users), *salts, block.places, columns, keys)
+        visit(
+            lambda block: _list_block(
+                self._describe(block, users), *salts, block.places, columns, keys
+            )
+        )
         return np.where(keys == HIDDEN, NO_ITEM, self._items[columns]), keys
 
     def _describe(self, block: Block, users: Codes) -> tuple[Array, ...]:
@@ -89,7 +90,7 @@ class Columns:
             users[block.places],
             block.scores.view(np.int32),
             block.cold_scores.view(np.int32),
-            self._fallbacks,
+            self._fallbacks.copy(),  # Each user's seen items are hidden in it, in turn.
             self._seen.user_starts,
             self._seen.items,
             self._columns,

@@ -15,11 +15,12 @@ from cfmeta.algorithms.models.product import ProductModel
 from cfmeta.arrays import Codes, Indices
 from cfmeta.datasets.interactions import COLD
 from cfmeta.errors import Diverged
-from cfmeta.evaluation.columns import Lists, Pool
 from cfmeta.evaluation.measures.base import NO_ITEM
 from cfmeta.evaluation.order import HIDDEN, fill_keys, list_best
 from cfmeta.evaluation.scorer import Scorer
+from cfmeta.evaluation.whole_rows import Candidates, Lists
 from cfmeta.jit import kernel
+from cfmeta.threads import map_blocks
 
 # About how many cells of a whole row cost as much as one contender.
 _CELLS_PER_CONTENDER = 6
@@ -28,9 +29,9 @@ _LEAST_USERS = 64
 _CONTENDERS_AT_ONCE = 1 << 19
 
 
-def list_contenders(scorer: Scorer, pool: Pool, users: Codes, length: int) -> Iterator[Lists]:
+def list_contenders(scorer: Scorer, pool: Candidates, users: Codes, length: int) -> Iterator[Lists]:
     """The lists of the users who have few contenders."""
-    if length * _CELLS_PER_CONTENDER >= len(pool.candidates):
+    if length * _CELLS_PER_CONTENDER >= len(pool.items):
         return
     model, is_cold = scorer.model, scorer.user_codes[users] == COLD
     yield from _list_group(scorer, pool, users, np.flatnonzero(is_cold), length, None)
@@ -41,7 +42,7 @@ def list_contenders(scorer: Scorer, pool: Pool, users: Codes, length: int) -> It
 
 def _list_group(
     scorer: Scorer,
-    pool: Pool,
+    pool: Candidates,
     users: Codes,
     places: Indices,
     length: int,
@@ -50,10 +51,10 @@ def _list_group(
     """For users who share a row of scores, or else have none but those of `product`."""
     if len(places) < _LEAST_USERS:
         return
-    order, seen, n_items = pool.order, pool.seen, len(pool.candidates)
+    order, seen, n_items = pool.order, pool.seen, len(pool.items)
     scores = np.full(n_items, np.nan, np.float32) if product else scorer.row(users[places[0]])
     keys = np.empty(n_items, np.int32)
-    fill_keys(keys, scores.view(np.int32), order.fallbacks_among(pool.candidates))
+    fill_keys(keys, scores.view(np.int32), order.fallbacks_among(pool.items))
     by_key = np.argsort(~keys).astype(np.int32)
     descending = ~keys[by_key]
     # Enough items to fill the list even if the user has seen the best, with all that tie.
@@ -62,10 +63,13 @@ def _list_group(
     sizes = heads + (product.votes(scorer.user_codes[users[places]]) if product else 0)
     cheap = np.flatnonzero(sizes * _CELLS_PER_CONTENDER < n_items)
     known = scorer.item_codes != COLD
-    unscored = pool.unseen_counts(np.isnan(scores) & pool.candidates & known)
+    unscored = pool.unseen_counts(np.isnan(scores) & pool.items & known)
     shared = keys, by_key, np.flatnonzero(known), order.item_salts, order.user_salts
     batches = np.cumsum(sizes[cheap]) // max(_CONTENDERS_AT_ONCE, 8 * n_items)
-    for batch in np.split(cheap, np.flatnonzero(np.diff(batches)) + 1):
+    parts = np.split(cheap, np.flatnonzero(np.diff(batches)) + 1)
+
+    def list_part(own: slice) -> Lists:
+        [batch] = parts[own]
         group = users[places[batch]]
         raised = SparseRows.with_room(len(group), 0, 0)
         if product:
@@ -74,7 +78,9 @@ def _list_group(
         lists = Lists(places[batch], items, best_keys, unscored[group])
         rows, found = (seen.user_starts, seen.items), (items, best_keys, lists.unscored)
         _list(group, heads[batch], raised, shared, rows, found)
-        yield lists
+        return lists
+
+    yield from map_blocks(list_part, len(parts), 1)
 
 
 @kernel

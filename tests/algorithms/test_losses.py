@@ -2,7 +2,7 @@ import numpy as np
 from numpy.testing import assert_allclose
 from scipy.special import expit
 
-from cfmeta.algorithms.kernels.links import LOGISTIC, Link, gradient
+from cfmeta.algorithms.kernels.losses import LOGISTIC, Link, gradient
 
 
 def test_the_fast_sigmoid_is_close_everywhere_and_stays_in_range():

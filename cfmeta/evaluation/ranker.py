@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -10,25 +11,25 @@ from cfmeta.algorithms.training import Trained
 from cfmeta.arrays import Codes, Floats32, Indices
 from cfmeta.datasets.interactions import COLD, Interactions
 from cfmeta.errors import InputError
-from cfmeta.evaluation.columns import Columns, Lists, Pool
-from cfmeta.evaluation.contenders import list_contenders
+from cfmeta.evaluation.factor_pruning import Screen
 from cfmeta.evaluation.measures.base import NO_ITEM
 from cfmeta.evaluation.order import Order, scores_of_keys
 from cfmeta.evaluation.scorer import Scorer
-from cfmeta.evaluation.screening import Screen
+from cfmeta.evaluation.sparse_pruning import list_contenders
+from cfmeta.evaluation.whole_rows import Candidates, Columns, Lists
 from cfmeta.jit import kernel
 
 # Fewer cells take milliseconds in full, which would not repay loading more kernels.
 _LEAST_CELLS = 10**7
 
 
-class Catalogue:
+class Ranker:
     """One scorer's rankings of a pool."""
 
-    def __init__(self, scorer: Scorer, pool: Pool) -> None:
+    def __init__(self, scorer: Scorer, pool: Candidates) -> None:
         self._scorer, self._pool = scorer, pool
         known = scorer.item_codes != COLD
-        self._cold = pool.candidates & ~known
+        self._cold = pool.items & ~known
         items = np.concatenate((np.flatnonzero(known), np.flatnonzero(self._cold)))
         self._columns, self._width = Columns(pool, items), len(items)
 
@@ -53,7 +54,7 @@ class Catalogue:
             _find_in_lists(group, lists.items, *targets, marks, positions, best_first)
             listed[lists.places], unscored[group] = True, lists.unscored
         rest, placing = asked[~listed], (positions, best_first, unscored)
-        self._columns.place(self._scorer.blocks(rest), rest, relevant, depth, placing)
+        self._columns.place(partial(self._scorer.visit, rest), rest, relevant, depth, placing)
         cold_counts = self._pool.unseen_counts(self._cold)[users]
         cold_unscored = np.isnan(self._scorer.cold_scores(users)) * cold_counts
         return positions, best_first, unscored[users] + cold_unscored
@@ -63,16 +64,20 @@ class Catalogue:
         length = min(length, self._width)
         items, keys = np.empty((2, len(users), length), np.int32)
         rest = np.ones(len(users), np.bool_)
-        for lists in self._shortcuts(Screen.of(self._scorer, self._pool, length), users, length):
+        screen = Screen.of(self._scorer, self._pool, length) if self._is_large(users) else None
+        for lists in self._shortcuts(screen, users, length):
             items[lists.places], keys[lists.places] = lists.items, lists.keys
             rest[lists.places] = False
-        blocks = self._scorer.blocks(users[rest])
-        items[rest], keys[rest] = self._columns.top(blocks, users[rest], length)
+        visit = partial(self._scorer.visit, users[rest])
+        items[rest], keys[rest] = self._columns.top(visit, users[rest], length)
         return items, scores_of_keys(keys)
+
+    def _is_large(self, users: Codes) -> bool:
+        return len(users) * self._width >= _LEAST_CELLS
 
     def _shortcuts(self, screen: Screen | None, users: Codes, length: int) -> Iterator[Lists]:
         """The lists of those users for whom a part of the catalogue decides them."""
-        if len(users) * self._width >= _LEAST_CELLS:
+        if self._is_large(users):
             yield from list_contenders(self._scorer, self._pool, users, length)
             yield from screen.lists(users) if screen else ()
 
@@ -109,8 +114,8 @@ def top_items(
     check_codes(users, seen.n_users)
     counts = trained.train.item_counts if popularity is None else popularity
     order = Order.draw(counts, seen.n_users, seed)
-    pool = Pool(order, np.ones(seen.n_items, np.bool_), seen)
-    items, scores = Catalogue(Scorer(trained, seen), pool).top(users, n)
+    pool = Candidates(order, np.ones(seen.n_items, np.bool_), seen)
+    items, scores = Ranker(Scorer(trained, seen), pool).top(users, n)
     rows, places = np.nonzero(items != NO_ITEM)
     return TopItems(users[rows], items[rows, places], scores[rows, places], places + 1)
 
