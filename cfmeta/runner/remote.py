@@ -10,7 +10,6 @@ from pathlib import Path
 
 from distributed import Reschedule, get_worker
 
-import cfmeta
 from cfmeta.errors import InputError
 from cfmeta.runner.encoding import encode
 from cfmeta.runner.execution import Execution
@@ -37,7 +36,7 @@ class ClientRun:
 def code_digest() -> str:
     """A hash of cfmeta's source as it is on this machine."""
     digest = hashlib.sha256()
-    for path in sorted(Path(cfmeta.__file__).parent.rglob("*.py")):
+    for path in sorted(Path(__file__).parents[1].rglob("*.py")):
         digest.update(path.read_bytes())
     return digest.hexdigest()
 
