@@ -33,6 +33,7 @@ _COMMANDS = {
     "ensembles": ("stages:stage", "Mix algorithms with weights for each user."),
     "neighbours": ("stages:stage", "Select and weight a user's neighbours."),
     "report": ("stages:stage", "Write the HTML report."),
+    "export": ("stages:export", "Write a study's folds, or an ASlib scenario."),
 }
 
 

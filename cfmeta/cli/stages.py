@@ -84,6 +84,28 @@ def status(**options: Any) -> None:
     _execute(None, dry_run=True, **options)
 
 
+@click.command()
+@click.argument("kind", type=click.Choice(["folds", "aslib"]))
+@click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["csv", "tsv", "parquet", "recbole"]),
+    default="csv",
+    show_default=True,
+    help="Of the folds.",
+)
+@_with(*_STUDY_OPTIONS[:3])
+def export(kind: str, folder: Path, form: str, **options: Any) -> None:
+    """Write a study's folds, or its results as ASlib scenarios, into a new or empty FOLDER."""
+    from cfmeta.cli.study_export import write_export
+    from cfmeta.stages.study import Study
+
+    config = _load(jobs=None, scheduler=None, quiet=False, **options)
+    write_export(Study(config, read_only=True), kind, form, folder)
+    click.echo(folder)
+
+
 def _execute(
     only: str | None,
     *,

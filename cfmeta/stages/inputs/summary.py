@@ -1,6 +1,7 @@
 """A study's dataset as the stages see it, without its rows."""
 
 import hashlib
+import re
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -52,6 +53,11 @@ class StudyDataset:
     @property
     def family(self) -> str:
         return self.source.family
+
+    @property
+    def file_name(self) -> str:
+        """The name, with what a path would misread written as in a URL."""
+        return re.sub(r"^\.|[%/\0]", lambda found: f"%{ord(found[0]):02X}", self.name)
 
     @cached_property
     def input(self) -> Input:

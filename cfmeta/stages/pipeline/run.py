@@ -17,7 +17,7 @@ from cfmeta.stages.pipeline.staleness import (
     StageState,
     datasets_key,
     described_stages,
-    first_stale,
+    require_current,
 )
 from cfmeta.stages.study import Study
 
@@ -87,11 +87,8 @@ class Pipeline:
         """A fault in a late stage's settings surfaces before the first starts."""
         for name in self._stages:
             STAGES[name]().check(self.study)
-        if self.only and (stale := first_stale(self.study, STAGES[self.only]().needs(self.study))):
-            raise InputError(
-                f"{self.only} needs the {stale[0]} stage, which is not up to date ({stale[1]}); "
-                f"run `cfmeta {stale[0]}` first, or `cfmeta run`"
-            )
+        if self.only:
+            require_current(self.study, self.only, STAGES[self.only]().needs(self.study))
 
     def _run_ahead(self) -> None:
         """Store the readable datasets' outcomes. Tables of them alone would pass for the study."""

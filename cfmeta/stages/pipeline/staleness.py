@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from cfmeta.errors import Skipped
+from cfmeta.errors import InputError, Skipped
 from cfmeta.runner.task import FAILURES, Outcome, Task, content_key
 from cfmeta.stages.pipeline.order import DEFAULT_STAGES, STAGES
 from cfmeta.stages.pipeline.receipts import Outputs
@@ -101,6 +101,14 @@ def first_stale(study: Study, names: Iterable[str]) -> tuple[str, str] | None:
         if study.stale[name]:
             return name, study.stale[name]
     return None
+
+
+def require_current(study: Study, purpose: str, names: Iterable[str]) -> None:
+    if stale := first_stale(study, names):
+        raise InputError(
+            f"{purpose} needs the {stale[0]} stage, which is not up to date ({stale[1]}); "
+            f"run `cfmeta {stale[0]}` first, or `cfmeta run`"
+        )
 
 
 def datasets_key(study: Study) -> str:
