@@ -24,11 +24,13 @@ DEFAULT_MEASURES: dict[TaskName, tuple[str, ...]] = {"rating": ("RMSE",), "ranki
 class Split(Settings):
     """How a dataset's rows are divided into training and test rows."""
 
-    method: Literal["kfold", "holdout", "temporal", "leave-last-out", "given", "uniform"] = "kfold"
+    method: Literal[
+        "kfold", "holdout", "per-user", "temporal", "leave-last-out", "given", "uniform"
+    ] = "kfold"
     folds: int = Field(default=5, ge=2)
     """The number of folds of `kfold`."""
     test_share: float = Field(default=0.2, gt=0, lt=1)
-    """The share of rows that `holdout`, `temporal` and `uniform` test."""
+    """The share of rows that `holdout`, `per-user`, `temporal` and `uniform` test."""
     least_train_share: float = Field(default=0.2, ge=0, lt=1)
     """The share of each item's rows that `uniform` leaves in training, at least."""
     repeats: int = Field(default=1, ge=1)

@@ -81,6 +81,11 @@ def _cut_at_random(rows: Interactions, split: Split, index: int, seed: int) -> F
         items = np.lexsort((random.random(len(counts)), -counts))[:n_tested]
         by_item = shuffled[np.argsort(rows.items[shuffled], kind="stable")]
         tested = by_item[(np.cumsum(counts) - counts)[items, None] + np.arange(rows_each)]
+    elif split.method == "per-user":
+        counts = rows.user_counts
+        quotas = np.minimum(np.maximum(np.floor(split.test_share * counts + 0.5), 1), counts - 1)
+        by_user = shuffled[np.argsort(rows.users[shuffled], kind="stable")]
+        tested = by_user[np.arange(len(rows)) - rows.user_starts[rows.users] < quotas[rows.users]]
     else:
         tested = shuffled[: round(split.test_share * len(rows))]
     is_test = np.zeros(len(rows), np.bool_)

@@ -180,3 +180,16 @@ def test_other_undefined_values_are_left_out():
     for name in ("AUC", "Hamming@2", "IntraListSimilarity@2"):
         assert measured(flat, scores, name) is None
     assert measured(flat, scores, "NDCG").value == 1
+
+
+def test_gini_and_long_tail_follow_from_the_lists():
+    users = np.unique(FOLD.test.users)
+    seen = FOLD.train.matrix(np.ones(len(FOLD.train))).toarray() > 0
+    lists = np.argsort(np.where(seen, np.inf, -SCORES), axis=1)[users, :3]
+    times = np.bincount(lists.ravel(), minlength=40)
+    gini = np.abs(times[:, None] - times).mean() / (2 * times.mean())
+    assert measured(FOLD, SCORES, "Gini@3", positives="all").value == pytest.approx(gini)
+    popularity = seen.sum(axis=0)
+    is_head = stats.rankdata(-popularity, "max") <= 8
+    found = measured(FOLD, SCORES, "LongTail@3", positives="all")
+    assert found.values == pytest.approx(1 - is_head[lists].mean(axis=1))

@@ -134,3 +134,17 @@ SINGLETONS = Dataset.from_interactions(Interactions.from_codes(np.arange(4), np.
 def test_a_split_that_the_data_cannot_support_is_skipped(data, split, reason):
     with pytest.raises(Skipped, match=reason):
         make_fold(data, split, 0, 0)
+
+
+def test_the_per_user_holdout_tests_a_share_of_each_users_rows():
+    sizes = [1, 2, 3, 7, 8, 10, 40]
+    rows = [(user, item, 1, 0) for user, size in enumerate(sizes) for item in range(size)]
+    data, split = dataset(*rows), Split(method="per-user", repeats=200)
+    folds = [make_fold(data, split, repeat, 0) for repeat in range(split.repeats)]
+    for fold in folds[:3]:
+        assert list(fold.test.user_counts[:7]) == [0, 1, 1, 1, 2, 2, 8]
+        assert sorted([*table(fold.train), *table(fold.test)]) == [row[:2] for row in rows]
+    drawn = np.concatenate([fold.test.items[fold.test.users == 5] for fold in folds])
+    assert np.bincount(drawn) == pytest.approx([40] * 10, abs=4 * np.sqrt(200 * 0.2 * 0.8))
+    inner = validation_fold(folds[0], split, 0)
+    assert list(inner.test.user_counts[:7]) == [0, 0, 1, 1, 1, 2, 6]

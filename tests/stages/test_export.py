@@ -92,7 +92,9 @@ def test_an_aslib_scenario_by_hand(tmp_path, monkeypatch):
         "b,x,rating,A,RMSE,4.0,\nb,x,rating,B,RMSE,3.0,\nb,x,rating,B,MAE,3.0,\n"
         "c,y,rating,A,RMSE,5.0,\nc,y,rating,B,RMSE,6.0,\nc,y,rating,C,RMSE,7.0,\n"
     )
-    (tmp_path / "f.csv").write_text("dataset,set,feature,value\nb,S,n,0.5\nc,S,n,2\nc,S,o,1\nb,S,o,\n")
+    (tmp_path / "f.csv").write_text(
+        "dataset,set,feature,value\nb,S,n,0.5\nc,S,n,2\nc,S,o,1\nb,S,o,\n"
+    )
     cfmeta("metadataset")
     cfmeta("export", "aslib", "out")
     folder = tmp_path / "out/rating"
@@ -110,4 +112,7 @@ def test_an_aslib_scenario_by_hand(tmp_path, monkeypatch):
     assert b == cafe != c
     description = yaml.safe_load((folder / "description.txt").read_text())
     assert (description["performance_measures"], description["maximize"]) == (["RMSE"], [False])
-    assert description["feature_steps"] == {"S": {"provides": ["S.n"]}, "S:1": {"provides": ["S.o"], "requires": ["S"]}}
+    assert description["feature_steps"] == {
+        "S": {"provides": ["S.n"]},
+        "S:1": {"provides": ["S.o"], "requires": ["S"]},
+    }

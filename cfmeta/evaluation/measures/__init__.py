@@ -28,6 +28,8 @@ _PATHS = {
     "HalfLifeUtility": "ranking:half_life_utility",
     "coverage": "lists:coverage",
     "CatalogueCoverage": "lists:catalogue_coverage",
+    "Gini": "lists:gini",
+    "LongTail": "lists:long_tail",
     "Hamming": "lists:hamming",
     "IntraListSimilarity": "lists:intra_list_similarity",
     "Popularity": "lists:popularity",

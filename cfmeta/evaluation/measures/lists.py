@@ -21,6 +21,24 @@ def catalogue_coverage(rankings: Rankings, k: int) -> Measured:
     return Measured(float(share), np.empty(0, np.int32), np.empty(0), np.empty(0))
 
 
+@measure("ranking", higher_is_better=False, cutoff="required", needs_lists=True)
+def gini(rankings: Rankings, k: int) -> Measured:
+    """Gini index of how often each candidate item is listed: 0 if all are listed equally often."""
+    size = rankings.catalogue_size
+    counts = np.sort(_times_listed(rankings, k))[-size:]
+    index = np.arange(1 - size, size, 2) @ counts / (size * counts.sum())
+    return Measured(float(index), np.empty(0, np.int32), np.empty(0), np.empty(0))
+
+
+@measure("ranking", higher_is_better=True, cutoff="required", needs_lists=True)
+def long_tail(rankings: Rankings, k: int) -> Measured:
+    """Share of a list that is outside the most popular fifth of the training items."""
+    counts = rankings.train.item_counts
+    # Items that tie across the border are all in the tail.
+    border = np.sort(counts)[::-1][np.count_nonzero(counts) // 5]
+    return _list_means(rankings, k, counts <= border)
+
+
 @measure("ranking", higher_is_better=True, cutoff="required", needs_lists=True)
 def hamming(rankings: Rankings, k: int) -> Measured:
     """Share of a user's list that is not in another user's, over all pairs of users."""

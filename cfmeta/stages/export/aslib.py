@@ -116,7 +116,9 @@ def _steps(features: pd.DataFrame, long: pd.DataFrame) -> dict[str, dict[str, li
             alike.setdefault(tuple(features[feature].notna()), []).append(feature)
         for place, pattern in enumerate(sorted(alike, key=sum, reverse=True)):
             step = f"{name}:{place}" if place else str(name)
-            steps[step] = {"provides": alike[pattern]} | ({"requires": [str(name)]} if place else {})
+            steps[step] = {"provides": alike[pattern]} | (
+                {"requires": [str(name)]} if place else {}
+            )
     return steps
 
 

@@ -23,7 +23,7 @@ REPORT_VERSION = 5
 _WEIGHED = ("mean_scores", "metatargets", "metadataset", "metalevel")
 _CHOOSING = ("measures", "featured", "feature_sets")
 # The other splits test the same rows in every repeat.
-_RESAMPLED = ("kfold", "holdout", "uniform")
+_RESAMPLED = ("kfold", "holdout", "per-user", "uniform")
 
 
 class ReportStage(Stage[ReportSection]):
