@@ -1,7 +1,8 @@
 # Cunha's thesis from the ratings up: its 16 algorithms, every metafeature set and every learner.
 seed: 1
 results: ../results/reproduce-thesis
-# The thesis's datasets that need no sign-up.
+# The thesis's datasets that need no sign-up. Book-Crossing's site is reported gone; to add it,
+# place a copy as docs/catalogue.md says.
 datasets:
   - catalogue: amazon-apps
   - catalogue: amazon-automotive
@@ -25,7 +26,6 @@ datasets:
   - catalogue: amazon-sports
   - catalogue: amazon-tools
   - catalogue: amazon-toys
-  - catalogue: bookcrossing
   - catalogue: jester-1
   - catalogue: jester-2
   - catalogue: jester-3

@@ -30,11 +30,12 @@ def command(
 ) -> None:
     """Show how a file is read.
 
+    FILE may also be a folder, a quoted glob, or - for standard input.
     Give a column by its name, or by its position counted from 1.
     """
-    from cfmeta.datasets.reading import inspect
+    from cfmeta.datasets.reading import read_with_report
 
-    report = inspect(file, options, test=test, social=social)
+    report = read_with_report(file, options, test=test, social=social).report()
     if as_json:
         click.echo(json.dumps(report, indent=2))
         return
@@ -44,7 +45,7 @@ def command(
 
 def _lines(report: dict[str, Any]) -> Iterator[tuple[str, str]]:
     details = (
-        f"{key} {value!r}" if key in ("separator", "sheet") else f"{key} {value}"
+        f"{key} {value!r}" if key in ("separator", "sheet", "table") else f"{key} {value}"
         for key, value in report["file"].items()
     )
     yield "File", ", ".join(details)
@@ -63,6 +64,8 @@ def _lines(report: dict[str, Any]) -> Iterator[tuple[str, str]]:
     yield "Density", f"{100 * report['density']:.3g}%"
     if report["scale"]:
         yield "Scale", "{:g} to {:g}".format(*report["scale"])
+    if report["rating_problem"]:
+        yield "Rating task", f"needs an option: {report['rating_problem']}"
     if report["time_problem"]:
         yield "Times", f"not read: {report['time_problem']}"
     else:

@@ -17,7 +17,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 @click.command("predict")
-@click.argument("file", type=_FILE)
+@click.argument("file", type=click.Path(path_type=Path))
 @click.option("-a", "--algorithm", required=True, help="A name from `cfmeta list algorithms`.")
 @click.option("-p", "--parameter", "parameters", multiple=True, metavar="KEY=VALUE")
 @click.option("-o", "--output", type=_FILE, required=True, help=".csv, .tsv, .jsonl or .parquet.")
@@ -44,12 +44,15 @@ def command(
     """Train on all of FILE, and write top-N lists or ratings under the original ids."""
     from cfmeta.cli.export import check_output, write_table
     from cfmeta.cli.progress import log, log_to_stderr, share_bar
+    from cfmeta.datasets.files import parts_of
     from cfmeta.datasets.reading import read_dataset, read_pairs
     from cfmeta.selection.prediction import rate_pairs, top_lists
 
     log_to_stderr(quiet=False)
     chosen, rule = _settings(algorithm, parameters, positives)
-    check_output(output, [path for path in (file, pairs, social) if path and path.exists()])
+    check_output(
+        output, [path for path in (*parts_of(file), pairs, social) if path and path.exists()]
+    )
     with share_bar("reading and training") as show:
         dataset = read_dataset(file, options, social=social)
         try:

@@ -21,7 +21,7 @@ _ROWS_SHOWN = 5
 
 
 @click.command("recommend")
-@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@click.argument("file", type=click.Path(path_type=Path))
 @click.option("--task", type=click.Choice(["ranking", "rating"]), help="[default: ranking]")
 @click.option("--measure", metavar="NAME", help="[default: NDCG@10, or RMSE for ratings]")
 @click.option("--split", type=click.Choice(["random", "temporal"]), default="random")
@@ -132,7 +132,11 @@ def _predict_line(file: Path, answer: "Recommendation", options: "ReadOptions") 
         for task in ("ranking", "rating")
         for variant in group_variants("portfolio", task)
     )
-    words = ["cfmeta", "predict", f"./{file}" if str(file).startswith("-") else str(file)]
+    words = [
+        "cfmeta",
+        "predict",
+        f"./{file}" if str(file).startswith("-") and str(file) != "-" else str(file),
+    ]
     words += ["--algorithm", best.algorithm if in_portfolio else best.base]
     if not in_portfolio:
         words += [f"--parameter={assignment}" for assignment in _changed_parameters(best)]

@@ -14,7 +14,10 @@ from cfmeta.datasets.downloads import (
     load_listing,
     workspace,
 )
+from cfmeta.datasets.load.archives import unpack
+from cfmeta.datasets.load.content import Content
 from cfmeta.datasets.options import ReadOptions
+from cfmeta.datasets.refusals import blaming
 from cfmeta.errors import InputError
 from cfmeta.registry import unknown_name
 
@@ -91,15 +94,14 @@ def fetch(name: str, folder: Path | None = None) -> Files:
 
 
 def _install(file: File, scratch: Path, target: Path) -> None:
-    from cfmeta.datasets.formats.archives import unpack
-    from cfmeta.datasets.formats.content import Content
-
-    downloaded = download(file, scratch)
     try:
-        inner = unpack(downloaded, file.member)  # This also tests what has no checksum.
+        downloaded = Content(download(file, scratch))
     except InputError as error:
-        raise InputError(f"{file.url}: {error}") from None
-    write_atomically(target, (inner if file.member else Content(downloaded)).blocks())
+        inside = f"its {file.member}" if file.member else "it"
+        raise InputError(f"{error}; if you can get a copy, save {inside} as {target}") from None
+    with blaming(file.url):
+        [(_, inner), *_] = unpack(downloaded, file.member)  # This also tests what has no checksum.
+    write_atomically(target, (inner if file.member else downloaded).blocks())
 
 
 @functools.cache

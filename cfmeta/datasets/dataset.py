@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from cfmeta.arrays import Codes
 from cfmeta.datasets.interactions import Events, Feedback, Interactions
+from cfmeta.datasets.ordering import union
 from cfmeta.errors import InputError, Skipped
 
 _TEXT = pa.string()
@@ -31,6 +32,10 @@ class Dataset:
     user_type: pa.DataType = _TEXT
     """The type that the ids had: integers stay integers, as does text that is all integers."""
     item_type: pa.DataType = _TEXT
+    filtered: Events | None = None
+    """The rows of these users and items that a condition on ratings left out. They were seen."""
+    rating_problem: str | None = None
+    """Why the ratings are fit to rank by, but not to predict."""
 
     @classmethod
     def from_interactions(cls, rows: Interactions) -> "Dataset":
@@ -43,6 +48,7 @@ class Dataset:
             rows.n_items,
             rows.feedback,
             rows.times,
+            scale=rows.scale,
         )
         user_ids, item_ids = (
             pa.array(np.arange(size)).cast(pa.string()) for size in (rows.n_users, rows.n_items)
@@ -65,7 +71,12 @@ class Dataset:
     @cached_property
     def seen(self) -> Interactions:
         """The pairs that are not to be recommended."""
-        return self.interactions
+        return self.interactions if self.filtered is None else union(self.events, self.filtered)
+
+    def require_ratings(self) -> None:
+        """Call before predicting ratings: refuses a value that may mean 'not rated'."""
+        if self.rating_problem:
+            raise InputError(self.rating_problem)
 
     def require_times(self) -> None:
         """Call before using times: skips the work if there are none, refuses unclear ones."""
@@ -87,4 +98,10 @@ class Dataset:
             columns = () if rows is None else (rows.users, rows.items, rows.values, rows.times)
             for column in columns:
                 digest.update(b"none" if column is None else np.ascontiguousarray(column).data)
+        values = self.events.values
+        if (rows := self.filtered) is not None:
+            digest.update(rows.users.tobytes() + rows.items.tobytes())
+            digest.update(b"none" if rows.times is None else rows.times.tobytes())
+        if (scale := self.events.scale) and scale != (values.min(), values.max()):
+            digest.update(repr(scale).encode())
         return digest.hexdigest()

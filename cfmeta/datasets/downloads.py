@@ -3,6 +3,7 @@
 import os
 import re
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,6 +16,8 @@ from cfmeta.errors import InputError
 from cfmeta.settings import Settings
 
 FOLDER_VARIABLE = "CFMETA_DATA"
+RETRY_SECONDS = (1, 4)
+"""The pauses before the second and the third try."""
 
 _TIMEOUT_SECONDS = 60
 
@@ -57,27 +60,36 @@ def download(remote: Remote, scratch: Path) -> Path:
 
     pooch.get_logger().setLevel("WARNING")
     downloader = pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS, chunk_size=1 << 20)
-    try:
-        path = Path(
-            pooch.retrieve(remote.url, remote.checksum, path=scratch, downloader=downloader)
-        )
-    except requests.RequestException as error:
-        raise InputError(f"cannot download {remote.url}: {_cause(error)}") from None
-    except ValueError:
-        raise InputError(
-            f"{remote.url} does not match its checksum: it arrived damaged, or has been changed"
-        ) from None
+    for pause in (*RETRY_SECONDS, None):
+        try:
+            path = Path(
+                pooch.retrieve(remote.url, remote.checksum, path=scratch, downloader=downloader)
+            )
+            break
+        except requests.RequestException as error:
+            cause, may_pass = _cause(error)
+            if pause is None or not may_pass:
+                raise InputError(f"cannot download {remote.url}: {cause}") from None
+            time.sleep(pause)
+        except ValueError:
+            raise InputError(
+                f"{remote.url} does not match its checksum: it arrived damaged, or has been changed"
+            ) from None
     with path.open("rb") as stream:
         if re.match(rb"\s*(<!doctype html|<html|\Z)", stream.read(1024), re.IGNORECASE):
             raise InputError(f"{remote.url} gave a web page or nothing, not data")
     return path
 
 
-def _cause(error: Exception) -> str:
+def _cause(error: Exception) -> tuple[str, bool]:
+    """Why a download failed, and whether another try may succeed."""
     import requests
 
     if isinstance(error, requests.HTTPError) and error.response is not None:
-        return f"the server answered {error.response.status_code}"
+        status = error.response.status_code
+        return f"the server answered {status}", status == 429 or status >= 500
+    if "CERTIFICATE_VERIFY_FAILED" in str(error):
+        return "its certificate is not trusted (behind a proxy, set REQUESTS_CA_BUNDLE)", False
     if isinstance(error, requests.exceptions.ChunkedEncodingError):
-        return "the transfer was cut off"
-    return f"no connection ({type(error).__name__})"
+        return "the transfer was cut off", True
+    return f"no connection ({type(error).__name__})", True

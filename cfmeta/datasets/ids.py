@@ -1,9 +1,53 @@
-"""Ids as text: when two are the same, and which type they had."""
+"""Ids as text: the same whatever the format, with codes that follow their sorted order."""
 
+from collections.abc import Sequence
 from unicodedata import normalize
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+
+from cfmeta.arrays import Codes, Mask
+
+
+def matches(texts: pa.Array, pattern: str) -> Mask:
+    """Which texts match a regular expression from start to end, in any case."""
+    return np.array(pc.match_substring_regex(texts, f"^(?:{pattern})$", ignore_case=True))
+
+
+def as_text(cells: pa.Array) -> pa.Array:
+    """Trimmed text, which is empty for a null. Whole numbers are spelt as integers."""
+    if pa.types.is_floating(cells.type):
+        numbers = np.asarray(cells, np.float64)
+        exact = 2.0 ** (24 if cells.type == pa.float32() else 53)
+        is_whole = (np.abs(numbers) <= exact) & (numbers == np.round(numbers))
+        wholes = pa.array(np.where(is_whole, numbers, 0).astype(np.int64)).cast(pa.string())
+        cells = pc.if_else(np.isnan(numbers), "", cells.cast(pa.string()))
+        cells = pc.if_else(is_whole, wholes, cells)
+        if (is_lossy := np.isfinite(numbers) & (np.abs(numbers) > exact)).any():
+            cells = pc.if_else(is_lossy, pa.array([f"{each:.15e}" for each in numbers]), cells)
+    elif pa.types.is_decimal(cells.type):
+        cells = pc.replace_substring_regex(cells.cast(pa.string()), r"^0E-\d+$", "0")
+        cells = pc.replace_substring_regex(cells, r"\.0+$|(\.\d*[1-9])0+$", r"\1")
+    return pc.utf8_trim_whitespace(cells.cast(pa.string())).fill_null("")
+
+
+def shared_codes(files: Sequence[pa.Array]) -> tuple[pa.Array, list[Codes]]:
+    """All the ids of some files, integers first and by value, and where each file's are."""
+    spellings = pa.concat_arrays(files)
+    distinct, found = composed(spellings), np.arange(len(spellings))
+    if len(files) > 1 or distinct is not spellings:
+        encoded = distinct.dictionary_encode()
+        distinct, found = encoded.dictionary, encoded.indices.to_numpy()
+    is_integer = matches(distinct, r"-?\d{1,300}")
+    values = pc.if_else(is_integer, distinct, "inf").cast(pa.float64())
+    keys = pa.table({"value": values, "text": distinct})
+    order = np.asarray(pc.sort_indices(keys, [(name, "ascending") for name in keys.column_names]))
+    ranks = np.empty(len(order), np.int32)
+    ranks[order] = np.arange(len(order))
+    first_spelling = np.flatnonzero(np.diff(np.maximum.accumulate(found), prepend=-1))
+    ends = np.cumsum([len(ids) for ids in files[:-1]], dtype=np.int64)
+    return spellings.take(first_spelling[order]), np.split(ranks[found], ends)
 
 
 def find_ids(texts: pa.Array, ids: pa.Array) -> pa.Array:
@@ -18,7 +62,9 @@ def composed(texts: pa.Array) -> pa.Array:
         return texts
     # Before pyarrow 26, utf8_normalize gives NFD when it is asked for NFC.
     accented = [normalize("NFC", text) for text in texts.filter(is_accented).to_pylist()]
-    return pc.replace_with_mask(texts, is_accented, pa.array(accented, texts.type))
+    return pc.replace_with_mask(
+        texts, pa.array(np.asarray(is_accented)), pa.array(accented, texts.type)
+    )
 
 
 def id_type(ids: pa.Array, stored: pa.DataType | None = None) -> pa.DataType:

@@ -14,11 +14,12 @@ from pydantic import (
 
 from cfmeta.settings import Settings
 
-READER_VERSION = 3
+READER_VERSION = 4
 """Goes up whenever the same file and options would give a different dataset."""
 
 CONDITION = re.compile(r"\s*(.+?)\s*(!=|>=|<=|==?|>|<)\s*(.*?)\s*")
 
+_SCALE = re.compile(r"(-?\d+(?:\.\d+)?) ?(?:\.\.|to|[-,: ]) ?(-?\d+(?:\.\d+)?)")
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
 
@@ -49,20 +50,24 @@ class ReadOptions(Settings):
     """The column of times, or 'none'."""
     separator: str | None = None
     """What stands between fields: its characters, 'tab' or 'space'."""
+    quote: Literal["none", '"', "'"] | None = None
+    """What encloses fields; with 'none', quotes are ordinary characters."""
     encoding: str | None = None
-    """The text encoding, such as cp1251."""
+    """The encoding of text that is not Unicode, such as cp1251."""
     header: bool | None = None
     """Whether the first row names the columns."""
     skip: NonNegativeInt = 0
     """Lines to ignore at the top."""
     where: Texts = ()
-    """Keep the rows that meet a condition, such as event=purchase or rating>=4."""
+    """Keep the rows that meet a condition, such as event=buy, rating>=4 or date>=2024-01-31."""
     layout: Literal["long", "wide", "adjacency"] = "long"
     """A row holds one interaction, a user's rating of every item, or a user's list of items."""
     skip_columns: NonNegativeInt = 0
     """Columns to ignore at the left of a wide or adjacency file."""
     missing: Texts = ()
     """A value that means 'not rated', such as 99."""
+    scale: str | None = None
+    """The lowest and the highest possible rating, such as 1..5."""
     drop_incomplete: bool = False
     """Drop and count the rows with an empty id or rating, which are otherwise refused."""
     decimal: Literal[".", ","] | None = None
@@ -70,9 +75,11 @@ class ReadOptions(Settings):
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
     """The order of day, month and year in dates such as 01/02/2024."""
     sheet: Text | None = None
-    """The sheet of a workbook."""
+    """The sheet of a workbook, or a pattern such as * for several."""
+    table: Text | None = None
+    """The table of an SQLite database."""
     member: str | None = None
-    """The file inside a zip or tar archive."""
+    """The file inside a zip or tar archive, or a pattern for several."""
     duplicates: Literal["last", "first", "mean", "error"] | None = None
     """What a repeated pair becomes. By default the later rating stays and counts add up."""
     feedback: Literal["explicit", "implicit", "counts", "log"] | None = None
@@ -97,6 +104,21 @@ class ReadOptions(Settings):
         except LookupError:
             raise ValueError(f"encoding: {encoding!r} is not a text encoding") from None
         return encoding and codecs.lookup(encoding).name
+
+    @field_validator("scale", mode="before")
+    @classmethod
+    def _parse_scale(cls, scale: Any) -> str | None:
+        if scale is None:
+            return None
+        text = "..".join(map(str, scale)) if isinstance(scale, list | tuple) else str(scale)
+        if not (ends := _SCALE.fullmatch(text)) or float(ends[1]) >= float(ends[2]):
+            raise ValueError(f"scale: {scale!r} is not a range like 1..5")
+        return f"{ends[1]}..{ends[2]}"
+
+    @property
+    def scale_ends(self) -> tuple[float, float] | None:
+        low, _, high = (self.scale or "").partition("..")
+        return (float(low), float(high)) if self.scale else None
 
     @field_validator("where")
     @classmethod

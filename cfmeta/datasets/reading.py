@@ -1,6 +1,7 @@
-"""Reading a user's file into a dataset."""
+"""Reading a user's file into a dataset: load it, name its columns, check its rows."""
 
 import logging
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
@@ -9,22 +10,24 @@ import numpy as np
 import pyarrow as pa
 
 from cfmeta.arrays import Mask
-from cfmeta.datasets.buffers import to_arrow, to_mask
-from cfmeta.datasets.columns.ids import Coded, shared_codes
-from cfmeta.datasets.columns.layouts import read_by_user
-from cfmeta.datasets.columns.mixtures import is_moot
-from cfmeta.datasets.columns.observations import Observations, read_long
-from cfmeta.datasets.columns.roles import has_column
-from cfmeta.datasets.columns.social import read_links
+from cfmeta.datasets.checks.events import is_moot
+from cfmeta.datasets.checks.filters import KeptRows, drop_decoration
+from cfmeta.datasets.checks.identity import checked_ids
+from cfmeta.datasets.checks.layouts import read_by_user
+from cfmeta.datasets.checks.observations import Observations, read_long, tested_columns
+from cfmeta.datasets.checks.social import read_links
+from cfmeta.datasets.column import Column
 from cfmeta.datasets.dataset import Dataset
-from cfmeta.datasets.formats.sources import Source, blaming, open_grid, open_table, source_name
-from cfmeta.datasets.ids import find_ids, id_type
+from cfmeta.datasets.ids import find_ids, id_type, shared_codes
 from cfmeta.datasets.interactions import Events, Feedback
-from cfmeta.datasets.names import named
+from cfmeta.datasets.load.sources import Source, open_rows, open_table
+from cfmeta.datasets.load.table import RawTable
+from cfmeta.datasets.naming.roles import find_id_roles, find_roles, has_column
 from cfmeta.datasets.options import ReadOptions
-from cfmeta.datasets.ordering import core, count_repeats, repeats, settle_repeats, sort_events
-from cfmeta.datasets.report import Reading
-from cfmeta.datasets.table import Table
+from cfmeta.datasets.ordering import core, repeats, settle_repeats, sort_events
+from cfmeta.datasets.refusals import OptionNeeded, blaming, source_name
+from cfmeta.datasets.report import Origin, Reading
+from cfmeta.datasets.words import named
 from cfmeta.errors import InputError
 
 MIN_USERS = 3
@@ -32,21 +35,20 @@ MIN_USERS = 3
 _log = logging.getLogger(__name__)
 
 _DEFAULTS = ReadOptions()
-_OUTSIDE_CORE = "outside the k-core"
 
 
 def read_dataset(
     source: Source,
     options: ReadOptions = _DEFAULTS,
     *,
-    test: Path | None = None,
-    social: Path | None = None,
+    test: Source | None = None,
+    social: Source | None = None,
 ) -> Dataset:
-    """Read a file, a pandas data frame or an Arrow table.
+    """Read a file, a folder, a glob, or a table of pandas, polars or Arrow.
 
     Args:
-        test: A file of test rows, read with the same options.
-        social: A file of links between users.
+        test: Test rows, read with the same options.
+        social: Links between users, which may also be a networkx graph.
 
     Raises:
         InputError: If the data is faulty, or could be read in more than one way.
@@ -58,174 +60,111 @@ def read_with_report(
     source: Source,
     options: ReadOptions = _DEFAULTS,
     *,
-    test: Path | None = None,
-    social: Path | None = None,
+    test: Source | None = None,
+    social: Source | None = None,
 ) -> Reading:
     """`read_dataset`, with an account of how the file was read."""
-    return _read(source, options, test, social, report_only=False)
-
-
-def inspect(
-    source: Source,
-    options: ReadOptions = _DEFAULTS,
-    *,
-    test: Path | None = None,
-    social: Path | None = None,
-) -> dict[str, Any]:
-    """The report of `read_with_report`, without the cost of a dataset."""
-    return _read(source, options, test, social, report_only=True).report()
-
-
-def _read(
-    source: Source,
-    options: ReadOptions,
-    test: Path | None,
-    social: Path | None,
-    *,
-    report_only: bool,
-) -> Reading:
     with blaming(source):
-        train = _observe(source, options)
-        total = None if train.values is None else float(train.values.sum(dtype=np.float64))
+        train, origin, has_types = _observe(source, options)
         feedback = _feedback(train, options)
-    if train.is_rating_guessed and feedback == "explicit":
+    n_rows, total = len(train), None if train.values is None else float(train.values.sum())
+    files, parts = [source], [train]
+    if test is not None:
+        with blaming(test):
+            files, parts = [source, test], [train, _observe_test(test, origin, feedback, options)]
+    with blaming(source):
+        train, *_ = parts = _within_core(parts, options)
+        _require_size(train)
+    pa.default_memory_pool().release_unused()  # Sorting takes its memory from NumPy.
+    user_ids, users = shared_codes([part.users.texts for part in parts])
+    item_ids, items = shared_codes([part.items.texts for part in parts])
+    shape = len(user_ids), len(item_ids)
+
+    events: list[Events] = []
+    for file, part, user, item in zip(files, parts, users, items, strict=True):
+        values = part.values if feedback != "implicit" else None
+        values = np.broadcast_to(1.0, len(part)) if values is None else values
+        codes = user[part.users.codes], item[part.items.codes]
+        rows = sort_events(Events(*codes, values, *shape, feedback, part.times))
+        if not events:
+            repeated = int(np.count_nonzero(repeats(rows)))
+            feedback = _refined(rows, repeated, train, options)
+        rows = replace(
+            rows, feedback=feedback, scale=train.scale if feedback == "explicit" else None
+        )
+        with blaming(file):
+            events.append(_settled(rows, part, options, user_ids, item_ids))
+
+    links, links_dropped = None, dict[str, int]()
+    if social is not None:
+        with blaming(social):
+            links, links_dropped = read_links(social, user_ids, options)
+    problems = (
+        f"{source_name(file)}: {part.time_problem}"
+        for file, part in zip(files, parts, strict=True)
+        if part.time_problem
+    )
+    dataset = Dataset(
+        events[0],
+        user_ids,
+        item_ids,
+        test=None if test is None else events[1],
+        links=links,
+        time_problem=next(problems, None),
+        user_type=id_type(user_ids, train.users.labels.type if has_types else None),
+        item_type=id_type(item_ids, train.items.labels.type if has_types else None),
+        filtered=_known_pairs(train.filtered, user_ids, item_ids) if train.filtered else None,
+        rating_problem=train.rating_problem and f"{source_name(source)}: {train.rating_problem}",
+    )
+    test_dropped = {} if test is None else parts[1].dropped
+    counts = repeated, len(train) - repeated
+    return Reading(
+        dataset, n_rows, total, origin, train.dropped, *counts, test_dropped, links_dropped
+    )
+
+
+def _observe(source: Source, options: ReadOptions) -> tuple[Observations, Origin, bool]:
+    """The rows, where they came from, and whether that format knows text from numbers."""
+    if options.layout != "long":
+        records, details = open_rows(source, options)
+        return read_by_user(records, options), Origin(details), False
+    table = open_table(source, options)
+    tested = tested_columns(table, options)
+    roles = find_roles(table, options, tested)
+    found = read_long(table, roles, options)
+    if roles.is_rating_guessed and _feedback(found, options) == "explicit":
         _log.warning(
             "%s: %r is taken for ratings by its place and values alone; set --rating to confirm,"
             " or --count or --rating none if that is wrong",
             source_name(source),
-            train.columns["rating"],
+            table.label(roles.positions["rating"]),
         )
-    files = [(source, train)]
-    if test is not None:
-        with blaming(test):
-            files.append((test, _observe_test(test, train, feedback, options)))
-    with blaming(source):
-        parts = _within_core([part for _, part in files], options)
-    # Counts need no order, unless a rule for repeats or a refusal depends on it.
-    sort = not report_only or bool(options.duplicates) or any(part.time_problem for part in parts)
-    user_ids, users = shared_codes([part.users for part in parts], sort=sort)
-    item_ids, items = shared_codes([part.items for part in parts], sort=sort)
-
-    events: list[Events] = []
-    time_problem = None
-    for (file, _), part, user, item in zip(files, parts, users, items, strict=True):
-        values = part.values if feedback != "implicit" else None
-        values = np.broadcast_to(1.0, len(part)) if values is None else values
-        rows = Events(user, item, values, len(user_ids), len(item_ids), feedback, part.times)
-        rows = sort_events(rows) if sort else rows
-        with blaming(file):
-            if not events:
-                _require_size(rows)
-                repeated = count_repeats(rows)
-                feedback = _refined(rows, repeated, train, options)
-            rows = replace(rows, feedback=feedback)
-            events.append(_settled(rows, part, options, user_ids, item_ids))
-        if part.time_problem and not time_problem:
-            time_problem = f"{source_name(file)}: {part.time_problem}"
-
-    links = None
-    links_dropped: dict[str, int] = {}
-    if social is not None:
-        with blaming(social):
-            links, links_dropped = read_links(social, user_ids, options)
-    test_events = None if test is None else events[1]
-    return Reading(
-        Dataset(
-            events[0],
-            user_ids,
-            item_ids,
-            test_events,
-            links,
-            time_problem,
-            id_type(user_ids),
-            id_type(item_ids),
-        ),
-        len(train),
-        total,
-        train.columns,
-        train.filters,
-        train.unused,
-        train.details,
-        parts[0].dropped,
-        merged=repeated,
-        interactions=len(parts[0]) - repeated,
-        test_dropped={} if test is None else parts[1].dropped,
-        links_dropped=links_dropped,
-    )
-
-
-def read_pairs(path: Source, options: ReadOptions = _DEFAULTS) -> tuple[pa.Array, pa.Array]:
-    """The user and item ids of a file's rows, as text and in its order.
-
-    The options may be those of the training file, which this one need not resemble. Those that
-    locate the table apply only if the file cannot be read without them, and `user` and `item`
-    only if it has such columns. Its own header outranks positions.
-    """
-    with blaming(path):
-        try:
-            plain = ReadOptions(encoding=options.encoding)
-            pairs = _pairs(open_table(path, plain, is_companion=True), options)
-        except InputError:
-            if options.layout != "long":
-                raise
-            pairs = _pairs(open_table(path, options, is_companion=True), options)
-    users, items = (side.texts.take(to_arrow(side.codes)) for side in (pairs.users, pairs.items))
-    return users, items
-
-
-def read_ids(path: Path, role: Literal["user", "item"]) -> pa.Array:
-    """The distinct ids in a file of one column, as text and in its order."""
-    with blaming(path):
-        lines = [line.strip() for line in path.read_text("utf-8-sig").splitlines()]
-    return pa.array(filter(None, lines[len(named(role, lines[:1])) :]), pa.string()).unique()
-
-
-def _pairs(table: Table, options: ReadOptions) -> Observations:
-    sides = {"user": options.user, "item": options.item}
-    applies = options.layout == "long" and all(
-        name is None or has_column(table, name) for name in sides.values()
-    )
-    if not applies or (
-        all(len(named(role, table.names)) == 1 for role in sides)
-        and any(name and name.isdecimal() for name in sides.values())
-    ):
-        sides = {}
-    return read_long(
-        table,
-        ReadOptions(feedback="implicit", drop_incomplete=options.drop_incomplete).model_copy(
-            update=sides
-        ),
-        ids_only=True,
-    )
-
-
-def _observe(source: Source, options: ReadOptions) -> Observations:
-    if options.layout != "long":
-        return read_by_user(open_grid(source, options), options)
-    return read_long(open_table(source, options), options)
+    names = [table.label(at) for at in range(len(table.names))]
+    return found, Origin(table.details, names, roles.positions, tested), table.has_types
 
 
 def _observe_test(
-    path: Path, train: Observations, feedback: Feedback, options: ReadOptions
+    source: Source, train: Origin, feedback: Feedback, options: ReadOptions
 ) -> Observations:
     """Read the test rows as the same kind of feedback as the training rows."""
     if options.layout != "long":
-        return read_by_user(open_grid(path, options, is_companion=True), options)
-    table = open_table(path, options, is_companion=True)
+        return read_by_user(open_rows(source, options)[0], options)
+    table = open_table(source, options)
     where = tuple(text for text in options.where if not is_moot(text, table))
     settled: dict[str, Any] = {"feedback": feedback, "where": where}
-    if not table.has_header and len(table.names) == train.width:
+    if not table.has_header and len(table.names) == len(train.names):
         settled |= {role: str(position + 1) for role, position in train.positions.items()}
-    test = read_long(table, options.model_copy(update=settled))
+    options = options.model_copy(update=settled)
+    test = read_long(table, find_roles(table, options, tested_columns(table, options)), options)
     if feedback == "explicit" and test.values is None:
-        raise InputError("no ratings, unlike the training file; set --feedback implicit")
+        raise OptionNeeded("no ratings, unlike the training file", "--feedback implicit")
     return test
 
 
 def _feedback(train: Observations, options: ReadOptions) -> Feedback:
     if train.values is None:
         if options.feedback == "explicit":
-            raise InputError("explicit feedback needs a column of ratings; set --rating")
+            raise OptionNeeded("explicit feedback needs a column of ratings", "--rating")
         return options.feedback or "implicit"
     if options.feedback not in (None, "explicit"):
         return options.feedback or "implicit"
@@ -247,32 +186,40 @@ def _within_core(parts: list[Observations], options: ReadOptions) -> list[Observ
     """The training rows alone decide who goes; the test rows of those who go follow them."""
     if options.min_user == options.min_item == 1:
         return parts
-    user_ids, (users,) = shared_codes([parts[0].users])
-    item_ids, (items,) = shared_codes([parts[0].items])
-    good_users, good_items = core(users, items, options.min_user, options.min_item)
+    user_ids, (users,) = shared_codes([parts[0].users.texts])
+    item_ids, (items,) = shared_codes([parts[0].items.texts])
+    codes = users[parts[0].users.codes], items[parts[0].items.codes]
+    good_users, good_items = core(*codes, options.min_user, options.min_item)
     if not good_users.any():
         raise InputError("no rows are left in the k-core; lower --min-user or --min-item")
 
-    def is_gone(side: Coded, ids: pa.Array, good: Mask) -> Mask:
-        return side.spread(to_mask(find_ids(side.texts, ids.filter(to_arrow(~good))).is_valid()))
+    def is_gone(side: Column, ids: pa.Array, good: Mask) -> Mask:
+        return side.spread(np.asarray(find_ids(side.texts, ids.filter(~good)).is_valid()))
 
     return [
         part.without(
             is_gone(part.users, user_ids, good_users) | is_gone(part.items, item_ids, good_items),
-            _OUTSIDE_CORE,
+            "outside the k-core",
         )
         for part in parts
     ]
 
 
-def _require_size(events: Events) -> None:
-    # The first rows nearly always settle it.
-    if len(set(events.users[:10_000].tolist())) < MIN_USERS:
-        n_users = np.count_nonzero(events.user_counts)
-        if n_users < MIN_USERS:
-            raise InputError(f"only {n_users} user(s); at least {MIN_USERS} are needed")
-    if events.items.min() == events.items.max():
+def _require_size(train: Observations) -> None:
+    if (n_users := len(train.users.labels)) < MIN_USERS:
+        raise InputError(f"only {n_users} user(s); at least {MIN_USERS} are needed")
+    if len(train.items.labels) == 1:
         raise InputError("only one item; at least two are needed")
+
+
+def _known_pairs(rows: Observations, user_ids: pa.Array, item_ids: pa.Array) -> Events:
+    users, items = (
+        find_ids(side.texts, ids).fill_null(-1).to_numpy()[side.codes]
+        for side, ids in ((rows.users, user_ids), (rows.items, item_ids))
+    )
+    shape = len(user_ids), len(item_ids)
+    events = Events(users, items, np.ones(len(rows)), *shape, "implicit", rows.times)
+    return sort_events(events.take((users >= 0) & (items >= 0)))
 
 
 def _settled(
@@ -295,3 +242,59 @@ def _settled(
         differs = repeats(events) & (events.values != np.roll(events.values, 1))
         refuse(differs, f", and the times cannot tell which is later: {part.time_problem}")
     return events if rule is None else settle_repeats(events, rule)
+
+
+def read_pairs(path: Source, options: ReadOptions = _DEFAULTS) -> tuple[pa.Array, pa.Array]:
+    """The user and item ids of a file's rows, as text and in its order.
+
+    The options may be those of the training file, which this one need not resemble. Those that
+    locate the table apply only if the file cannot be read without them, and `user` and `item`
+    only if it has such columns. Its own header outranks positions.
+    """
+    with blaming(path):
+        try:
+            return _pairs(open_table(path, ReadOptions(encoding=options.encoding)), options)
+        except InputError:
+            if options.layout != "long" or source_name(path) == "standard input":
+                raise
+            return _pairs(open_table(path, options), options)
+
+
+def _pairs(table: RawTable, options: ReadOptions) -> tuple[pa.Array, pa.Array]:
+    sides = {"user": options.user, "item": options.item}
+    applies = options.layout == "long" and all(
+        name is None or has_column(table, name) for name in sides.values()
+    )
+    is_outranked = all(len(named(role, table.names)) == 1 for role in sides) and any(
+        name and name.isdecimal() for name in sides.values()
+    )
+    options = ReadOptions(drop_incomplete=options.drop_incomplete)
+    options = options.model_copy(update=sides if applies and not is_outranked else {})
+    positions = find_id_roles(table, options).positions
+    columns = table.columns(list(positions.values()))
+    ids = {role: columns[positions[role]] for role in sides}
+    kept = KeptRows(len(ids["user"]))
+    drop_decoration(ids, list(ids.values()), kept, options)
+    for role, column in ids.items():
+        kept.drop_empty(column, column.is_blank, role, options)
+    users, items = (checked_ids(column.keep(kept.rows)) for column in ids.values())
+    return users.texts.take(users.codes), items.texts.take(items.codes)
+
+
+def read_ids(path: Path, role: Literal["user", "item"]) -> pa.Array:
+    """The distinct ids in a file of one column, or in a table's column, as text and in order."""
+    with blaming(path):
+        records = list(open_rows(path, ReadOptions(separator="\t"))[0])
+        top = re.split("[,;\t]", "\t".join(records[0][1])) if records else []
+        if len(top) > 1 and (named(role, top) or len(records[0][1]) > 1):
+            table = open_table(path, _DEFAULTS)
+            if len(found := named(role, table.names)) != 1:
+                raise InputError(f"several columns; keep only the ids, or call theirs {role!r}")
+            column = table.columns(found)[found[0]]
+        else:
+            if records and (records[0][0] == 0 or named(role, top) or top == ["id"]):
+                records.pop(0)
+            ids = pa.array([cells[0] for _, cells in records], pa.string())
+            column = Column.of(role, ids, lambda row: f"line {records[row][0]}")
+        column = checked_ids(column.keep(~column.is_blank))
+        return column.texts.take(column.codes).unique()

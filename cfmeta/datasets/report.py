@@ -11,6 +11,26 @@ from cfmeta.datasets.ordering import pair_keys
 
 
 @dataclass
+class Origin:
+    """A file's format, and what its columns were used for."""
+
+    details: dict[str, str]
+    names: list[str] = field(default_factory=list)
+    positions: dict[str, int] = field(default_factory=dict)
+    """The column behind each role."""
+    tested: list[int] = field(default_factory=list)
+
+    def report(self) -> dict[str, Any]:
+        used = {*self.positions.values(), *self.tested}
+        return {
+            "file": self.details,
+            "columns": {role: self.names[at] for role, at in self.positions.items()},
+            "filter_columns": [self.names[at] for at in dict.fromkeys(self.tested)],
+            "unused_columns": [name for at, name in enumerate(self.names) if at not in used],
+        }
+
+
+@dataclass
 class Reading:
     """A dataset, and what became of the file's columns and rows on the way to it."""
 
@@ -19,10 +39,7 @@ class Reading:
     """The interactions that the file lists, before the k-core and before repeats merge."""
     rating_sum: float | None
     """The sum of their ratings or counts."""
-    columns: dict[str, str]
-    filters: list[str]
-    unused: list[str]
-    details: dict[str, str]
+    origin: Origin
     dropped: dict[str, int]
     merged: int
     """Rows that repeat a pair."""
@@ -39,11 +56,9 @@ class Reading:
                 int(np.count_nonzero(counts)) for counts in (events.user_counts, events.item_counts)
             )
         has_values = self.rating_sum is not None and events.feedback != "implicit"
+        extremes = float(events.values.min()), float(events.values.max())
         report = {
-            "file": self.details,
-            "columns": self.columns,
-            "filter_columns": self.filters,
-            "unused_columns": self.unused,
+            **self.origin.report(),
             "feedback": events.feedback,
             "rows": self.rows,
             "dropped": self.dropped,
@@ -53,13 +68,12 @@ class Reading:
             "items": items,
             "density": self.interactions / (users * items),
             "rating_sum": self.rating_sum,
-            "scale": [float(events.values.min()), float(events.values.max())]
-            if has_values
-            else None,
+            "scale": list(events.scale or extremes) if has_values else None,
             "times": None
             if events.times is None
             else _span(float(events.times.min()), float(events.times.max())),
             "time_problem": dataset.time_problem,
+            "rating_problem": dataset.rating_problem,
         }
         if (test := dataset.test) is not None:
             train_keys, test_keys = (pair_keys(r.users, r.items, r.n_items) for r in (events, test))

@@ -8,6 +8,7 @@ import numpy as np
 
 from cfmeta.arrays import Codes, Floats, Indices, Mask
 from cfmeta.datasets.interactions import Interactions
+from cfmeta.datasets.ordering import union
 from cfmeta.errors import Skipped
 from cfmeta.evaluation.measures.base import Measure, Rankings
 from cfmeta.evaluation.order import Order
@@ -41,8 +42,10 @@ class RankingFold:
     @cached_property
     def seen(self) -> Interactions:
         """The pairs that are never candidates."""
-        train = self.fold.train
-        return train.take(np.empty(0, np.int64)) if self.fold.seen_again else train
+        train, others = self.fold.train, self.fold.also_seen
+        if self.fold.seen_again:
+            return train.take(np.empty(0, np.int64))
+        return train if others is None else union(train, others)
 
     @cached_property
     def order(self) -> Order:

@@ -9,17 +9,21 @@ from cfmeta.evaluation.protocol import Positives
 
 
 def mid_scale(train: Interactions) -> float:
-    """Halfway between the lowest and the highest rating."""
-    return float(train.values.min() + train.values.max()) / 2
+    """Halfway between the lowest and the highest rating of the dataset's scale."""
+    return sum(_scale(train)) / 2
+
+
+def _scale(train: Interactions) -> tuple[float, float]:
+    return train.scale or (float(train.values.min()), float(train.values.max()))
 
 
 def least_positive(train: Interactions, positives: Positives) -> float:
-    """The lowest value that counts, going by the scale of the training rows."""
+    """The lowest value that counts."""
     if train.feedback != "explicit" or positives == "all":
         return -np.inf
     if positives == "liked":
         # The margin keeps 0.3 the middle of 0.1 to 0.5, and lets a lone rating value count.
-        return mid_scale(train) + 1e-6 * float(np.ptp(train.values))
+        return mid_scale(train) + 1e-6 * float(np.ptp(_scale(train)))
     return float(positives)
 
 

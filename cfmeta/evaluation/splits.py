@@ -25,10 +25,25 @@ class Fold:
     """The test pairs that were left out because they are in training too."""
     seen_again: bool = False
     """Whether a pair may be on both sides. If so, a user's training items are candidates."""
+    also_seen: Events | None = None
+    """Rows that a filter on ratings left out. They are neither trained on nor candidates."""
 
 
 def make_fold(dataset: Dataset, split: Split, index: int, seed: int) -> Fold:
     """Fold number `index`, from 0. Raises `Skipped` if the data cannot support the split."""
+    fold, rows = _cut(dataset, split, index, seed), dataset.filtered
+    if rows is None:
+        return fold
+    is_seen = ~np.isin(_pair_keys(rows), _pair_keys(fold.test))
+    if split.method in _BY_TIME:  # What a user is yet to dislike must not be given away.
+        assert fold.test.times is not None
+        cuts = np.full(rows.n_users, np.inf if fold.train.until is None else fold.train.until)
+        np.minimum.at(cuts, fold.test.users, fold.test.times)
+        is_seen &= rows.times is not None and rows.times < cuts[rows.users]
+    return replace(fold, also_seen=rows.take(is_seen))
+
+
+def _cut(dataset: Dataset, split: Split, index: int, seed: int) -> Fold:
     if not 0 <= index < split.fold_count:
         raise IndexError(f"fold {index} is not among the split's {split.fold_count}")
     events = replace(dataset.events, links=dataset.links)

@@ -18,6 +18,7 @@ from cfmeta.evaluation.judge import predict_ratings
 from cfmeta.evaluation.positives import describe_positives, training_rows
 from cfmeta.evaluation.protocol import Positives
 from cfmeta.evaluation.ranker import top_items
+from cfmeta.evaluation.suitability import require_rankable
 
 log = logging.getLogger(__name__)
 
@@ -38,14 +39,17 @@ def top_lists(
     Once training is over, `on_progress` is told the share of users who have their lists.
     """
     rows = dataset.interactions
-    if algorithm.task == "ranking" and (note := describe_positives(rows, positives)):
+    require_rankable(dataset, positives if algorithm.task == "ranking" else "all")
+    if algorithm.task == "rating":
+        dataset.require_ratings()
+    elif note := describe_positives(rows, positives):
         log.info("%s", note)
     trained = _train(algorithm, training_rows(algorithm, rows, positives), seed)
     parts = []
     for first in range(0, rows.n_users, _USERS_AT_ONCE):
         on_progress(first / rows.n_users)
         users = np.arange(first, min(first + _USERS_AT_ONCE, rows.n_users), dtype=np.int32)
-        top = top_items(trained, rows, users, n, seed)
+        top = top_items(trained, dataset.seen, users, n, seed)
         columns = {
             "user": dataset.user_ids.take(top.users),
             "rank": top.ranks,
@@ -65,6 +69,7 @@ def rate_pairs(
     """
     if algorithm.task != "rating":
         raise InputError(f"{type(algorithm).__name__} ranks items and cannot predict ratings")
+    dataset.require_ratings()
     rows = dataset.interactions
     user_codes, item_codes = _codes(users, dataset.user_ids), _codes(items, dataset.item_ids)
     # One spare code on each side stands for every unknown id.

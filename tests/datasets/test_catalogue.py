@@ -8,10 +8,11 @@ import zipfile
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
+import requests
 from click.testing import CliRunner
 
 from cfmeta.cli import cli
-from cfmeta.datasets import catalogue, cunha
+from cfmeta.datasets import catalogue, cunha, downloads
 from cfmeta.datasets.reading import read_dataset
 from cfmeta.errors import InputError
 
@@ -43,6 +44,7 @@ def server(monkeypatch, tmp_path):
     site = HTTPServer(("127.0.0.1", 0), Handler)
     site.files, site.cut, site.requests = {}, set(), []
     site.url = f"http://127.0.0.1:{site.server_port}"
+    monkeypatch.setattr(downloads, "RETRY_SECONDS", (0, 0))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setenv("CFMETA_DATA", str(tmp_path / "store"))
     threading.Thread(target=site.serve_forever, args=(0.01,), daemon=True).start()
@@ -166,3 +168,22 @@ def test_the_thesis_metadata_becomes_long_tables(server, monkeypatch):
         ],
         ["dataset,set,feature,value", "jester1,SL,A.AUC,", "jester1,SL,size,7"],
     ]
+
+
+def test_a_cut_transfer_is_tried_again_and_a_missing_file_is_not(server, offer):
+    server.files, server.cut = {"/r.txt": RATINGS}, {"/r.txt"}
+    for path, tries in (("/r.txt", 3), ("/gone.txt", 1)):
+        offer(path)
+        with pytest.raises(InputError, match=rf"save it as .*toy{path}"):
+            catalogue.fetch("toy")
+        assert server.requests.count(path) == tries
+
+
+def test_an_untrusted_certificate_is_named(server, offer, monkeypatch):
+    def refuse(*arguments, **options):
+        raise requests.exceptions.SSLError("[SSL: CERTIFICATE_VERIFY_FAILED] self-signed")
+
+    offer("/r.txt")
+    monkeypatch.setattr(requests, "get", refuse)
+    with pytest.raises(InputError, match=r"certificate.*REQUESTS_CA_BUNDLE"):
+        catalogue.fetch("toy")

@@ -108,7 +108,7 @@ def test_the_advice_to_keep_a_heavy_user_0_works(read, header):
     content = header + "".join(f"{n if n % 5 else 0},{n % 7}\n" for n in range(200))
     with pytest.raises(InputError) as refusal:
         read(content)
-    flag, value = shlex.split(re.search(r", or (.*) to keep it", str(refusal.value))[1])
+    flag, value = shlex.split(re.search(r" or (--.*) to keep it", str(refusal.value))[1])
     assert read(content, **{flag.removeprefix("--"): value}).report()["users"] == 161
 
 

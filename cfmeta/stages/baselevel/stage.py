@@ -11,6 +11,7 @@ from cfmeta.stages.baselevel.keys import keyed
 from cfmeta.stages.baselevel.tables import BASELEVEL, RUNS
 from cfmeta.stages.config.baselevel import BaselevelSection
 from cfmeta.stages.inputs.summary import StudyDataset
+from cfmeta.stages.inputs.survey import AS_KEY
 from cfmeta.stages.stage import Finished, Stage
 from cfmeta.stages.study import Study
 
@@ -36,6 +37,14 @@ class BaselevelStage(Stage[BaselevelSection]):
         unclear = [d.summary.time_problem for d in study.datasets if d.summary.time_problem]
         if unclear and method in ("temporal", "leave-last-out"):
             raise InputError(". ".join(unclear))
+        section = self.section(study)
+        for dataset in study.datasets:
+            summary, ranking = dataset.summary, section.ranking
+            if section.rating and summary.rating_problem:
+                raise InputError(f"{summary.rating_problem}{AS_KEY}")
+            if ranking and ranking.positives == "liked" and summary.lack_of_positives:
+                problem = f"{dataset.source.path}: {summary.lack_of_positives}"
+                raise InputError(f"{problem}{AS_KEY}, or `positives: all` under `ranking`")
         if method == "given" and not any(dataset.summary.has_test for dataset in study.datasets):
             raise InputError("the `given` split needs datasets with a `test` file")
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import get_args
 
-from cfmeta.datasets.formats.sources import blaming, open_table
 from cfmeta.datasets.interactions import Feedback
 from cfmeta.datasets.options import ReadOptions
+from cfmeta.datasets.refusals import blaming
 from cfmeta.errors import InputError
 from cfmeta.registry import unknown_name
 
@@ -54,10 +54,12 @@ def _parse(row: dict[str, str], manifest: Path) -> ManifestRow:
 
 
 def _read_rows(path: Path) -> list[dict[str, str]]:
+    from cfmeta.datasets.load.sources import open_table  # It imports pandas.
+
     with blaming(path):
         table = open_table(path, ReadOptions(header=True))
-        columns = table.load(range(len(table.names)))
-        cells = [[cell or "" for cell in each.cast("string").to_pylist()] for each in columns]
+        columns = table.columns(range(len(table.names))).values()
+        cells = [column.texts.take(column.codes).to_pylist() for column in columns]
     names = [name.strip().lower() for name in table.names]
-    rows = (dict(zip(names, map(str.strip, row), strict=True)) for row in zip(*cells, strict=True))
+    rows = (dict(zip(names, row, strict=True)) for row in zip(*cells, strict=True))
     return [row for row in rows if any(row.values())]

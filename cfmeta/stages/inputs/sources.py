@@ -10,7 +10,6 @@ from cfmeta.datasets import catalogue
 from cfmeta.datasets.dataset import Dataset
 from cfmeta.datasets.files import data_files, dataset_name
 from cfmeta.datasets.options import ReadOptions
-from cfmeta.datasets.reading import read_dataset
 from cfmeta.errors import InputError
 from cfmeta.stages.config.datasets import DatasetEntry
 from cfmeta.stages.folder import is_result
@@ -31,6 +30,8 @@ class Source:
     """Its name in the catalogue. Its files may not have been downloaded yet."""
 
     def read(self) -> Dataset:
+        from cfmeta.datasets.reading import read_dataset  # A run with nothing to do reads nothing.
+
         return read_dataset(self.path, self.options, test=self.test, social=self.social)
 
     def changed(self) -> InputError:
@@ -88,7 +89,8 @@ def _expand(entry: DatasetEntry) -> Iterator[Source]:
         found = [path for path in data_files(entry.path) if not is_result(path)]
         if not found:
             raise InputError(f"{entry.path}: only cfmeta's own results are there")
-        for path in found:
+        # To give many files one name is to say that they are one dataset.
+        for path in [entry.path] if entry.name and len(found) > 1 else found:
             yield source(path, dataset_name(path))
     elif entry.manifest:
         for row in read_manifest(entry.manifest, entry.select):

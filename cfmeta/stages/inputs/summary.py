@@ -7,6 +7,7 @@ from functools import cached_property, partial
 
 from cfmeta.datasets.dataset import Dataset
 from cfmeta.datasets.interactions import Feedback
+from cfmeta.evaluation.suitability import lack_of_positives
 from cfmeta.runner.task import Input, content_key
 from cfmeta.stages.inputs.sources import Source
 
@@ -25,6 +26,10 @@ class Summary:
     has_test: bool
     time_problem: str
     """Why the times cannot be trusted; it matters only to work that uses them."""
+    rating_problem: str
+    """Likewise, for the rating task."""
+    lack_of_positives: str
+    """Likewise, for ranking by the ratings that are `liked`."""
 
     @classmethod
     def of(cls, dataset: Dataset) -> "Summary":
@@ -38,6 +43,8 @@ class Summary:
             ids_and_links=_ids_and_links(dataset),
             has_test=dataset.test is not None,
             time_problem=dataset.time_problem or "",
+            rating_problem=dataset.rating_problem or "",
+            lack_of_positives=lack_of_positives(dataset),
         )
 
 

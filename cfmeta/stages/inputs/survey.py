@@ -1,6 +1,7 @@
 """Finding a study's datasets, and reading those whose files are new."""
 
 import hashlib
+import os
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field, fields
@@ -10,10 +11,12 @@ from typing import Any
 import pyarrow as pa
 
 from cfmeta.datasets import catalogue
+from cfmeta.datasets.files import parts_of
 from cfmeta.datasets.options import READER_VERSION
+from cfmeta.datasets.refusals import blaming
 from cfmeta.errors import InputError
 from cfmeta.runner.store import Store
-from cfmeta.runner.task import Outcome, Task
+from cfmeta.runner.task import Outcome, Task, content_key
 from cfmeta.stages.config.datasets import DatasetEntry
 from cfmeta.stages.inputs.sources import Source, find_sources
 from cfmeta.stages.inputs.summary import StudyDataset, Summary
@@ -22,7 +25,7 @@ from cfmeta.stages.inputs.summary import StudyDataset, Summary
 _LARGE_BYTES = 10_000_000
 # A file system's clock may be this coarse, and so miss a second write.
 _SETTLED_SECONDS = 3
-_AS_KEY = " (in a config, `--some-option VALUE` is the dataset's key `some_option: VALUE`)"
+AS_KEY = " (in a config, `--some-option VALUE` is the dataset's key `some_option: VALUE`)"
 
 
 @dataclass
@@ -45,7 +48,7 @@ def survey(entries: Sequence[DatasetEntry], store: Store, *, read_only: bool) ->
             else:
                 found.datasets.append(StudyDataset(source, reader.summary(source)))
         except InputError as error:
-            found.problems.append(f"{error}{_AS_KEY * (' --' in str(error))}")
+            found.problems.append(f"{error}{AS_KEY * (' --' in str(error))}")
     return found
 
 
@@ -91,7 +94,15 @@ class _Reader:
 
     def _hashes(self, source: Source) -> dict[str, str]:
         files = {"data": source.path, "test": source.test, "social": source.social}
-        return {role: self._hash(path) for role, path in files.items() if path}
+        return {role: self._hash_parts(path) for role, path in files.items() if path}
+
+    def _hash_parts(self, path: Path) -> str:
+        with blaming(path):
+            parts = parts_of(path)
+        if parts == [path]:
+            return self._hash(path)
+        # The names count too, as a folder's may hold a column's value.
+        return content_key([[os.path.relpath(part, path), self._hash(part)] for part in parts])
 
     def _hash(self, path: Path) -> str:
         try:

@@ -1,6 +1,5 @@
 """Reading the tables that a config imports."""
 
-import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,17 +9,16 @@ import numpy as np
 import pandas as pd
 
 from cfmeta.algorithms.base import TaskName
-from cfmeta.datasets.columns.ids import Coded
-from cfmeta.datasets.columns.numbers import read_numbers
-from cfmeta.datasets.formats.sources import blaming, open_table
+from cfmeta.datasets.column import Column
+from cfmeta.datasets.load.sources import open_table
+from cfmeta.datasets.numbers import read_numbers
 from cfmeta.datasets.options import ReadOptions
-from cfmeta.datasets.table import Column
+from cfmeta.datasets.refusals import OptionNeeded, blaming
 from cfmeta.errors import InputError
 from cfmeta.registry import unknown_name
 from cfmeta.runner.task import FAILURES, Status
 
 _USUAL_DESIGN = {"rating": "", "ranking": "AR"}
-_ADVICE_OF_FLAGS = re.compile(r"(set|choose one with) --[a-z]+( or --[a-z-]+)?$")
 _ADVICE = "save the table by itself as Parquet, or as UTF-8 CSV with decimal points"
 
 
@@ -77,11 +75,12 @@ def _read(
     with blaming(path), _without_flags():
         columns = _columns(path, [*key, "value"], [*optional, *attributes])
         values = columns.pop("value")
-        cells = {name: Coded.of(column) for name, column in columns.items()}
-        rows = pd.DataFrame({name: c.texts.take(c.codes).to_pandas() for name, c in cells.items()})
+        rows = pd.DataFrame(
+            {name: c.texts.take(c.codes).to_pandas() for name, c in columns.items()}
+        )
         rows = rows.fillna("").reindex(columns=texts, fill_value="")
-        rows["value"], spelt = read_numbers(values, None), Coded.of(values)
-        is_wrong = np.isinf(rows["value"].to_numpy()) & ~spelt.matching(r"[-+]?inf(inity)?")
+        rows["value"] = read_numbers(values, None)
+        is_wrong = np.isinf(rows["value"].to_numpy()) & ~values.matching(r"[-+]?inf(inity)?")
         values.refuse(is_wrong, "{} is not a number")
         is_filled = (rows[texts] != "").any(axis=1).to_numpy() | rows["value"].notna().to_numpy()
         for name in key:
@@ -96,8 +95,8 @@ def _without_flags() -> Iterator[None]:
     """The reader's advice names options of datasets, which imports do not have."""
     try:
         yield
-    except InputError as error:
-        raise InputError(_ADVICE_OF_FLAGS.sub(_ADVICE, str(error))) from None
+    except OptionNeeded as error:
+        raise InputError(error.problem + f"; {_ADVICE}" * bool(error.options)) from None
 
 
 def _columns(path: Path, required: list[str], optional: list[str]) -> dict[str, Column]:

@@ -9,7 +9,6 @@ import numpy as np
 import pyarrow as pa
 
 from cfmeta.arrays import Floats, Mask
-from cfmeta.datasets.buffers import to_arrow
 from cfmeta.metalearning.embedding import embed
 from cfmeta.metalearning.learners import LEARNERS
 from cfmeta.metalearning.measures import measure_all
@@ -63,7 +62,7 @@ def task_result(target: Target, predictions: HeldOutRankings, average: Floats) -
 
 
 def _flat(**matrices: Floats) -> pa.Table:
-    return pa.Table.from_arrays([to_arrow(m.ravel()) for m in matrices.values()], list(matrices))
+    return pa.table({name: matrix.ravel() for name, matrix in matrices.items()})
 
 
 @functools.lru_cache(maxsize=512)

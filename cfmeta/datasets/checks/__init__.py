@@ -1,0 +1,1 @@
+"""Step 3: which rows are interactions, and whether their cells are sound."""

@@ -1,0 +1,121 @@
+"""Refusing rows that must not count like the rest: other kinds of event, non-events, returns."""
+
+import re
+
+import numpy as np
+
+from cfmeta.arrays import Mask
+from cfmeta.datasets.checks.filters import RowTest
+from cfmeta.datasets.column import Column, listed
+from cfmeta.datasets.load.table import RawTable
+from cfmeta.datasets.naming.roles import Roles, positions_named
+from cfmeta.datasets.numbers import is_numeric, read_numbers
+from cfmeta.datasets.words import CELLS, is_named, plain, reads_as
+
+_FLAGS = ("outcome", "liking")
+_TELLING = ("event", "status", "count", "money", "undone", *_FLAGS)
+_MOST_KINDS = 20
+_WIDEST_NAMELESS = 8
+_NEGATIVE = r"\D{0,4}[-−(]\D{0,4}[\d.,]*[1-9].*|[\d.,]*[.,]\d\d-\D{0,4}"
+
+
+def telling_columns(table: RawTable, roles: Roles, tested: list[int]) -> list[int]:
+    """The spare columns that may tell kinds of rows apart. Ratings speak for themselves."""
+    if "rating" in roles.positions:
+        return []
+    found = set(positions_named(table, *_TELLING)) | set(roles.unnamed)
+    if not table.has_header and len(table.names) <= _WIDEST_NAMELESS:
+        found = set(range(len(table.names)))
+    if any(is_named(table.names[at], "event", *_FLAGS) for at in tested):
+        # The user has said which rows are events. A click need not be liked as well.
+        found -= set(positions_named(table, *_FLAGS))
+    return sorted(found - {*roles.positions.values(), *tested, *positions_named(table, "aside")})
+
+
+def is_moot(condition: str, table: RawTable) -> bool:
+    """Whether a condition picks a kind of row, in a table that has no column of such kinds."""
+    roles = [role for role in _TELLING if is_named(RowTest.parse(condition).name, role)]
+    return bool(roles) and table.has_header and not positions_named(table, *roles)
+
+
+def require_one_kind(columns: list[Column], rows: Mask) -> None:
+    """Refuse views among purchases, refunds among sales, or what was shown but not clicked."""
+    flags = [column for column in columns if is_named(column.name, *_FLAGS)]
+    for column in columns:
+        if is_named(column.name, "count", "money"):
+            _refuse_negatives(column, rows)
+        elif not (column in flags and _is_yes_or_no(column.keep(rows))):
+            _refuse_mixture(column, rows)
+    _refuse_non_events([column.keep(rows) for column in flags])
+    for column in columns:
+        if is_named(column.name, "undone"):
+            is_no = column.matching(CELLS["no"])
+            if (is_no & rows).any():
+                test = "=" + "|".join(column.commonest(is_no & rows))
+                column.refuse(~is_no & rows, "{} undoes the row", column.flag("where", test))
+
+
+def _is_yes_or_no(column: Column) -> bool:
+    return len(column.labels) < 9 and bool(column.matching("{yes}|{no}".format(**CELLS)).all())
+
+
+def _refuse_non_events(flags: list[Column]) -> None:
+    """Of several outcomes, such as a click and a purchase, the commonest is the event."""
+    answers = [(flag, flag.matching(CELLS["yes"])) for flag in flags if _is_yes_or_no(flag)]
+    if not answers:
+        return
+    flag, is_yes = max(answers, key=lambda answer: int(answer[1].sum()))
+    if is_yes.any():
+        yeses, everything = ("|".join(flag.commonest(r)) for r in (is_yes, is_yes | ~is_yes))
+        flag.refuse(
+            ~is_yes,
+            "{} may say that the event did not take place",
+            flag.flag("where", f"={yeses}"),
+            flag.flag("where", f"={everything}") + " if every row is an event",
+        )
+
+
+def _refuse_mixture(column: Column, rows: Mask) -> None:
+    is_event = is_named(column.name, "event")
+    # Elsewhere only words can tell, and not numbers, ids, times or free text.
+    is_wordy = not is_numeric(column.labels.type) and len(column.labels) <= 1000
+    if not (is_event or (is_wordy and column.matching("{undoing}|{doing}".format(**CELLS)).any())):
+        return
+    kinds = column.commonest(rows)
+    if len(kinds) == 1:
+        return
+    undoing = [kind for kind in kinds if reads_as("undoing", kind)]
+    n_doing = sum(reads_as("doing", kind) for kind in kinds[:_MOST_KINDS])
+    is_few = len(kinds) <= _MOST_KINDS or n_doing
+    if (is_event and is_few) or n_doing > 1 or undoing == kinds:
+        kept = _likeliest_meant(column.name, kinds)
+        is_odd, test = ~column.among([kept]), f"={kept}"
+    elif undoing:  # The others, such as shipped and delivered, all count.
+        is_odd, test = column.among(undoing), f"!={'|'.join(undoing)}"
+    else:
+        return
+    problem = f"{{}} is one of several kinds of event ({listed(kinds)})"
+    column.refuse(rows & is_odd, problem, column.flag("where", test), "another --where")
+
+
+def _likeliest_meant(name: str, kinds: list[str]) -> str:
+    """People paste the example, and the commonest kind is often the view or the non-click."""
+    wants_no = bool(re.search(CELLS["undoing"], plain(name)))
+    return min(
+        kinds,
+        key=lambda kind: (
+            bool(re.search(CELLS["undoing"], kind)),
+            reads_as("no", kind) != wants_no,
+            not reads_as("buying", kind),
+        ),
+    )
+
+
+def _refuse_negatives(column: Column, rows: Mask) -> None:
+    if is_numeric(column.labels.type):
+        is_negative = np.less(read_numbers(column, None), 0)
+    else:
+        is_negative = column.matching(_NEGATIVE)
+    if (rows & ~is_negative).any():  # In a bank's export, every purchase is negative.
+        problem = "{} is negative, as in a return"
+        column.refuse(is_negative & rows, problem, column.flag("where", ">=0"))

@@ -1,0 +1,90 @@
+"""Whether a dataset can answer a task, and what in it must not sway the answer."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from cfmeta.algorithms.base import TaskName
+from cfmeta.arrays import Indices
+from cfmeta.datasets.dataset import Dataset
+from cfmeta.datasets.interactions import Events
+from cfmeta.datasets.ordering import repeats
+from cfmeta.datasets.scale import ENOUGH_ROWS
+from cfmeta.errors import InputError
+from cfmeta.evaluation.positives import describe_positives, least_positive, mid_scale
+from cfmeta.evaluation.protocol import Positives
+
+_LEAST_POSITIVE_SHARE = 0.1
+_MOST_UNIVERSAL = 5
+
+
+def prepare(dataset: Dataset, task: TaskName) -> tuple[Dataset, list[str]]:
+    """The dataset to choose an algorithm on, and notes for the user. Raises `InputError`."""
+    notes = []
+    if len(items := universal_items(dataset)):
+        share = dataset.interactions.item_counts[items].min() / dataset.events.n_users
+        names = ", ".join(f"{name!r:.40}" for name in dataset.item_ids.take(items).to_pylist())
+        notes.append(f"left out {names}, which {share:.0%} of the users have")
+        dataset = _without_items(dataset, items)
+    if task == "rating":
+        dataset.require_ratings()
+        return dataset, notes
+    require_rankable(dataset, None)
+    return dataset, [*notes, *filter(None, [describe_positives(dataset.interactions, "liked")])]
+
+
+def require_rankable(dataset: Dataset, positives: Positives | None) -> None:
+    """Refuse data whose lists would be arbitrary or empty. `None` is `liked` with no choice."""
+    if positives in (None, "liked") and (problem := lack_of_positives(dataset)):
+        raise InputError(problem + " or --positives all" * (positives is not None))
+    seen, rows = dataset.seen, dataset.interactions
+    is_full = 2 * np.count_nonzero(seen.user_counts == seen.n_items) > seen.n_users
+    if is_full and len(seen) >= ENOUGH_ROWS and dataset.feedback in ("explicit", "implicit"):
+        low = rows.scale[0] if rows.scale else 0
+        is_rated = rows.scale or dataset.filtered
+        advice = f"; set --missing {low:g} if that means 'not rated'" if is_rated else ""
+        raise InputError(f"most users have every item, so nothing is left to recommend{advice}")
+
+
+def lack_of_positives(dataset: Dataset) -> str:
+    """Why the upper half of the scale is no fit threshold, with the options; empty if it is one."""
+    rows = dataset.interactions
+    is_positive = rows.values >= least_positive(rows, "liked")
+    count = int(is_positive.sum())
+    if count >= _LEAST_POSITIVE_SHARE * len(rows) or (count and len(rows) < ENOUGH_ROWS):
+        return ""
+    if count >= ENOUGH_ROWS and rows.values[~is_positive].max() <= 0:
+        return ""  # A yes among many noes, which no other threshold would change.
+    return (
+        f"only {count:,} of {len(rows):,} ratings are above {mid_scale(rows):g}, the middle of the"
+        f" scale; set {'--missing 0 or ' * bool(dataset.rating_problem)}--feedback counts if they"
+        " weigh events or --feedback implicit"
+    )
+
+
+def universal_items(dataset: Dataset) -> Indices:
+    """The few items, such as a shipping fee, that far more users have than have any other."""
+    rows = dataset.interactions
+    if rows.n_users < ENOUGH_ROWS or rows.n_items < 2 * _MOST_UNIVERSAL:
+        return np.empty(0, np.int64)
+    top = np.argsort(-rows.item_counts, kind="stable")[: _MOST_UNIVERSAL + 1]
+    shares = rows.item_counts[top] / rows.n_users
+    own, below = shares[:-1], shares[1:]
+    is_apart = ((own >= 0.95) & (below < own - 0.15)) | ((own >= 0.5) & (below < own / 2.5))
+    return top[: np.flatnonzero(is_apart).max(initial=-1) + 1]
+
+
+def _without_items(dataset: Dataset, items: Indices) -> Dataset:
+    is_kept = ~np.isin(np.arange(dataset.events.n_items), items)
+    codes = np.cumsum(is_kept, dtype=np.int32) - 1
+
+    def without(rows: Events) -> Events:
+        rows = rows.take(is_kept[rows.items])
+        return replace(rows, items=codes[rows.items], n_items=int(is_kept.sum()))
+
+    events = without(dataset.events)
+    if events.feedback == "log" and not repeats(events).any() and (events.values == 1).all():
+        events = replace(events, feedback="implicit")
+    test, filtered = (None if r is None else without(r) for r in (dataset.test, dataset.filtered))
+    item_ids = dataset.item_ids.filter(is_kept)
+    return replace(dataset, events=events, item_ids=item_ids, test=test, filtered=filtered)

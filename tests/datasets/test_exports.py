@@ -1,0 +1,230 @@
+"""Real exports give the right rows, or a refusal whose first option does."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from cfmeta.datasets.refusals import OptionNeeded
+from cfmeta.errors import InputError
+from tests.datasets.exports import csv, events, suggested
+
+ALL = events()
+PLAIN = ALL[["user", "item", "time"]]
+IS_UNDONE = ALL.order % 7 == 3
+IS_LATER = ALL.order.duplicated()
+
+
+@pytest.fixture
+def settle(read):
+    """The dataset after taking each refusal's first option, and how many refusals there were."""
+
+    def settle(content, **options):
+        for asked in range(4):
+            try:
+                return read(content, **options).dataset, asked
+            except OptionNeeded:
+                with pytest.raises(OptionNeeded) as refusal:
+                    read(content, **options)
+            new = suggested(refusal)
+            options |= new | {"where": [*options.get("where", []), *new.get("where", [])]}
+        pytest.fail(str(refusal.value))
+
+    return settle
+
+
+@pytest.fixture
+def same(read):
+    def same(dataset, frame):
+        return dataset.fingerprint == read(frame).dataset.fingerprint
+
+    return same
+
+
+def on_first_lines(frame, *columns):
+    return frame.assign(**{name: frame[name].astype(str).mask(IS_LATER, "") for name in columns})
+
+
+SHOP = PLAIN.assign(status=np.where(IS_UNDONE, "refunded", "paid"), ref=ALL.order)
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        on_first_lines(SHOP, "status"),
+        on_first_lines(SHOP, "status", "user", "time"),
+        on_first_lines(SHOP, "status").rename(columns={"ref": "Order No"}).sort_values("item"),
+        on_first_lines(SHOP, "status", "user", "time", "ref").rename(columns={"ref": "Invoice"}),
+        on_first_lines(
+            SHOP.assign(status="paid", cancelled_at=np.where(IS_UNDONE, "2021-09-30", "")),
+            "status",
+            "cancelled_at",
+        ),
+    ],
+)
+def test_an_orders_first_line_speaks_for_the_others(settle, same, frame):
+    dataset, asked = settle(csv(frame))
+    assert asked == 1
+    assert same(dataset, PLAIN[~IS_UNDONE])
+
+
+def test_a_status_of_single_lines_does_not_spread(settle, same):
+    is_back = ALL.index % 10 == 0
+    frame = PLAIN.assign(order_id=ALL.order, status=np.where(is_back, "returned", ""))
+    assert same(settle(csv(frame))[0], PLAIN[~is_back])
+
+
+def test_a_guests_order_is_not_given_to_the_customer_above(settle, same):
+    frame = PLAIN.assign(order_id=ALL.order, user=ALL.user.astype(str).mask(IS_UNDONE, ""))
+    assert same(settle(csv(frame))[0], PLAIN[~IS_UNDONE])
+
+
+@pytest.mark.parametrize(
+    ("name", "no", "yes"),
+    [("click", 0, 1), ("clk", 0, 1), ("label", 0.0, 1.0), ("is_watched", False, True),
+     ("Converted", "N", "Y"), ("booking_bool", 0, 1), ("target", -1, 1), ("opened", "", "yes")],
+)  # fmt: skip
+@pytest.mark.parametrize(
+    "others", [{}, {"like": (ALL.index % 9 == 1) * 1, "is_mobile": ALL.index % 2}]
+)
+def test_non_events_never_count(settle, same, name, no, yes, others):
+    took_place = ALL.index % 3 == 1
+    frame = PLAIN.assign(**others, **{name: np.where(took_place, yes, no)})
+    for source in (csv(frame), frame):
+        dataset, asked = settle(source)
+        assert asked == 1
+        assert same(dataset, PLAIN[took_place])
+
+
+def test_flags_of_context_need_no_option(read, same):
+    flags = dict.fromkeys(("is_mobile", "reordered", "promo"), ALL.index % 2)
+    assert same(read(PLAIN.assign(**flags, click=1, like=ALL.index % 2)).dataset, PLAIN)
+
+
+def test_a_lone_flag_is_no_rating_unless_it_is_named_like_one(read):
+    pairs = ALL[["user", "item"]]
+    with pytest.raises(OptionNeeded, match="--rating none"):
+        read(pairs.assign(is_mobile=ALL.index % 2))
+    assert read(pairs.assign(liked=ALL.index % 2)).dataset.feedback == "explicit"
+
+
+@pytest.mark.parametrize("person", ["customer_unique_id", "buyer_master_key", "billing_email"])
+@pytest.mark.parametrize("with_order", [False, True])
+def test_an_id_that_is_new_for_each_order_is_not_the_user(settle, same, person, with_order):
+    frame = PLAIN.rename(columns={"user": person}).assign(customer_id=ALL.order + 7, user_zone_id=1)
+    dataset, asked = settle(frame.assign(order_id=ALL.order) if with_order else frame)
+    assert asked == 1
+    assert same(dataset, PLAIN)
+
+
+def test_a_group_of_users_is_not_asked_about(read, same):
+    assert same(read(PLAIN.assign(user_group_id=ALL.user // 2, x=0)).dataset, PLAIN)
+
+
+@pytest.mark.parametrize("device", ["user_pseudo_id", "anonymous_id", "device_id"])
+@pytest.mark.parametrize("options", [{}, {"drop_incomplete": True}])
+def test_a_device_stands_in_for_users_who_are_mostly_unknown(settle, same, device, options):
+    known = ALL.user.astype(str).where(ALL.user % 5 == 0, "")
+    frame = PLAIN.assign(user=known, user_country_code="de", **{device: ALL.user})
+    assert same(settle(csv(frame), **options)[0], PLAIN)
+
+
+LATER = ALL.time + pd.to_timedelta(ALL.order % 5 + 2, unit="D")
+BORN = pd.Timestamp("1999-01-01") + pd.to_timedelta(ALL.user, unit="D")
+MADE = pd.Timestamp("2001-01-01") + pd.to_timedelta(ALL.item, unit="D")
+SECONDS = ALL.time.dt.as_unit("s").astype(int)
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"placed": ALL.time},
+        {"delivered": LATER, "placed": ALL.time},
+        {"a": BORN, "b": MADE, "placed": ALL.time},
+        {"created_at": BORN, "placed": ALL.time},
+        {"day": ALL.time.dt.date, "moment": ALL.time},
+        {"time": ALL.index % 50, "started": ALL.time},
+        {"visitStart": SECONDS, "phone": 1_700_000_000 + ALL.index},
+        {"Date": ALL.time.dt.strftime("%d.%m.%Y"), "Time": ALL.time.dt.strftime("%H:%M:%S")},
+        {"x": (ALL.time + pd.Timedelta("2h")).dt.strftime("%a %b %d %Y %X GMT+0200 (CEST)")},
+        {"x": (ALL.time - pd.Timedelta("210min")).dt.strftime("%d %b %Y %X -03:30")},
+        {"x": ALL.time.dt.strftime("%a %b %d %X +0000 %Y")},
+    ],
+    ids=str,
+)
+def test_the_time_is_found_by_content(read, same, columns):
+    frame = ALL[["user", "item"]].assign(colour="red", shop="a", **columns)
+    assert same(read(csv(frame)).dataset, PLAIN)
+
+
+def test_an_items_date_is_no_time(read):
+    dataset = read(ALL[["user", "item"]].assign(a=MADE, born="x", c="y")).dataset
+    assert (dataset.events.times, dataset.time_problem) == (None, None)
+
+
+@pytest.mark.parametrize("order", [["user", "time", "item"], ["time", "user", "item"]])
+def test_dates_are_never_ids(read, same, order):
+    assert same(read(csv(ALL[order], header=False)).dataset, PLAIN)
+    with pytest.raises(OptionNeeded, match="may be a time"):
+        read(csv(ALL.assign(time=SECONDS + ALL.index)[order], header=False))
+
+
+@pytest.mark.parametrize(
+    "first", ["u1\t2020-01-01T10:00:00Z\tSong", "u1\tb7\tTitle", "ann\tx\tBook"]
+)
+def test_a_title_like_a_name_makes_no_header(read, first):
+    lines = [first, *(first.replace("1", str(n)) + f" {n}" for n in range(2, 6))]
+    lines += ["bob\tx\ty", "cy\tx\ty"] * first.startswith("ann")
+    assert read("\n".join(lines), user=1, item=3, rating="none", time="none").rows == len(lines)
+
+
+@pytest.mark.parametrize(("separator", "other"), [("\t", "plain"), (",", "plain"), (",", '"a, b"')])
+def test_stray_quotes_lose_no_rows(read, separator, other):
+    notes = [other, *["plain"] * (len(ALL) - 1)]
+    notes[20], notes[60] = '"Unclosed', 'Mix 12"'
+    lines = [separator.join(map(str, row)) for row in zip(ALL.user, ALL.item, notes, strict=True)]
+    content = "\n".join([separator.join(["user", "item", "note"]), *lines])
+    if other == "plain":
+        assert read(content).rows == len(ALL)
+    else:
+        with pytest.raises(OptionNeeded, match=r"line 22: .*--quote none"):
+            read(content)
+
+
+def test_a_late_stray_quote_is_refused_with_an_option_that_works(settle):
+    lines = [f"u{n % 99}\t{n}\tTune\n" for n in range(21_000)]
+    lines[20_500], lines[20_600] = 'u1\t1\t"Tune\n', 'u1\t2\tTune"\n'
+    dataset, asked = settle("user\titem\tnote\n" + "".join(lines))
+    assert (len(dataset.events), asked) == (21_000, 1)
+
+
+def test_reviews_of_several_lines_are_not_taken_for_rows(read):
+    frame = ALL[["user", "item"]].assign(review="Good.\nFast, cheap, fine")
+    assert read(csv(frame)).rows == len(ALL)
+
+
+@pytest.mark.parametrize("layout", ["long", "adjacency"])
+def test_blocks_under_an_id_are_named(read, layout):
+    with pytest.raises(InputError, match="not a supported layout"):
+        read("1:\n7,3,2020-01-01\n8,4,2020-01-02\n2:\n9,1,2020-01-03\n", layout=layout)
+
+
+@pytest.mark.parametrize(
+    ("condition", "kept"),
+    [
+        ("time>=2021-02-01", ALL.time >= "2021-02-01"),
+        (f"time<={ALL.time[9]:%Y-%m-%d}", ALL.time.dt.date <= ALL.time[9].date()),
+        (f"time!={ALL.time[9]:%Y-%m-%d}", ALL.time.dt.date != ALL.time[9].date()),
+        (f"time>{ALL.time[9]}", ALL.time > ALL.time[9]),
+    ],
+)
+def test_where_compares_dates_however_they_are_spelt(read, condition, kept):
+    for times in (ALL.time, SECONDS, ALL.time.dt.strftime("%d/%m/%Y %X")):
+        assert read(PLAIN.assign(time=times), where=condition).rows == kept.sum()
+    with pytest.raises(InputError, match="not a date"):
+        read(PLAIN, where="item>2021-01-01")
+
+
+@pytest.mark.parametrize("spelling", ["Z\u00fcrich", "Zu\u0308rich"])
+def test_where_knows_both_spellings_of_an_accent(read, spelling):
+    frame = PLAIN.assign(city=np.resize(["Z\u00fcrich", "Zu\u0308rich", "Bern"], len(ALL)), x=0)
+    assert read(frame, where=f"city!={spelling}").rows == len(ALL) / 3
