@@ -34,6 +34,8 @@ _PATHS = {
     "RP3beta": "rp3beta:RP3beta",
     "EASE": "ease:EASE",
     "SLIM": "slim:SLIM",
+    "GF-CF": "graph_filters:GFCF",
+    "ChebyCF": "graph_filters:ChebyCF",
     "PureSocial": "social:PureSocial",
     "Personal": "social:Personal",
 }

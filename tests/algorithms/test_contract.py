@@ -17,6 +17,8 @@ FOR_TINY_DATA = {
     "SCAFM": SLOW_LEARNER,
     "LFLLM": {"learning_rate": 0.1},
     "PureSVD": {"factors": 2},
+    "GF-CF": {"factors": 2},
+    "ChebyCF": {"factors": 2},
     "pLSA": {"factors": 2},
     "ALS": {"factors": 2},
     "WRMF": {"factors": 2},

@@ -1,0 +1,175 @@
+"""Polynomials and leading eigenvectors of A = RᵀR, an items² matrix that is never formed.
+
+R is the users × items matrix divided by the roots of both degrees, so A's eigenvalues lie in
+[0, 1]. A panel holds `WIDTH` signals side by side, and passes through A in two sparse products.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.sparse import block_array, csgraph
+
+from cfmeta.algorithms.kernels.sparse_rows import SparseRows
+from cfmeta.arrays import Codes, Floats, Floats32, Unsigned
+from cfmeta.datasets.interactions import Interactions
+from cfmeta.jit import kernel
+from cfmeta.simd import WIDTH, load, padded_zeros, splat, store
+from cfmeta.threads import map_blocks
+
+_ROUNDS = 3
+_MOST_DEGREE = 12
+# A round favours the first eigenvector over the last by at most this, which float32 can bear.
+_MOST_GAIN = 3000
+_LEAST_EIGENVALUE = 1e-5
+_ROWS_AT_ONCE = 4096
+
+
+class Graph(NamedTuple):
+    """R, reordered so that neighbours lie close in memory, which saves a third of the time."""
+
+    profiles: SparseRows
+    holders: SparseRows
+    """The transpose."""
+    positions: Unsigned
+    """Where each item went."""
+    components: Codes
+    """Items share a number if a chain of users links them."""
+
+    @staticmethod
+    def of(train: Interactions) -> "Graph":
+        degrees = train.user_counts[train.users] * train.item_counts[train.items]
+        matrix = train.matrix((degrees**-0.5).astype(np.float32))
+        both = block_array([[None, matrix.T], [matrix, None]], format="csr")
+        order, n = csgraph.reverse_cuthill_mckee(both, symmetric_mode=True), train.n_items
+        items, users = order[order < n], order[order >= n] - n
+        by_item = matrix[users][:, items].tocsc()
+        holders = SparseRows.of(by_item.indptr, by_item.indices, by_item.data, train.n_users)
+        # The matrix is symmetric, and SciPy finds strong components without transposing it.
+        components = csgraph.connected_components(both, connection="strong")[1][:n]
+        return Graph(holders.transposed(), holders, np.argsort(items).astype(np.uint32), components)
+
+
+def filter_panel(
+    first: SparseRows, second: SparseRows, signals: Floats32, series: Floats, top: float = 1.0
+) -> Floats32:
+    """Σ series[k] · T_k(1 − 2A / top) @ signals, for A = second @ first and Chebyshev's T."""
+    between = padded_zeros(second.width, WIDTH)
+    later, latest = (padded_zeros(len(signals), WIDTH) for _ in range(2))
+    np.multiply(signals, np.float32(series[-1]), out=latest)
+    # Clenshaw's recurrence: in float32, a sum of plain powers would lose most of its digits.
+    for degree in range(len(series) - 2, -1, -1):
+        gain = 2 if degree else 1
+        _multiply(first, latest, between)
+        weights = np.array([-2 * gain / top, gain, series[degree]], np.float32)
+        _recur(second, between, latest, signals, weights, later)
+        later, latest = latest, later
+    return latest
+
+
+def leading_eigenvectors(graph: Graph, count: int) -> Floats32:
+    """Items × at most `count`, strongest first, by Chebyshev-filtered subspace iteration."""
+    # RRᵀ has the same spectrum, and the shorter side makes the dense algebra cheap.
+    of_users = graph.holders.width < graph.profiles.width
+    first, second = (graph.holders, graph.profiles) if of_users else graph[:2]
+    size = min(count + count // 8 + WIDTH, first.width)
+    if size == first.width:
+        basis, values = _rayleigh_ritz(first, second, np.eye(size, dtype=np.float32))
+    else:
+        # The start is fixed, since what it converges to does not depend on it.
+        basis = np.random.default_rng(0).random((first.width, size), np.float32) - np.float32(0.5)
+        # The eigenvalues sum to this, and the wanted ones are rarely below their mean.
+        weakest = float(np.square(first.values).sum()) / first.width
+        for _ in range(_ROUNDS):
+            basis, values = _rayleigh_ritz(first, second, _damp(first, second, basis, weakest))
+            weakest = float(values[-1])
+    basis, values = basis[:, :count], values[:count]
+    if of_users:
+        basis = _by_panels(basis, second.width, lambda panel: _product(first, panel))
+        basis /= np.sqrt(values).astype(np.float32)
+    return basis[graph.positions]
+
+
+def _damp(first: SparseRows, second: SparseRows, basis: Floats32, weakest: float) -> Floats32:
+    """Hold back the eigenvalues up to `weakest`, by the steepest polynomial that is safe."""
+    # Disconnected graphs have many eigenvalues of 1, which must stay above the bound.
+    top = min(weakest, 0.9)
+    degree = int(np.clip(np.arccosh(_MOST_GAIN) / np.arccosh(2 / top - 1), 1, _MOST_DEGREE))
+    series = np.eye(degree + 1)[degree]
+    return _by_panels(basis, len(basis), lambda own: filter_panel(first, second, own, series, top))
+
+
+def _rayleigh_ritz(
+    first: SparseRows, second: SparseRows, vectors: Floats32
+) -> tuple[Floats32, Floats]:
+    """The best eigenvectors within the span of `vectors`, and their values, strongest first."""
+    overlaps = _gram(vectors)
+    lengths = np.sqrt(np.maximum(overlaps.diagonal(), 1e-30))
+    squares, rotation = np.linalg.eigh(overlaps / np.outer(lengths, lengths))
+    resolved = squares > 1e-11 * squares[-1]
+    whitening = rotation[:, resolved] / np.sqrt(squares[resolved]) / lengths[:, None]
+    energies = _gram(_by_panels(vectors, second.width, lambda panel: _product(first, panel)))
+    values, rotation = np.linalg.eigh(whitening.T @ energies @ whitening)
+    kept = np.flatnonzero(values > _LEAST_EIGENVALUE)[::-1]
+    mixture = (whitening @ rotation[:, kept]).astype(np.float32)
+    parts = map_blocks(lambda rows: vectors[rows] @ mixture, len(vectors), _ROWS_AT_ONCE)
+    return np.concatenate(parts), values[kept]
+
+
+def _gram(vectors: Floats32) -> Floats:
+    def part(rows: slice) -> Floats:
+        precise = vectors[rows].astype(np.float64)
+        return precise.T @ precise
+
+    size = max(_ROWS_AT_ONCE, len(vectors) // 16)
+    total: Floats = np.sum(map_blocks(part, len(vectors), size), axis=0)
+    return total
+
+
+def _by_panels(vectors: Floats32, height: int, work: Callable[[Floats32], Floats32]) -> Floats32:
+    result = np.empty((height, vectors.shape[1]), np.float32)
+
+    def one_panel(columns: slice) -> None:
+        panel, width = padded_zeros(len(vectors), WIDTH), columns.stop - columns.start
+        panel[:, :width] = vectors[:, columns]
+        result[:, columns] = work(panel)[:, :width]
+
+    map_blocks(one_panel, vectors.shape[1], WIDTH)
+    return result
+
+
+def _product(matrix: SparseRows, panel: Floats32) -> Floats32:
+    result = padded_zeros(len(matrix.starts) - 1, WIDTH)
+    _multiply(matrix, panel, result)
+    return result
+
+
+@kernel(inline=True)
+def _row_times(matrix: SparseRows, row: int, panel: Floats32) -> Any:
+    lanes = splat(0.0)
+    for entry in range(matrix.starts[row], matrix.starts[row + 1]):
+        lanes += matrix.values[entry] * load(panel, matrix.codes[entry], 0)
+    return lanes
+
+
+@kernel
+def _multiply(matrix: SparseRows, panel: Floats32, result: Floats32) -> None:
+    for row in range(len(result)):
+        store(result, row, 0, _row_times(matrix, row, panel))
+
+
+@kernel
+def _recur(
+    matrix: SparseRows,
+    between: Floats32,
+    latest: Floats32,
+    signals: Floats32,
+    weights: Floats32,
+    later: Floats32,
+) -> None:
+    """`later = weights · (matrix @ between, latest, signals) − later`."""
+    of_product, of_latest, of_signals = weights
+    for row in range(len(later)):
+        lanes = of_latest * load(latest, row, 0) + of_signals * load(signals, row, 0)
+        lanes -= load(later, row, 0)
+        store(later, row, 0, of_product * _row_times(matrix, row, between) + lanes)
