@@ -89,7 +89,8 @@ class ChebyCF(_GraphFilter):
         extrema = chebyshev.chebpts2(self.order + 1).round(12)
         heights = (1 - np.sign(extrema) * np.abs(extrema) ** self.flatness) / 2
         series = chebyshev.chebfit(chebyshev.chebpts1(self.order + 1), heights, self.order)
-        return self._model(train, chebyshev.chebtrim(series, 1e-9), self.beta, self.beta)
+        series = chebyshev.chebtrim(series, 1e-9)
+        return self._model(train, series.astype(np.float64), self.beta, self.beta)
 
     def cost(self, size: Size) -> Cost:
         return self._cost(size, self.order)
