@@ -1,8 +1,13 @@
 """Grids of parameters, for algorithms and metalearners alike."""
 
 import itertools
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
+
+import yaml
+
+from cfmeta.errors import InputError
 
 
 def grid_points(grid: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
@@ -13,3 +18,16 @@ def grid_points(grid: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
 
 def variant_name(name: str, point: Mapping[str, Any]) -> str:
     return f"{name}({', '.join(f'{k}={v}' for k, v in point.items())})" if point else name
+
+
+def split_name(name: str) -> tuple[str, dict[str, Any]]:
+    """The inverse of `variant_name`: `EASE(regularisation=30)` gives EASE and its parameter."""
+    stem, bracket, assignments = name.partition("(")
+    if not bracket:
+        return name, {}
+    mapping = re.sub(r"(^|,)\s*(\w+)=", r"\1\2: ", assignments.removesuffix(")"))
+    try:
+        point: dict[str, Any] = yaml.safe_load(f"{{{mapping}}}")
+    except yaml.YAMLError:
+        raise InputError(f"expected a name such as EASE(regularisation=30), not {name!r}") from None
+    return stem, {key: None if value == "None" else value for key, value in point.items()}

@@ -1,10 +1,13 @@
 """The base of every typed group of parameters."""
 
+import math
+import re
 from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 from pydantic_core import PydanticCustomError
 
+from cfmeta.errors import InputError
 from cfmeta.registry import unknown_name
 
 T = TypeVar("T")
@@ -14,6 +17,28 @@ OneOrMore = Annotated[
     BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value]),
 ]
 """A list, which may be given as its only member."""
+
+_UNIT_SECONDS = {"": 1, "ms": 0.001, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400, "w": 604800}
+
+
+def parse_seconds(text: str | float) -> float:
+    """The seconds in a positive duration such as 90, "90s", "5m" or "2h"."""
+    parts = re.fullmatch(r"([\d.]+(?:e[+-]?\d+)?) *([a-z]*)", str(text).strip().lower())
+    try:
+        seconds = float(parts[1]) * _UNIT_SECONDS[parts[2]] if parts else 0.0
+    except (KeyError, ValueError):
+        seconds = 0.0
+    if not 0 < seconds < math.inf:
+        raise InputError(f"expected a positive duration such as 90s, 2h or 28d, not {text!r}")
+    return seconds
+
+
+Seconds = Annotated[float, BeforeValidator(parse_seconds)]
+
+
+def added(default: Any, **limits: Any) -> Any:
+    """A field that is left out of task keys at its default, so that stored results stay valid."""
+    return Field(default, exclude_if=lambda value: value == default, **limits)
 
 
 class Settings(BaseModel):

@@ -30,12 +30,16 @@ ONE_THREAD = dict.fromkeys(
 """Environment variables, which the libraries read as they load."""
 
 _team: ContextVar[tuple[int, Any]] = ContextVar("team", default=(1, None))
+_abandoned: ContextVar[threading.Event | None] = ContextVar("abandoned", default=None)
 _beside_others = ContextVar("beside_others", default=False)
 
 
 @contextlib.contextmanager
-def use_threads(count: int | None) -> Iterator[None]:
-    """Let `map_blocks` use this many threads, or with None one for each core."""
+def use_threads(count: int | None, abandoned: threading.Event | None = None) -> Iterator[None]:
+    """Let `map_blocks` use this many threads, or with None one for each core.
+
+    Once `abandoned` is set, a map raises `TimeoutError`.
+    """
     # Imported here, since every command loads this module before it can answer `--help`.
     from joblib.parallel import ThreadingBackend
 
@@ -46,12 +50,13 @@ def use_threads(count: int | None) -> Iterator[None]:
     helpers = ThreadingBackend(nesting_level=0)
     if count > 1:
         helpers.configure(count)
-    token = _team.set((count, helpers))
+    token, other_token = _team.set((count, helpers)), _abandoned.set(abandoned)
     try:
         with _blas().limit(limits=1):
             yield
     finally:
         _team.reset(token)
+        _abandoned.reset(other_token)
         helpers.terminate()
 
 
@@ -68,8 +73,15 @@ def map_blocks(work: Callable[[slice], T], length: int, size: int) -> list[T]:
     """
     blocks = [slice(first, min(first + size, length)) for first in range(0, length, size)]
     count = min(thread_count(), len(blocks))
+    abandoned = _abandoned.get()
+
+    def run(block: slice) -> T:
+        if abandoned and abandoned.is_set():
+            raise TimeoutError("nobody waits for this work")
+        return work(block)
+
     if count < 2:
-        return [work(block) for block in blocks]
+        return [run(block) for block in blocks]
     waiting = deque(enumerate(blocks))
     results: list[Any] = [None] * len(blocks)
     failures: dict[int, BaseException] = {}
@@ -80,7 +92,7 @@ def map_blocks(work: Callable[[slice], T], length: int, size: int) -> list[T]:
             while not failures:
                 index, block = waiting.popleft()
                 try:
-                    results[index] = work(block)
+                    results[index] = run(block)
                 except BaseException as error:
                     failures[index] = error
         except IndexError:

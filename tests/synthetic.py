@@ -1,6 +1,7 @@
 """Seeded data for tests."""
 
 import numpy as np
+import pandas as pd
 
 from cfmeta.datasets.interactions import Interactions
 
@@ -15,3 +16,28 @@ def random_ratings(seed=0, users=60, items=40, density=0.25, explicit=True):
     noise = random.normal(scale=0.3, size=len(user))
     ratings = np.clip(np.round(2 * (3.2 + 0.7 * taste[user, item] + noise)) / 2, 0.5, 5)
     return Interactions.from_codes(user, item, ratings if explicit else None, shape=(users, items))
+
+
+def shop_log(
+    seed=0, users=400, items=120, days=100, visits=12, repeat=0.0, taste=0.6, fashion=True
+):
+    """Dated purchases. A user repeats, buys from their own shelf of 12 items, or follows fashion.
+
+    Fashion moves through the catalogue, so that old best-sellers stop selling.
+    """
+    random, rows = np.random.default_rng(seed), []
+    for user in range(users):
+        shelf, own = 12 * random.integers(items // 12), []
+        for day in np.sort(random.integers(0, days, visits)):
+            if own and random.random() < repeat:
+                item = own[random.integers(len(own))]
+            else:
+                for _ in range(20):
+                    fashionable = (fashion * day + random.geometric(0.15)) % items
+                    item = shelf + random.integers(12) if random.random() < taste else fashionable
+                    if item not in own:
+                        break
+            if repeat or item not in own:
+                own.append(item)
+                rows.append((user, item, 1_700_006_400 + 86_400 * day))
+    return pd.DataFrame(rows, columns=["user", "item", "timestamp"])

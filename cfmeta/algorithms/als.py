@@ -81,7 +81,11 @@ class WRMF(HistoryRanker):
     def fit(self, train: Interactions, seed: int) -> Model:
         users = padded_zeros(train.n_users, self.factors)
         items = initial_factors(np.random.default_rng(seed), train.n_items, self.factors)
-        of_users, of_items = self.systems(train), self.systems(train.transposed)
+        fading = self.fading(train)
+        of_users, of_items = (
+            self.systems(rows, fading.weights(rows) if self.half_life else None)
+            for rows in (train, train.transposed)
+        )
         for _ in range(self.epochs):
             improve(of_users, users, items, self.factors, self._most_steps(), _TOLERANCE)
             improve(of_items, items, users, self.factors, self._most_steps(), _TOLERANCE)
@@ -90,9 +94,9 @@ class WRMF(HistoryRanker):
         fold_in = _LeastSquares(self.weighting(train), self._objective(train), spectrum, rotation)
         return model.folding(fold_in, train)
 
-    def systems(self, rows: Interactions) -> Systems:
+    def systems(self, rows: Interactions, shares: Floats32 | None = None) -> Systems:
         """The users' least-squares problems."""
-        return self._objective(rows).systems(rows)
+        return self._objective(rows).systems(rows, shares)
 
     def _objective(self, rows: Interactions) -> _Objective:
         return _Objective(self.alpha, self.regularisation)

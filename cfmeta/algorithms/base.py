@@ -82,6 +82,15 @@ class Size:
     items: int
     rows: int
 
+    @staticmethod
+    def of(rows: Interactions) -> "Size":
+        return Size(rows.n_users, rows.n_items, len(rows))
+
+
+def default_effort(rows: float) -> float:
+    """The CPU seconds that choosing an algorithm is worth: 10 up to a million rows, up to 120."""
+    return min(10 * max(rows / 1e6, 1.0) ** 0.83, 120.0)
+
 
 @dataclass(frozen=True)
 class Cost:
@@ -115,6 +124,11 @@ class Algorithm(Settings, ABC):
     def cost(self, size: Size) -> Cost:
         """What one fit needs beyond the data itself."""
         return Cost(seconds=2e-7 * size.rows)
+
+    @property
+    def parts(self) -> tuple[str, ...]:
+        """The names of the algorithms that this one fits, whose changes make its results stale."""
+        return ()
 
     @property
     def reads_links(self) -> bool:

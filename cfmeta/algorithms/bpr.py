@@ -63,7 +63,8 @@ class BPRMF(HistoryRanker):
         items = initial_factors(random, train.n_items, self.factors, columns=columns)
         users[:, self.factors] = 1
 
-        sampler = build_sampler(train, self.user_sampling, self.negative_sampling)
+        rows = self.fading(train).thinned(train, seed)
+        sampler = build_sampler(rows, self.user_sampling, self.negative_sampling)
         steps = self.epochs * len(train) if len(sampler.user_pool) else 0
         first_count = int(random.integers(2**63))
         batch, rates = empty_batch(_BATCH + LOOKAHEAD), self.column_rates()

@@ -27,7 +27,7 @@ class EASE(HistoryRanker):
     """With more items and more users than this, only this many popular items are modelled."""
 
     def fit(self, train: Interactions, seed: int) -> Model:
-        if train.n_users < train.n_items and train.n_users <= self.max_items:
+        if train.n_users < min(train.n_items, self.max_items + 1) and not self.half_life:
             return self._fit_on_users(train)
         return self._fit_on_items(train)
 
@@ -41,7 +41,7 @@ class EASE(HistoryRanker):
         return Cost(gram.seconds + 1e-8 * n**2 + 1.3e-11 * core**3, gram.bytes / 2 + 8 * n**2)
 
     def _fit_on_items(self, train: Interactions) -> Model:
-        gram = item_gram(train, self.max_items)
+        gram = item_gram(train, self.max_items, self.fading(train))
         inverse = invert(gram, self.regularisation)
         positions = np.full(train.n_items, -1, np.int32)
         positions[gram.members] = inverse.positions

@@ -41,3 +41,32 @@ portfolio:
     - {name: ItemKNN-30, base: ItemKNN, parameters: {neighbours: 30, shrinkage: 30, asymmetry: 0.9}}
     - {name: ItemKNN-300-voter, base: ItemKNN, parameters: {neighbours: 300, shrinkage: 30, asymmetry: 0.6, chosen_by: voter}}
     - {name: UserKNN-200, base: UserKNN, parameters: {neighbours: 200, shrinkage: 0, asymmetry: 0.8}}
+
+# What `recommend` backtests on data with times. Half-lives are in tenths; see docs/portfolio.md.
+timed:
+  rating:
+    - GA
+    - UIB
+    - LearntBaseline
+    - BiasedMF-62
+    - Drifting
+    - {name: BiasedMF-14-drifting, base: Drifting, parameters: {member: BiasedMF-14-firm}}
+    - {name: BiasedMF-62-drifting, base: Drifting, parameters: {member: BiasedMF-62}}
+    - {name: RatingItemKNN-80-drifting, base: Drifting, parameters: {member: RatingItemKNN-80}}
+  ranking:
+    - {name: Trending-0.01, base: Trending, parameters: {half_life: 0.01}}
+    - {name: Trending-0.04, base: Trending, parameters: {half_life: 0.04}}
+    - {name: Trending-0.15, base: Trending, parameters: {half_life: 0.15}}
+    - {name: Trending-0.6, base: Trending, parameters: {half_life: 0.6}}
+    - {name: Trending-3, base: Trending, parameters: {half_life: 3}}
+    - {name: Trending-30, base: Trending, parameters: {half_life: 30}}
+    - {name: BuyAgain-0.04, base: BuyAgain, parameters: {half_life: 0.04}}
+    - {name: BuyAgain-0.15, base: BuyAgain, parameters: {half_life: 0.15}}
+    - {name: BuyAgain-0.6, base: BuyAgain, parameters: {half_life: 0.6}}
+    - {name: BuyAgain-3, base: BuyAgain, parameters: {half_life: 3}}
+    - {name: BuyAgain-30, base: BuyAgain, parameters: {half_life: 30}}
+    - NextItem
+    - {name: RP3beta-recent, base: RP3beta, parameters: {neighbours: 200, alpha: 0.6, beta: 0.25, chosen_by: voter, recency: 0.5, half_life: 6}}
+    - {name: ALS-recent, base: ALS, parameters: {factors: 32, epochs: 6, alpha: 15, regularisation: 30, recency: 0.4, half_life: 4}}
+    - {name: EASE-recent, base: EASE, parameters: {regularisation: 150, max_items: 2000, recency: 0.5, half_life: 6}}
+    - Mix

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from cfmeta.algorithms.base import Cost, Model, Size
-from cfmeta.algorithms.histories import HistoryRanker, Weighting
+from cfmeta.algorithms.histories import Fading, HistoryRanker, Weighting
 from cfmeta.algorithms.kernels.overlaps import Similarity, overlap_cost, strongest, without_hoarders
 from cfmeta.algorithms.kernels.sparse_rows import Addends, SparseRows
 from cfmeta.algorithms.models.product import ProductModel
@@ -31,7 +31,7 @@ class _KNN(HistoryRanker):
     asymmetry: float = Field(0.5, ge=0, le=1)
     """Cosine divides by n_a^(1 − this) · n_b^this; the higher, the rarer a's neighbours b."""
 
-    def similarity_to(self, mirror: Interactions, counts: Array) -> Similarity:
+    def similarity_to(self, mirror: SparseRows, counts: Array) -> Similarity:
         """To the items of `mirror`, which have these counts."""
         jaccard = self.similarity == "jaccard"
         norms = counts if jaccard else counts**self.asymmetry
@@ -41,14 +41,19 @@ class _KNN(HistoryRanker):
         return counts if self.similarity == "jaccard" else counts ** (1 - self.asymmetry)
 
     def _neighbour_lists(
-        self, train: Interactions, rows: Interactions, mirror: Interactions, counts: Array
+        self,
+        train: Interactions,
+        rows: Interactions,
+        mirror: Interactions,
+        counts: Array,
+        fading: Fading,
     ) -> SparseRows:
         length = -(-self.neighbours // _LIST_STEP) * _LIST_STEP
         lists = shared(
             train,
             self.model_copy(update={"neighbours": length}),
-            lambda: self.similarity_to(mirror, counts).nearest(
-                SparseRows.ones(rows), self.own_norms(counts), length
+            lambda: self.similarity_to(fading.roots(mirror), counts).nearest(
+                fading.roots(rows), self.own_norms(counts), length
             ),
         )
         return strongest(lists, self.neighbours)
@@ -66,7 +71,9 @@ class ItemKNN(_KNN):
 
     def fit(self, train: Interactions, seed: int) -> Model:
         rows, note = without_hoarders(train)
-        lists = self._neighbour_lists(train, rows.transposed, rows, train.item_counts)
+        lists = self._neighbour_lists(
+            train, rows.transposed, rows, train.item_counts, self.fading(train)
+        )
         votes = lists.transposed() if self.chosen_by == "candidate" else lists
         return ProductModel.of_votes(train, votes, self.weighting(train), note)
 
@@ -80,10 +87,13 @@ class UserKNN(_KNN):
     def fit(self, train: Interactions, seed: int) -> Model:
         fold_in = _NearestUsers(self, train, self.weighting(train))
         if fold_in.weighting.is_even:
-            lists = self._neighbour_lists(train, train, train.transposed, train.user_counts)
+            lists = self._neighbour_lists(
+                train, train, train.transposed, train.user_counts, Fading()
+            )
         else:
             lists = fold_in.rows(train)
-        return ProductModel(lists, Addends.of(SparseRows.ones(train)), fold_in)
+        votes = SparseRows.ones(train)._replace(values=self.fading(train).weights(train))
+        return ProductModel(lists, Addends.of(votes), fold_in)
 
     def cost(self, size: Size) -> Cost:
         kept = self.neighbours + _LIST_STEP
@@ -110,7 +120,9 @@ class _NearestUsers:
 
     @cached_property
     def _index(self) -> tuple[Similarity, Array, Array]:
-        similarity = self.settings.similarity_to(self.train.transposed, self.train.user_counts)
+        similarity = self.settings.similarity_to(
+            SparseRows.ones(self.train.transposed), self.train.user_counts
+        )
         return similarity, *np.unique(_item_set_hashes(self.train), return_index=True)
 
 

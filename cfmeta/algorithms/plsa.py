@@ -34,7 +34,9 @@ class PLSA(HistoryRanker):
         for matrix, axis in ((users, 1), (items, 0)):
             draws = 1 - random.random((len(matrix), self.factors), np.float32)
             matrix[:, : self.factors] = draws / draws.sum(axis, keepdims=True)
-        maximise_likelihood(train, users, items, self.factors, self.epochs)
+        maximise_likelihood(
+            self.fading(train).thinned(train, seed), users, items, self.factors, self.epochs
+        )
         users, items = users[:, : self.factors], items[:, : self.factors]
         topic_shares = (train.user_counts / len(train)).astype(np.float32) @ users
         model = FactorModel(users, items, cold_user=topic_shares)

@@ -34,7 +34,8 @@ class PureSVD(HistoryRanker):
         shorter, longer = sorted((train.n_users, train.n_items))
         basis = padded_zeros(shorter, min(self.factors + _SPARE_COLUMNS, shorter))
         image, projected = (padded_zeros(rows, basis.shape[1]) for rows in (shorter, longer))
-        sum_items, sum_users = partial(_add_product, train), partial(_add_mirror_product, train)
+        rows = self.fading(train).thinned(train, seed)
+        sum_items, sum_users = partial(_add_product, rows), partial(_add_mirror_product, rows)
         project, project_back = (sum_users, sum_items) if of_users else (sum_items, sum_users)
 
         np.random.default_rng(seed).random(dtype=np.float32, out=basis)

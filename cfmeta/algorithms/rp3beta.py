@@ -8,7 +8,6 @@ from pydantic import Field
 from cfmeta.algorithms.base import Cost, Model, Size
 from cfmeta.algorithms.histories import HistoryRanker
 from cfmeta.algorithms.kernels.overlaps import Similarity, overlap_cost, without_hoarders
-from cfmeta.algorithms.kernels.sparse_rows import SparseRows
 from cfmeta.algorithms.models.product import ProductModel
 from cfmeta.datasets.interactions import Interactions
 
@@ -33,8 +32,10 @@ class RP3beta(HistoryRanker):
         own, other = (self.beta, self.alpha) if by_candidate else (self.alpha, self.beta)
         rows, note = without_hoarders(train)
         items, steps = rows.transposed, (train.user_counts**-self.alpha).astype(np.float32)
-        profiles = SparseRows.of(items.user_starts, items.items, steps[items.items], train.n_users)
-        similarity = Similarity.of(rows, train.item_counts**other)
+        fading = self.fading(train)
+        profiles = fading.roots(items)
+        profiles.values[:] *= steps[items.items]
+        similarity = Similarity.of(fading.roots(rows), train.item_counts**other)
         lists = similarity.nearest(profiles, train.item_counts**own, self.neighbours)
         votes = lists.transposed() if by_candidate else lists
         return ProductModel.of_votes(train, votes, self.weighting(train), note)

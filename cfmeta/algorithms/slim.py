@@ -28,7 +28,7 @@ class SLIM(HistoryRanker):
     """Only this many of the most popular items are modelled."""
 
     def fit(self, train: Interactions, seed: int) -> Model:
-        gram = item_gram(train, self.max_items)
+        gram = item_gram(self.fading(train).thinned(train, seed), self.max_items)
         found = regress_all(
             gram, self.regularisation, self.sparsity, self.neighbours, self.tolerance
         )

@@ -11,7 +11,7 @@ from cfmeta.datasets.interactions import COLD, Interactions
 
 
 @dataclass(frozen=True, eq=False)
-class _ItemScores(Model):
+class ItemScores(Model):
     """One score an item, for any user, cold or not. A cold item scores 0."""
 
     same_for_all: ClassVar[bool] = True
@@ -35,7 +35,7 @@ class Random(Algorithm):
     """A random order for each user: all scores tie, and evaluation breaks ties by a seed."""
 
     def fit(self, train: Interactions, seed: int) -> Model:
-        return _ItemScores(np.zeros(train.n_items, np.float32))
+        return ItemScores(np.zeros(train.n_items, np.float32))
 
     def cost(self, size: Size) -> Cost:
         return Cost(seconds=1e-9 * size.items, bytes=4 * size.items)
@@ -45,7 +45,7 @@ class MostPopular(Algorithm):
     """Scores an item by its number of training rows."""
 
     def fit(self, train: Interactions, seed: int) -> Model:
-        return _ItemScores(train.item_counts.astype(np.float32))
+        return ItemScores(train.item_counts.astype(np.float32))
 
     def cost(self, size: Size) -> Cost:
         return Cost(seconds=3e-9 * size.rows, bytes=8 * size.rows)

@@ -1,7 +1,6 @@
-"""Named configurations of algorithms: parameters, grids, and the two built-in groups."""
+"""Named configurations of algorithms: parameters, grids, and the built-in groups."""
 
 import functools
-import itertools
 import math
 import random
 from dataclasses import dataclass
@@ -14,11 +13,11 @@ from pydantic import Field, PositiveInt, model_validator
 
 from cfmeta.algorithms.base import Algorithm, TaskName
 from cfmeta.algorithms.lookup import build_algorithm, find_algorithm
-from cfmeta.grids import grid_points, variant_name
+from cfmeta.grids import grid_points, split_name, variant_name
 from cfmeta.seeds import derive_seed
 from cfmeta.settings import Settings
 
-GROUPS = ("thesis", "portfolio")
+GROUPS = ("thesis", "portfolio", "timed")
 MAX_GRID_SIZE = 10_000
 DEFAULT_TRIALS = 20
 
@@ -37,7 +36,9 @@ class Variant:
         """Everything that decides the results, as JSON. Defaults are spelt out."""
         settings = [candidate.model_dump(mode="json") for candidate in self.candidates]
         chosen = {"parameters": settings[0]} if len(settings) == 1 else {"candidates": settings}
-        return {"base": self.base, "version": find_algorithm(self.base).version, **chosen}
+        names = sorted({name for candidate in self.candidates for name in candidate.parts})
+        parts = {"parts": [variant_named(name).definition for name in names]} if names else {}
+        return {"base": self.base, "version": find_algorithm(self.base).version, **chosen, **parts}
 
 
 def candidates_from(definition: dict[str, Any]) -> list[Algorithm]:
@@ -73,11 +74,12 @@ class AlgorithmEntry(Settings):
         if "base" in entry:
             entry.setdefault("name", entry["base"])
         elif isinstance(name := entry.get("name"), str):
-            listed = _portfolio_entries().get(name, {})
-            entry["base"] = listed.get("base", name)
+            stem, in_name = split_name(name)
+            listed = _listed_entries().get(stem, {})
+            entry["base"] = listed.get("base", stem)
             if isinstance(stated := entry.get("parameters", {}), dict):
                 gridded = entry.get("grid") if isinstance(entry.get("grid"), dict) else {}
-                defaults = listed.get("parameters", {}).items()
+                defaults = (listed.get("parameters", {}) | in_name).items()
                 entry["parameters"] = {
                     k: v for k, v in defaults if k not in (gridded or {})
                 } | stated
@@ -109,12 +111,18 @@ class AlgorithmEntry(Settings):
 
 
 def group_names(group: str, task: TaskName) -> list[str]:
-    """The names in `thesis` or `portfolio` for a task."""
+    """The names in one of `GROUPS` for a task."""
     return [entry if isinstance(entry, str) else entry["name"] for entry in _groups()[group][task]]
 
 
 def group_variants(group: str, task: TaskName) -> list[Variant]:
-    return [AlgorithmEntry.model_validate(name).variants(0)[0] for name in group_names(group, task)]
+    return [variant_named(name) for name in group_names(group, task)]
+
+
+@functools.cache
+def variant_named(name: str) -> Variant:
+    """What `EASE`, `EASE-300` or `EASE(regularisation=300)` stands for."""
+    return AlgorithmEntry.model_validate(name).variants(0)[0]
 
 
 @functools.cache
@@ -125,6 +133,6 @@ def _groups() -> dict[str, dict[str, list[Any]]]:
 
 
 @functools.cache
-def _portfolio_entries() -> dict[str, dict[str, Any]]:
-    entries = itertools.chain.from_iterable(_groups()["portfolio"].values())
+def _listed_entries() -> dict[str, dict[str, Any]]:
+    entries = (entry for group in _groups().values() for task in group.values() for entry in task)
     return {entry["name"]: entry for entry in entries if isinstance(entry, dict)}

@@ -46,8 +46,8 @@ def command(
 ) -> None:
     """Rank algorithms for the dataset in FILE."""
     from cfmeta.cli.progress import log_to_stderr, share_bar
-    from cfmeta.runner.execution import parse_seconds
     from cfmeta.selection.worker import probe_pool
+    from cfmeta.settings import parse_seconds
 
     log_to_stderr(quiet=False)
     is_zero = budget is not None and budget.rstrip("smh ").strip("0.") == "" and "0" in budget

@@ -9,7 +9,7 @@ from cfmeta.algorithms.base import TaskName
 from cfmeta.errors import InputError
 from cfmeta.evaluation.measures import find_measure, source_version
 from cfmeta.registry import unknown_name
-from cfmeta.settings import Settings
+from cfmeta.settings import Seconds, Settings, added
 
 EVALUATION_VERSION = 1
 """Raise this whenever the same protocol and scores would give other values."""
@@ -17,15 +17,23 @@ EVALUATION_VERSION = 1
 Design = Literal["AR", "TR", "1R", "P1R", "U1R", "UAR"]
 Positives = Literal["liked", "all"] | float
 MOST_FOLDS = 10_000
+BY_TIME = ("temporal", "rolling", "leave-last-out")
 UNIFORM_DESIGNS = ("U1R", "UAR")
 DEFAULT_MEASURES: dict[TaskName, tuple[str, ...]] = {"rating": ("RMSE",), "ranking": ("NDCG@10",)}
+
+
+def checked_positives(value: Any) -> Any:
+    is_number = isinstance(value, int | float) and not isinstance(value, bool)
+    if not (math.isfinite(value) if is_number else value in ("liked", "all")):
+        raise InputError(f"positives must be 'liked', 'all' or a number, not {value!r}")
+    return value
 
 
 class Split(Settings):
     """How a dataset's rows are divided into training and test rows."""
 
     method: Literal[
-        "kfold", "holdout", "per-user", "temporal", "leave-last-out", "given", "uniform"
+        "kfold", "holdout", "per-user", "temporal", "rolling", "leave-last-out", "given", "uniform"
     ] = "kfold"
     folds: int = Field(default=5, ge=2)
     """The number of folds of `kfold`."""
@@ -37,6 +45,10 @@ class Split(Settings):
     """How often the split is run, each time with fresh seeds."""
     seen_again: Literal["drop", "allow"] = "drop"
     """Whether time-based and given splits keep test pairs that are also in training."""
+    periods: int = added(3, ge=1, le=1000)
+    """How many of the latest periods `rolling` tests, each after training on all before it."""
+    horizon: Seconds | None = added(None)
+    """The length of a period, such as 28d; by default, that of the latest tenth of the rows."""
 
     @model_validator(mode="after")
     def _limit_folds(self) -> Self:
@@ -48,7 +60,7 @@ class Split(Settings):
 
     @property
     def fold_count(self) -> int:
-        return self.repeats * (self.folds if self.method == "kfold" else 1)
+        return self.repeats * {"kfold": self.folds, "rolling": self.periods}.get(self.method, 1)
 
 
 class RankingOptions(Settings):
@@ -78,13 +90,7 @@ class RankingOptions(Settings):
                 raise unknown_name("design", str(name), get_args(Design))
         return tuple(dict.fromkeys(names))
 
-    @field_validator("positives", mode="before")
-    @classmethod
-    def _check_positives(cls, value: Any) -> Any:
-        is_number = isinstance(value, int | float) and not isinstance(value, bool)
-        if not (math.isfinite(value) if is_number else value in ("liked", "all")):
-            raise InputError(f"positives must be 'liked', 'all' or a number, not {value!r}")
-        return value
+    _check_positives = field_validator("positives", mode="before")(checked_positives)
 
 
 class Protocol(Settings):

@@ -1,18 +1,18 @@
 """Dividing a dataset into training and test rows, by its content and a seed alone."""
 
+import itertools
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
 
+from cfmeta.algorithms.timeline import around, periods, tenth
 from cfmeta.arrays import Array, Floats, Indices, Mask
 from cfmeta.datasets.dataset import Dataset
 from cfmeta.datasets.interactions import Events, Interactions, Rows
 from cfmeta.errors import Skipped
-from cfmeta.evaluation.protocol import Split
+from cfmeta.evaluation.protocol import BY_TIME, Split
 from cfmeta.seeds import derive_seed
-
-_BY_TIME = ("temporal", "leave-last-out")
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +35,7 @@ def make_fold(dataset: Dataset, split: Split, index: int, seed: int) -> Fold:
     if rows is None:
         return fold
     is_seen = ~np.isin(_pair_keys(rows), _pair_keys(fold.test))
-    if split.method in _BY_TIME:  # What a user is yet to dislike must not be given away.
+    if split.method in BY_TIME:  # What a user is yet to dislike must not be given away.
         assert fold.test.times is not None
         cuts = np.full(rows.n_users, np.inf if fold.train.until is None else fold.train.until)
         np.minimum.at(cuts, fold.test.users, fold.test.times)
@@ -51,7 +51,7 @@ def _cut(dataset: Dataset, split: Split, index: int, seed: int) -> Fold:
         if dataset.test is None:
             raise Skipped("the split 'given' needs a dataset with a test file")
         return _merge_sides(events, dataset.test, split)
-    if split.method in _BY_TIME:
+    if split.method in BY_TIME:
         dataset.require_times()
         return _cut_by_time(events, split, index, seed)
     return _cut_at_random(dataset.interactions, split, index, seed)
@@ -59,8 +59,10 @@ def _cut(dataset: Dataset, split: Split, index: int, seed: int) -> Fold:
 
 def validation_fold(fold: Fold, split: Split, seed: int) -> Fold:
     """The same kind of split, of a fold's training rows alone. `given` becomes a holdout."""
-    if split.method in _BY_TIME and fold.train.times is not None:
-        return _cut_by_time(fold.train.events, split, 0, seed)
+    if split.method in BY_TIME and fold.train.times is not None:
+        return _cut_by_time(
+            fold.train.events, split, split.periods - 1 if split.method == "rolling" else 0, seed
+        )
     return _cut_at_random(fold.train, split, 0, seed)
 
 
@@ -108,13 +110,18 @@ def _cut_at_random(rows: Interactions, split: Split, index: int, seed: int) -> F
     return _checked(Fold(rows.take(np.flatnonzero(~is_test)), rows.take(np.flatnonzero(is_test))))
 
 
-def _cut_by_time(events: Events, split: Split, repeat: int, seed: int) -> Fold:
+def _cut_by_time(events: Events, split: Split, index: int, seed: int) -> Fold:
     if events.times is None:
         raise Skipped("a time-based split needs timestamps")
     if split.method == "temporal":
         cut = _cut_time(events.times, split.test_share)
         return _merge_sides(events.before(cut), events.take(events.times >= cut), split)
-    is_test = _last_of_each_user(events, events.times, derive_seed(seed, "split", repeat))
+    if split.method == "rolling":
+        age = split.periods - 1 - index % split.periods
+        for period in itertools.islice(periods(events, split.horizon or tenth(events)), age, None):
+            return _merge_sides(*around(events, *period), split)
+        raise Skipped("the data does not reach back before this period; shorten the horizon")
+    is_test = _last_of_each_user(events, events.times, derive_seed(seed, "split", index))
     return _merge_sides(events.take(~is_test), events.take(is_test), split)
 
 

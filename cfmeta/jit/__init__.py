@@ -50,11 +50,15 @@ class _CompilerTimer(event.Listener):  # type: ignore[misc]
 
     def __init__(self) -> None:
         self.spent, self._thread = Tally(), threading.local()
+        self.depth = 0
+        """Of all threads together."""
 
     def on_start(self, _event: Any) -> None:
+        self.depth += 1
         vars(self._thread).setdefault("starts", []).append(time.thread_time())
 
     def on_end(self, _event: Any) -> None:
+        self.depth -= 1
         start = self._thread.starts.pop()
         if not self._thread.starts:
             self.spent.add(time.thread_time() - start)
@@ -81,3 +85,8 @@ event.register("numba:compile", _Announcer())
 def working_clock() -> float:
     """`cpu_seconds`, less those spent compiling or loading kernels."""
     return cpu_seconds() - _compiler.spent.seconds
+
+
+def is_compiling() -> bool:
+    """Whether any thread is compiling or loading a kernel now."""
+    return _compiler.depth > 0

@@ -1,31 +1,11 @@
 """Where tasks run and within what limits. None of it changes a task's key."""
 
-import math
-import re
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, ByteSize, Field, field_validator
+from pydantic import ByteSize, Field, field_validator
 
-from cfmeta.errors import InputError
 from cfmeta.runner.task import Outcome
-from cfmeta.settings import Settings
-
-_UNIT_SECONDS = {"": 1, "ms": 0.001, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
-
-
-def parse_seconds(text: str | float) -> float:
-    """The seconds in a positive duration such as 90, "90s", "5m" or "2h"."""
-    parts = re.fullmatch(r"([\d.]+(?:e[+-]?\d+)?) *([a-z]*)", str(text).strip().lower())
-    try:
-        seconds = float(parts[1]) * _UNIT_SECONDS[parts[2]] if parts else 0.0
-    except (KeyError, ValueError):
-        seconds = 0.0
-    if not 0 < seconds < math.inf:
-        raise InputError(f"expected a positive duration such as 90s, 5m or 2h, not {text!r}")
-    return seconds
-
-
-Seconds = Annotated[float, BeforeValidator(parse_seconds)]
+from cfmeta.settings import Seconds, Settings
 
 
 class Execution(Settings):

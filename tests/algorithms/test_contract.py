@@ -6,6 +6,7 @@ from cfmeta.algorithms.lookup import algorithm_names, build_algorithm
 # These score a user's items in the same order for everybody, or at random.
 UNPERSONALISED = {
     *("GA", "IA", "UA", "UIB", "LearntBaseline", "MP", "Random", "SlopeOne"),
+    *("Trending", "BuyAgain", "Drifting"),
     *("surprise.NormalPredictor", "surprise.BaselineOnly", "surprise.SlopeOne"),
 }
 # Defaults suit thousands of rows and items; the contract's data has two tastes and 24 items.

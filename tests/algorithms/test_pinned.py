@@ -23,7 +23,8 @@ def pin(name):
     """A few scores of the default configuration, and the spread of them all."""
     train = random_ratings(seed=5, users=150, items=90, density=0.2)
     links = np.argwhere(np.random.default_rng(5).random((150, 150)) < 0.03)
-    trained = train_model(BUILTIN[name](**SHORTENED.get(name, {})), replace(train, links=links), 7)
+    train = replace(train, links=links, times=np.random.default_rng(5).random(len(train)))
+    trained = train_model(BUILTIN[name](**SHORTENED.get(name, {})), train, 7)
     scores = np.nan_to_num(trained.score_users(np.arange(train.n_users, dtype=np.int32)))
     numbers = [*scores[[0, 40, 80, 120], [1, 5, 9, 30]], scores.mean(), scores.std()]
     return {"version": BUILTIN[name].version, "scores": [float(f"{x:.6g}") for x in numbers]}

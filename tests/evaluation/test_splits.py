@@ -5,10 +5,11 @@ import pytest
 
 from cfmeta.datasets.dataset import Dataset
 from cfmeta.datasets.interactions import Events, Interactions
+from cfmeta.datasets.reading import read_dataset
 from cfmeta.errors import Skipped
 from cfmeta.evaluation.protocol import Split
 from cfmeta.evaluation.splits import make_fold, uniform_sizes, validation_fold
-from tests.synthetic import random_ratings
+from tests.synthetic import random_ratings, shop_log
 
 ROWS = random_ratings()
 DATASET = Dataset.from_interactions(ROWS)
@@ -148,3 +149,17 @@ def test_the_per_user_holdout_tests_a_share_of_each_users_rows():
     assert np.bincount(drawn) == pytest.approx([40] * 10, abs=4 * np.sqrt(200 * 0.2 * 0.8))
     inner = validation_fold(folds[0], split, 0)
     assert list(inner.test.user_counts[:7]) == [0, 0, 1, 1, 1, 2, 6]
+
+
+def test_rolling_tests_each_period_after_all_that_came_before():
+    log = shop_log(days=30)
+    dataset, split = read_dataset(log), Split(method="rolling", periods=3, horizon="4d")
+    days = (log["timestamp"] - log["timestamp"].min()) // 86_400
+    for index, first in enumerate((18, 22, 26)):
+        fold = make_fold(dataset, split, index, seed=0)
+        assert len(fold.train) == (days < first).sum()
+        assert len(fold.test) == days.between(first, first + 3).sum()
+        inner = validation_fold(fold, split, seed=0)
+        assert len(inner.test) == days.between(first - 4, first - 1).sum()
+    with pytest.raises(Skipped, match="shorten the horizon"):
+        make_fold(dataset, Split(method="rolling", horizon="15d"), 0, seed=0)

@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
+from cfmeta.reports.charts.canvas import Canvas
 
 from cfmeta.cli import cli
 from cfmeta.datasets import catalogue
-from cfmeta.reports.charts.canvas import Canvas
 from tests.commands import cfmeta, write_ratings
 from tests.manual.pages import PAGES, ROOT, examples
 

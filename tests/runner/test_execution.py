@@ -3,8 +3,9 @@ from pydantic import ValidationError
 
 from cfmeta.errors import InputError
 from cfmeta.machine import cgroup_core_limits, cgroup_memory_limits
-from cfmeta.runner.execution import Execution, parse_seconds
+from cfmeta.runner.execution import Execution
 from cfmeta.runner.task import Outcome
+from cfmeta.settings import parse_seconds
 
 
 def test_durations():

@@ -47,9 +47,9 @@ class Similarity(NamedTuple):
 
     @staticmethod
     def of(
-        mirror: Interactions, norms: Array, shrinkage: float = 0.0, jaccard: bool = False
+        mirror: SparseRows, norms: Array, shrinkage: float = 0.0, jaccard: bool = False
     ) -> "Similarity":
-        holders = Addends.of(SparseRows.ones(mirror))
+        holders = Addends.of(mirror)
         return Similarity(holders, norms.astype(np.float32), np.float32(shrinkage), jaccard)
 
     def nearest(
@@ -92,7 +92,7 @@ def overlap_cost(compared: int, others: int, rows: int, k: int, of_users: bool =
 
 
 @kernel(inline=True)
-def _append(target: SparseRows, row: int, values: Floats32, codes: Unsigned, size: int) -> None:
+def append_row(target: SparseRows, row: int, values: Floats32, codes: Unsigned, size: int) -> None:
     start = target.starts[row]
     for place in range(size):
         target.codes[start + place] = codes[place]
@@ -144,7 +144,7 @@ def _find_nearest(
                     codes[size] = code
                     size += sums[code] > 0
                     sums[code] = 0
-        _append(found, a - first, values, codes, keep_largest(values, codes, size, k, keys))
+        append_row(found, a - first, values, codes, keep_largest(values, codes, size, k, keys))
 
 
 @kernel
@@ -156,4 +156,4 @@ def _cut_rows(lists: SparseRows, k: int, first: int, kept: SparseRows) -> None:
         size = lists.starts[row + 1] - start
         for place in range(size):
             values[place], codes[place] = lists.values[start + place], lists.codes[start + place]
-        _append(kept, row - first, values, codes, keep_largest(values, codes, size, k, keys))
+        append_row(kept, row - first, values, codes, keep_largest(values, codes, size, k, keys))

@@ -13,6 +13,8 @@ from cfmeta.datasets.interactions import Interactions
 
 WHOLE_RANKING = 2**31 - 1
 """The K of a measure that has no cut-off."""
+SHARE, CORRELATION, ERROR = (0.0, 1.0), (-1.0, 1.0), (0.0, np.inf)
+"""The usual bounds of a measure."""
 NO_ITEM = -1
 """Fills the list of a user who has fewer than K candidates."""
 
@@ -131,6 +133,8 @@ class Measure:
     cutoff: Cutoff
     needs_lists: bool
     """Whether it reads the recommended items, rather than the positions of relevant ones."""
+    bounds: tuple[float, float]
+    """The least and the greatest value that it can take."""
     k: int = WHOLE_RANKING
 
     @property
@@ -153,6 +157,7 @@ def measure(
     higher_is_better: bool,
     cutoff: Cutoff = "never",
     needs_lists: bool = False,
+    bounds: tuple[float, float] = (-np.inf, np.inf),
 ) -> Callable[[Formula], Measure]:
     """Declare a measure. The first line of the formula's docstring describes it to users."""
-    return lambda formula: Measure(formula, task, higher_is_better, cutoff, needs_lists)
+    return lambda formula: Measure(formula, task, higher_is_better, cutoff, needs_lists, bounds)

@@ -3,18 +3,18 @@
 import numpy as np
 
 from cfmeta.arrays import Array, Floats, Indices
-from cfmeta.evaluation.measures.base import NO_ITEM, Measured, Predictions, Rankings, measure
+from cfmeta.evaluation.measures.base import NO_ITEM, SHARE, Measured, Predictions, Rankings, measure
 
 _CELLS_AT_ONCE = 1 << 22
 
 
-@measure(None, higher_is_better=True)
+@measure(None, higher_is_better=True, bounds=SHARE)
 def coverage(outcome: Predictions | Rankings) -> Measured:
     """Share of test rows, or of a ranking's candidates, that the model itself could score."""
     return outcome.average(outcome.scored_share)
 
 
-@measure("ranking", higher_is_better=True, cutoff="required", needs_lists=True)
+@measure("ranking", higher_is_better=True, cutoff="required", needs_lists=True, bounds=SHARE)
 def catalogue_coverage(rankings: Rankings, k: int) -> Measured:
     """Share of the candidate items that are in someone's list."""
     share = np.count_nonzero(_times_listed(rankings, k)) / rankings.catalogue_size

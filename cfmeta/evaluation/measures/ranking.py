@@ -3,13 +3,13 @@
 import numpy as np
 
 from cfmeta.arrays import Floats, Indices
-from cfmeta.evaluation.measures.base import Measured, Rankings, measure
+from cfmeta.evaluation.measures.base import SHARE, Measured, Rankings, measure
 
 _HALF_LIFE = 5
 """The position that is seen half as often as the first."""
 
 
-@measure("ranking", higher_is_better=True, cutoff="optional")
+@measure("ranking", higher_is_better=True, cutoff="optional", bounds=SHARE)
 def ndcg(rankings: Rankings, k: int) -> Measured:
     """Hits discounted by 1/log₂(position + 1), as a share of the best possible."""
     depth = min(k, int(rankings.sizes.max()))
@@ -18,7 +18,7 @@ def ndcg(rankings: Rankings, k: int) -> Measured:
     return rankings.average(gained / np.cumsum(discounts)[np.minimum(rankings.relevant, depth) - 1])
 
 
-@measure("ranking", higher_is_better=True)
+@measure("ranking", higher_is_better=True, bounds=SHARE)
 def auc(rankings: Rankings) -> Measured:
     """Share of (relevant, non-relevant) pairs that are in the right order."""
     return rankings.average(1 - _misordered_share(rankings))
@@ -30,38 +30,38 @@ def relative_position(rankings: Rankings) -> Measured:
     return rankings.average(_misordered_share(rankings), rankings.relevant)
 
 
-@measure("ranking", higher_is_better=True, cutoff="required")
+@measure("ranking", higher_is_better=True, cutoff="required", bounds=SHARE)
 def precision(rankings: Rankings, k: int) -> Measured:
     """Hits divided by K, even for a shorter list."""
     return rankings.average(_hits(rankings, k) / k)
 
 
-@measure("ranking", higher_is_better=True, cutoff="required")
+@measure("ranking", higher_is_better=True, cutoff="required", bounds=SHARE)
 def recall(rankings: Rankings, k: int) -> Measured:
     """Share of the relevant items that are in the first K."""
     return rankings.average(_hits(rankings, k) / rankings.relevant)
 
 
-@measure("ranking", higher_is_better=True, cutoff="required")
+@measure("ranking", higher_is_better=True, cutoff="required", bounds=SHARE)
 def f1(rankings: Rankings, k: int) -> Measured:
     """Harmonic mean of each ranking's precision and recall."""
     return rankings.average(2 * _hits(rankings, k) / (k + rankings.relevant))
 
 
-@measure("ranking", higher_is_better=True, cutoff="required")
+@measure("ranking", higher_is_better=True, cutoff="required", bounds=SHARE)
 def hit_rate(rankings: Rankings, k: int) -> Measured:
     """Share of rankings with a hit in the first K; also called HR."""
     return rankings.average(_first_positions(rankings) <= k)
 
 
-@measure("ranking", higher_is_better=True, cutoff="optional")
+@measure("ranking", higher_is_better=True, cutoff="optional", bounds=SHARE)
 def average_precision(rankings: Rankings, k: int) -> Measured:
     """Sum of the precision at each hit, divided by the most hits possible."""
     at_hits = (rankings.positions <= k) * rankings.ideal_positions / rankings.positions
     return rankings.average(rankings.total(at_hits) / np.minimum(rankings.relevant, k))
 
 
-@measure("ranking", higher_is_better=True, cutoff="optional")
+@measure("ranking", higher_is_better=True, cutoff="optional", bounds=SHARE)
 def reciprocal_rank(rankings: Rankings, k: int) -> Measured:
     """1/position of the first hit."""
     first = _first_positions(rankings)

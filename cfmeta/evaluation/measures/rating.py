@@ -5,35 +5,35 @@ from dataclasses import replace
 import numpy as np
 
 from cfmeta.arrays import Array, Codes, Floats
-from cfmeta.evaluation.measures.base import Measured, Predictions, measure
+from cfmeta.evaluation.measures.base import CORRELATION, ERROR, Measured, Predictions, measure
 
 
-@measure("rating", higher_is_better=False)
+@measure("rating", higher_is_better=False, bounds=ERROR)
 def mse(rows: Predictions) -> Measured:
     """Mean squared error."""
     return rows.average((rows.clipped - rows.actual) ** 2)
 
 
-@measure("rating", higher_is_better=False)
+@measure("rating", higher_is_better=False, bounds=ERROR)
 def rmse(rows: Predictions) -> Measured:
     """Root mean squared error."""
     squared = mse(rows)
     return replace(squared, value=squared.value**0.5, values=np.sqrt(squared.values))
 
 
-@measure("rating", higher_is_better=False)
+@measure("rating", higher_is_better=False, bounds=ERROR)
 def mae(rows: Predictions) -> Measured:
     """Mean absolute error."""
     return rows.average(np.abs(rows.clipped - rows.actual))
 
 
-@measure("rating", higher_is_better=False)
+@measure("rating", higher_is_better=False, bounds=ERROR)
 def nmae(rows: Predictions) -> Measured:
     """Mean absolute error as a share of the range of the training ratings."""
     return rows.average(np.abs(rows.clipped - rows.actual) / (rows.rating_range or np.nan))
 
 
-@measure("rating", higher_is_better=True)
+@measure("rating", higher_is_better=True, bounds=CORRELATION)
 def pearson(rows: Predictions) -> Measured:
     """Linear correlation of predicted and true ratings."""
     pooled, per_user = (
@@ -42,7 +42,7 @@ def pearson(rows: Predictions) -> Measured:
     return replace(rows.average(per_user[rows.users]), value=float(pooled[0]))
 
 
-@measure("rating", higher_is_better=True)
+@measure("rating", higher_is_better=True, bounds=CORRELATION)
 def spearman(rows: Predictions) -> Measured:
     """Rank correlation of predicted and true ratings; ties share their mean rank."""
     pooled, per_user = (
@@ -52,7 +52,7 @@ def spearman(rows: Predictions) -> Measured:
     return replace(rows.average(per_user[rows.users]), value=float(pooled[0]))
 
 
-@measure("rating", higher_is_better=True)
+@measure("rating", higher_is_better=True, bounds=CORRELATION)
 def kendall(rows: Predictions) -> Measured:
     """Kendall's tau-b: concordant less discordant pairs of ratings, corrected for ties."""
     from scipy.stats import kendalltau

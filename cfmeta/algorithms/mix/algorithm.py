@@ -1,0 +1,154 @@
+"""The parameters of `Mix`, and its fit."""
+
+import contextlib
+import itertools
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Self
+
+import numpy as np
+from pydantic import Field, field_validator
+
+from cfmeta.algorithms.base import Algorithm, Cost, Model, Size, default_effort
+from cfmeta.algorithms.mix.experience import starting_weights, usual_share
+from cfmeta.algorithms.mix.model import MixModel, draw_lessons
+from cfmeta.algorithms.mix.signals import Panel
+from cfmeta.algorithms.mix.softmax import Lesson, learn, signal_shares
+from cfmeta.algorithms.timeline import around, has_repeats, periods, tenth
+from cfmeta.algorithms.variants import variant_named
+from cfmeta.datasets.interactions import Interactions
+from cfmeta.errors import Diverged, InputError, Skipped
+from cfmeta.settings import OneOrMore, Seconds
+
+MEMBERS = ("RP3beta-recent", "NextItem", "ALS-recent", "EASE-recent")
+# Each period counts for this much of the one after it.
+_FADING = 0.7
+# Of the default effort of `recommend`, which fits the members five times.
+_EFFORT_FOR_ONE_FIT = 0.25
+_PLAIN_WORDS = {"Trending": "recent best-sellers", "BuyAgain": "buying again"}
+
+
+class Mix(Algorithm):
+    """A blend of rankers, best-sellers and habits, with weights that differ by user."""
+
+    members: OneOrMore[str] | None = None
+    """The rankers. By default, those of four that are worth their time at the data's size."""
+    horizon: Seconds | None = None
+    """The length of a period, such as 28d; by default, that of the latest tenth of the rows."""
+    periods: int = Field(2, ge=0, le=100)
+    """How many of the latest periods the weights are learnt from."""
+    repeats: bool | None = None
+    """Whether a user's own items are candidates; by default, if 5% of the latest pairs were."""
+    max_users: int = Field(3000, ge=1)
+    """The weights are learnt from at most this many users a period."""
+    penalty: float = Field(15.0, gt=0)
+    """Holds the weights to those that were learnt on other logs."""
+    leave_out: tuple[str, ...] = ()
+    """The known families or datasets whose weights are ignored."""
+
+    @field_validator("members")
+    @classmethod
+    def _check_members(cls, names: tuple[str, ...] | None) -> tuple[str, ...] | None:
+        for name in names or ():
+            if variant_named(name).candidates[0].task != "ranking":
+                raise InputError(f"the members of Mix must be rankers, and {name} predicts ratings")
+        return names
+
+    @property
+    def parts(self) -> tuple[str, ...]:
+        return self.members or MEMBERS
+
+    @property
+    def reads_links(self) -> bool:
+        return any(variant_named(name).candidates[0].reads_links for name in self.parts)
+
+    def fit(self, train: Interactions, seed: int) -> MixModel:
+        mix = self.settled(train)
+        lessons = mix.lessons(train, seed)
+        return mix.blend(mix.panel(train, seed), lessons)
+
+    def settled(self, train: Interactions) -> Self:
+        """With every choice that depends on the data made."""
+        repeats = has_repeats(train.events) if self.repeats is None else self.repeats
+        choices = {
+            "members": self._affordable(Size.of(train), repeats),
+            "horizon": self.horizon or tenth(train),
+            "repeats": repeats,
+        }
+        return self.model_copy(update=choices)
+
+    def lessons(self, train: Interactions, seed: int) -> list[list[Lesson]]:
+        """For each of the latest periods, latest first."""
+        return [
+            draw_lessons(
+                self.panel(rows.compact.rows, seed), rows.compact, later, self.max_users, seed
+            )
+            for rows, later in itertools.islice(self._held_back(train, seed), self.periods)
+        ]
+
+    def _held_back(
+        self, train: Interactions, seed: int
+    ) -> Iterator[tuple[Interactions, Interactions]]:
+        """Rows to fit on and rows to learn from: the latest periods, or else random tenths."""
+        if train.times is None:
+            lots = np.random.default_rng(seed).permutation(len(train)) % 10
+            tenths = range(min(10, len(train)) if len(train) > 1 else 0)
+            yield from ((train.take(lots != lot), train.take(lots == lot)) for lot in tenths)
+        for period in periods(train.events, self.horizon or 1):
+            earlier, later = around(train.events, *period)
+            yield earlier.merged(), later.merged()
+
+    def panel(self, rows: Interactions, seed: int) -> Panel:
+        """The members that suit the rows, fitted on them."""
+        members: dict[str, Model] = {}
+        for name in self.parts:
+            with contextlib.suppress(Skipped, Diverged):
+                members[name] = variant_named(name).candidates[0].fit(rows, seed)
+        return Panel.of(rows, members, bool(self.repeats))
+
+    def blend(self, panel: Panel, by_period: Sequence[Sequence[Lesson]]) -> MixModel:
+        """The mix of a panel, given the lessons of the periods before its cut, latest first."""
+        names = panel.names
+        lessons = [
+            lesson._replace(taken=lesson.taken * np.float32(_FADING**age))
+            for age, period in enumerate(by_period[: self.periods])
+            for lesson in period
+            # A member may have failed in one period only.
+            if lesson.names == names
+        ]
+        weights = learn(
+            lessons, starting_weights(names, panel.repeats, self.leave_out), self.penalty
+        )
+        totals: Counter[str] = Counter()
+        for name, share in zip(names, signal_shares(lessons, weights).tolist(), strict=True):
+            totals[name.rpartition(": ")[0]] += share
+        shares = {name: share / (+totals).total() for name, share in (+totals).most_common()}
+        parts = [f"{_PLAIN_WORDS.get(name, name)} {share:.0%}" for name, share in shares.items()]
+        note = f"Mix rests on {', '.join(parts)}" if parts else "Mix kept its starting weights"
+        return MixModel(panel, weights, shares, note)
+
+    def cost(self, size: Size) -> Cost:
+        costs = [_cost(name, size) for name in self._affordable(size, bool(self.repeats))]
+        per_score = sum(cost.seconds_per_score for cost in costs)
+        lesson = min(self.max_users, size.users) * (per_score * size.items + 3e-4)
+        fit = sum(cost.seconds for cost in costs) + 2e-7 * size.rows
+        memory = sum(cost.bytes for cost in costs) + 100 * size.rows + 2e8
+        return Cost(fit + self.periods * (fit + lesson), memory, per_score)
+
+    def _affordable(self, size: Size, repeats: bool) -> tuple[str, ...]:
+        """By their usual share for their time, as many as the effort allows, and at least one."""
+        if self.members:
+            return self.members
+        seconds = {name: _cost(name, size).seconds for name in MEMBERS}
+        left, chosen = _EFFORT_FOR_ONE_FIT * default_effort(size.rows), set[str]()
+        for name in sorted(
+            MEMBERS, key=lambda n: -usual_share(n, repeats, self.leave_out) / seconds[n]
+        ):
+            if seconds[name] <= left or not chosen:
+                left -= seconds[name]
+                chosen.add(name)
+        return tuple(name for name in MEMBERS if name in chosen)
+
+
+def _cost(name: str, size: Size) -> Cost:
+    return variant_named(name).candidates[0].cost(size)

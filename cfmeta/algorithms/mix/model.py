@@ -1,0 +1,82 @@
+"""A fitted mix, and the lessons that it is fitted on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cfmeta.algorithms.base import Model
+from cfmeta.algorithms.mix.signals import TREND_HALF_LIVES, Panel
+from cfmeta.algorithms.mix.softmax import Lesson
+from cfmeta.arrays import Codes, Floats, Floats32
+from cfmeta.datasets.interactions import COLD, Compacted, Interactions
+from cfmeta.threads import map_blocks
+
+_MOST_USERS_AT_ONCE, _MOST_CELLS_AT_ONCE = 128, 1 << 21
+
+
+@dataclass(frozen=True, eq=False)
+class MixModel(Model):
+    """Scores a user's shortlist by its softmax, and other items below 0, by the first member."""
+
+    panel: Panel
+    weights: Floats
+    shares: dict[str, float]
+    """How much of the order of the shortlists each member and rule decides."""
+    note: str = ""
+
+    @property
+    def thread_safe(self) -> bool:
+        return self.panel.thread_safe
+
+    def score_users(self, users: Codes) -> Floats32:
+        scores = [member.score_users(users) for member in self.panel.members.values()]
+        return self._blend(self.panel.train.of_users(users), scores)
+
+    def score_histories(self, histories: Interactions) -> Floats32:
+        scores = [member.score_histories(histories) for member in self.panel.members.values()]
+        return self._blend(histories, scores)
+
+    def score_cold(self, users: Codes, items: Codes) -> Floats32:
+        trend = self.panel.item_signals[TREND_HALF_LIVES.index(0.6)]
+        return np.where(items == COLD, np.float32(np.nan), trend[items])
+
+    def _blend(self, histories: Interactions, scores: list[Floats32]) -> Floats32:
+        shortlists, blended = self.panel.shortlists(histories, scores), scores[0]
+        blended -= 2 * np.fmax.reduce(blended, axis=1, keepdims=True, initial=0)
+        users, slots = np.nonzero(shortlists.items >= 0)
+        blended[users, shortlists.items[users, slots]] = shortlists.chances(self.weights)[
+            users, slots
+        ]
+        return blended
+
+
+def draw_lessons(
+    panel: Panel, earlier: Compacted, later: Interactions, most_users: int, seed: int
+) -> list[Lesson]:
+    """What a sample of the users took `later`, for a panel that was fitted on `earlier.rows`."""
+    users, items = earlier.user_codes[later.users], earlier.item_codes[later.items]
+    known, width = (users != COLD) & (items != COLD), earlier.rows.n_items
+    users, items = users[known], items[known]
+    pairs = users.astype(np.int64) * width + items
+    returning = np.sort(np.random.default_rng(seed).permutation(np.unique(users))[:most_users])
+
+    def draw(block: slice) -> Lesson | None:
+        asked = returning[block]
+        scores = [member.score_users(asked) for member in panel.members.values()]
+        lists = panel.shortlists(panel.train.of_users(asked), scores)
+        listed = asked[:, None].astype(np.int64) * width + lists.items
+        found = pairs[np.minimum(np.searchsorted(pairs, listed), len(pairs) - 1)]
+        taken = (found == listed) & (lists.items >= 0)
+        counts = taken.sum(axis=1, keepdims=True)
+        useful = np.flatnonzero(counts)
+        # A user who took many items says more than one who took one, but not as much more.
+        weights = (taken[useful] / np.sqrt(counts[useful])).astype(np.float32)
+        lesson = Lesson(panel.names, lists.of_users(useful), weights)
+        return lesson if len(useful) else None
+
+    size = max(1, min(_MOST_USERS_AT_ONCE, _MOST_CELLS_AT_ONCE // width))
+    if panel.thread_safe:
+        lessons = map_blocks(draw, len(returning), size)
+    else:
+        lessons = [draw(slice(first, first + size)) for first in range(0, len(returning), size)]
+    return [lesson for lesson in lessons if lesson]

@@ -1,0 +1,124 @@
+"""Time in a log: its periods, how rows fade, the order of a history, and repeats.
+
+Ages and half-lives are in *tenths*: the time that the latest tenth of the rows took. One setting
+then suits nine days of clicks and twenty years of reviews.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from cfmeta.algorithms.shared import latest
+from cfmeta.arrays import Codes, Floats, Indices, Mask
+from cfmeta.datasets.interactions import Events, Interactions, Rows
+from cfmeta.jit import kernel
+from cfmeta.threads import map_blocks
+
+_LEAST_REPEAT_SHARE = 0.05
+_USERS_AT_ONCE = 2048
+
+
+def tenth(rows: Rows) -> float:
+    """The time that the latest tenth of the events took; 1 if they all have one time, or none."""
+    events = rows.events if isinstance(rows, Interactions) else rows
+    times = events.times
+    return 1.0 if times is None else latest(events, "tenth", None, lambda: _tenth(times))
+
+
+def _tenth(times: Floats) -> float:
+    place = int(0.9 * (len(times) - 1))
+    edge = np.partition(times, place)[place]
+    # Events at one time stay together, on the side that comes nearer to a tenth.
+    earlier = times < edge
+    without, with_edge = np.count_nonzero(times > edge), len(times) - np.count_nonzero(earlier)
+    if earlier.any() and (not without or without + with_edge < 0.2 * len(times)):
+        edge = times.max(where=earlier, initial=-np.inf)
+    return float(times.max() - edge) or 1.0
+
+
+def periods(events: Events, horizon: float) -> Iterator[tuple[float, float]]:
+    """Each period after the first event, latest first: its start, and the moment after it."""
+    if events.times is None or not len(events):
+        return
+    end = float(np.nextafter(events.times.max(), np.inf)) if events.until is None else events.until
+    first = events.times.min()
+    while first < end - horizon < end:
+        yield end - horizon, end
+        end -= horizon
+
+
+def around(events: Events, start: float, end: float) -> tuple[Events, Events]:
+    """The events before a period, and those in it."""
+    assert events.times is not None
+    return events.before(start), events.take((events.times >= start) & (events.times < end))
+
+
+def ages(rows: Rows, unit: float) -> Floats:
+    """How long before the cut each row happened; 0 without times."""
+    if rows.times is None or rows.cut is None:
+        return np.zeros(len(rows))
+    return np.maximum(rows.cut - rows.times, 0) / unit
+
+
+def faded(age: Floats, half_life: float) -> Floats:
+    """The weight of each age. It stays positive, also in float32."""
+    return np.exp2(np.maximum(age / -half_life, -100))
+
+
+def starts_pair(events: Events) -> Mask:
+    """Marks the first event of each pair of user and item."""
+    is_first = np.ones(len(events), np.bool_)
+    is_first[1:] = (events.users[1:] != events.users[:-1]) | (events.items[1:] != events.items[:-1])
+    return is_first
+
+
+def has_repeats(events: Events) -> bool:
+    """Whether enough of what returning users took in the latest tenth was theirs already."""
+    period = next(periods(events, tenth(events)), None)
+    if period is None or events.times is None:
+        return False
+    is_first, is_late = starts_pair(events), events.times >= period[0]
+    returning = np.bincount(events.users[~is_late], minlength=events.n_users) > 0
+    taken = is_late[np.roll(is_first, -1)] & returning[events.users[is_first]]
+    again = np.count_nonzero(taken & ~is_late[is_first])
+    return bool(again and again >= _LEAST_REPEAT_SHARE * np.count_nonzero(taken))
+
+
+def chronological(rows: Rows) -> Codes:
+    """The positions of the rows when sorted by user, then time, then item."""
+
+    def sort() -> Codes:
+        times = np.require(np.asarray(rows.times), requirements=["C", "W"])
+        order, starts = np.empty(len(rows), np.int32), rows.user_starts
+        map_blocks(
+            lambda users: _sort_each(starts[users.start : users.stop + 1], times, order),
+            rows.n_users,
+            _USERS_AT_ONCE,
+        )
+        return order
+
+    if rows.times is None:
+        return np.arange(len(rows), dtype=np.int32)
+    return latest(rows, "chronological", None, sort)
+
+
+def later_rows(rows: Rows) -> Floats:
+    """How many of its user's rows came after each row; one at the same time counts half."""
+    if rows.times is None or not len(rows):
+        return np.zeros(len(rows))
+    order = chronological(rows)
+    times = rows.times[order]
+    is_new = np.append(True, (times[1:] != times[:-1]) | (rows.users[1:] != rows.users[:-1]))
+    bounds = np.append(np.flatnonzero(is_new), len(rows))
+    middles = np.repeat((bounds[:-1] + bounds[1:] + 1) / 2, np.diff(bounds))
+    later = np.empty(len(rows))
+    later[order] = rows.user_starts[1:][rows.users] - middles
+    return later
+
+
+@kernel
+def _sort_each(starts: Indices, times: Floats, order: Codes) -> None:
+    for user in range(len(starts) - 1):
+        first = starts[user]
+        for place, row in enumerate(np.argsort(times[first : starts[user + 1]], kind="mergesort")):
+            order[first + place] = first + row
