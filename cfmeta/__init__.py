@@ -7,12 +7,15 @@ if TYPE_CHECKING:
     from cfmeta.datasets.reading import read_dataset
     from cfmeta.evaluation.trial import evaluate
     from cfmeta.selection.recommend import recommend
+    from cfmeta.serving.recommender import fit, load
 
-__all__ = ["evaluate", "read_dataset", "recommend"]
+__all__ = ["evaluate", "fit", "load", "read_dataset", "recommend"]
 
 # Each is imported when first used, so that the command line starts quickly.
 _MODULES = {
     "evaluate": "evaluation.trial",
+    "fit": "serving.recommender",
+    "load": "serving.recommender",
     "read_dataset": "datasets.reading",
     "recommend": "selection.recommend",
 }

@@ -4,15 +4,25 @@ import contextlib
 import functools
 import os
 import re
-from collections.abc import Iterable
+import tempfile
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 import psutil
+
+from cfmeta.errors import InputError
 
 _DRAFT = re.compile(r"\.cfmeta-(\d{1,9})-[0-9a-f]{8}\.tmp")
 
 
 def write_atomically(path: Path, data: bytes | Iterable[bytes], *, durable: bool = True) -> None:
+    with replacing(path, durable=durable) as file:
+        file.writelines([data] if isinstance(data, bytes) else data)
+
+
+@contextlib.contextmanager
+def replacing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
     """Replace a file whole or not at all, making its folder if need be.
 
     Args:
@@ -27,7 +37,7 @@ def write_atomically(path: Path, data: bytes | Iterable[bytes], *, durable: bool
         with draft.open("xb") as file:
             with contextlib.suppress(OSError):  # A private file stays private.
                 os.fchmod(file.fileno(), path.stat().st_mode & 0o777)
-            file.writelines([data] if isinstance(data, bytes) else data)
+            yield file
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
@@ -38,6 +48,20 @@ def write_atomically(path: Path, data: bytes | Iterable[bytes], *, durable: bool
         if isinstance(error, OSError):
             raise OSError(error.errno, error.strerror, str(path)) from None
         raise
+
+
+def require_writable(folder: Path) -> None:
+    """Find out before the work, by trying: permissions do not tell of a read-only disk."""
+    if not folder.is_dir():
+        raise InputError(f"there is no folder {folder}")
+    try:
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise InputError(f"cannot write in {folder}: {error.strerror}") from None
+
+
+def is_draft(path: Path) -> bool:
+    return bool(_DRAFT.fullmatch(path.name))
 
 
 @functools.cache

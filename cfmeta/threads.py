@@ -12,6 +12,8 @@ from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
+from cfmeta.errors import InputError
+
 T = TypeVar("T")
 
 ONE_THREAD = dict.fromkeys(
@@ -29,8 +31,24 @@ ONE_THREAD = dict.fromkeys(
 )
 """Environment variables, which the libraries read as they load."""
 
-_team: ContextVar[tuple[int, Any]] = ContextVar("team", default=(1, None))
-_abandoned: ContextVar[threading.Event | None] = ContextVar("abandoned", default=None)
+
+class _Team:
+    def __init__(self, count: int, abandoned: threading.Event | None) -> None:
+        self.count, self.abandoned = count, abandoned
+        self.exits = contextlib.ExitStack()
+
+    @functools.cached_property
+    def helpers(self) -> Any:
+        """joblib's pool, but not through `Parallel`, which polls: a fit maps a hundred times."""
+        from joblib.parallel import ThreadingBackend  # Small jobs are spared the import.
+
+        helpers = ThreadingBackend(nesting_level=0)
+        helpers.configure(self.count)
+        self.exits.callback(helpers.terminate)
+        return helpers
+
+
+_team: ContextVar[_Team | None] = ContextVar("team", default=None)
 _beside_others = ContextVar("beside_others", default=False)
 
 
@@ -40,29 +58,21 @@ def use_threads(count: int | None, abandoned: threading.Event | None = None) -> 
 
     Once `abandoned` is set, a map raises `TimeoutError`.
     """
-    # Imported here, since every command loads this module before it can answer `--help`.
-    from joblib.parallel import ThreadingBackend
+    from cfmeta.machine import usable_cores  # This module loads before `--help` can answer.
 
-    from cfmeta.machine import usable_cores
-
-    count = count or usable_cores()
-    # Not through `Parallel`, which polls every 10 ms: one fit maps a hundred times.
-    helpers = ThreadingBackend(nesting_level=0)
-    if count > 1:
-        helpers.configure(count)
-    token, other_token = _team.set((count, helpers)), _abandoned.set(abandoned)
-    try:
-        with _blas().limit(limits=1):
-            yield
-    finally:
-        _team.reset(token)
-        _abandoned.reset(other_token)
-        helpers.terminate()
+    if count is not None and count < 1:
+        raise InputError(f"jobs must be at least 1, not {count}")
+    team = _Team(count or usable_cores(), abandoned)
+    with team.exits:
+        team.exits.callback(_team.reset, _team.set(team))
+        team.exits.enter_context(_blas().limit(limits=1))
+        yield
 
 
 def thread_count() -> int:
     """How many threads `map_blocks` may use here."""
-    return 1 if _beside_others.get() else _team.get()[0]
+    team = _team.get()
+    return team.count if team and not _beside_others.get() else 1
 
 
 def map_blocks(work: Callable[[slice], T], length: int, size: int) -> list[T]:
@@ -72,15 +82,14 @@ def map_blocks(work: Callable[[slice], T], length: int, size: int) -> list[T]:
     Then no value depends on the threads. Maps inside `work` run on that block's thread.
     """
     blocks = [slice(first, min(first + size, length)) for first in range(0, length, size)]
-    count = min(thread_count(), len(blocks))
-    abandoned = _abandoned.get()
+    team, count = _team.get(), min(thread_count(), len(blocks))
 
     def run(block: slice) -> T:
-        if abandoned and abandoned.is_set():
+        if team and team.abandoned and team.abandoned.is_set():
             raise TimeoutError("nobody waits for this work")
         return work(block)
 
-    if count < 2:
+    if not team or count < 2:
         return [run(block) for block in blocks]
     waiting = deque(enumerate(blocks))
     results: list[Any] = [None] * len(blocks)
@@ -101,7 +110,7 @@ def map_blocks(work: Callable[[slice], T], length: int, size: int) -> list[T]:
             waiting.clear()
             _beside_others.reset(token)
 
-    helping = [_team.get()[1].submit(take_blocks) for _ in range(count - 1)]
+    helping = [team.helpers.submit(take_blocks) for _ in range(count - 1)]
     take_blocks()
     for helper in helping:
         helper.get()

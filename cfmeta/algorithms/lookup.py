@@ -55,3 +55,13 @@ def build_algorithm(base: str, parameters: dict[str, Any]) -> Algorithm:
 def algorithm_names() -> list[str]:
     adapted = [f"{library}.{name}" for library in _ADAPTERS for name in _ADAPTERS[library]]
     return [*BUILTIN, *adapted, *entry_points(plugins.ENTRY_POINT_GROUP)]
+
+
+def name_of(algorithm: Algorithm) -> str:
+    """The name by which `find_algorithm` finds its class."""
+    kind = type(algorithm)
+    library = kind.__module__.removeprefix("cfmeta.algorithms.adapters.")
+    if library in _ADAPTERS:
+        return f"{library}.{kind.__name__}"
+    built_in = (name for name in BUILTIN if BUILTIN[name] is kind)
+    return next(built_in, f"{kind.__module__}:{kind.__qualname__}")

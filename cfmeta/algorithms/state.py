@@ -46,8 +46,8 @@ def to_state(model: Any) -> tuple[Any, dict[str, Array]]:
             return {"same": seen[id(value)][0]}
         seen[id(value)] = path, value
         if isinstance(value, np.ndarray) and not value.dtype.hasobject:
-            arrays[path] = value
-            return {"array": path}
+            arrays[name := f"state.{len(arrays)}"] = value
+            return {"array": name}
         if isinstance(value, csr_array):
             return {"sparse": encode([value.data, value.indices, value.indptr, value.shape], path)}
         name = f"{type(value).__module__}:{type(value).__qualname__}"

@@ -16,7 +16,7 @@ class Trained:
     """A model that answers under the dataset's codes, cold users and items included."""
 
     model: Model
-    """Works under the codes of `train.compact`."""
+    """Works under codes of its own."""
     train: Interactions
     fit_seconds: float
     user_codes: Codes
@@ -42,7 +42,7 @@ class Trained:
         )
 
     def score_pairs(self, users: Codes, items: Codes) -> Floats32:
-        check_pairs(users, items, self.train.n_users, self.train.n_items)
+        check_pairs(users, items, len(self.user_codes), len(self.item_codes))
         users, items = self.user_codes[users], self.item_codes[items]
         cold = (users == COLD) | (items == COLD)
         scores = np.empty(len(users), np.float32)
@@ -56,7 +56,7 @@ class Trained:
 
     def score_users(self, users: Codes) -> Floats32:
         """The users' scores for every item of the dataset."""
-        check_codes(users, self.train.n_users)
+        check_codes(users, len(self.user_codes))
         users = self.user_codes[users]
         known = users != COLD
         n_items = int(np.count_nonzero(self.item_codes != COLD))

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 _COMMANDS = {
     "recommend": ("recommend:command", "Rank algorithms for one dataset."),
-    "predict": ("predict:command", "Train on a file; write top-N lists or ratings."),
+    "predict": ("predict:command", "Train, save or use a model; write lists or ratings."),
     "inspect": ("inspect:command", "Show how a file is read."),
     "init": ("init:command", "Write a starter config."),
     "list": ("listing:command", "Show the algorithms, measures, metafeatures or learners."),

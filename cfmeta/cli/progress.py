@@ -98,7 +98,7 @@ def track(name: str, work: Sequence[object], arrivals: Iterator[T]) -> Iterator[
 @contextlib.contextmanager
 def share_bar(first_text: str) -> Iterator[Callable[[float, str], None]]:
     """A function that shows a share from 0 to 1 with a text, if stderr is a terminal."""
-    if not sys.stderr.isatty():
+    if not sys.stderr.isatty() or any(each.level > logging.INFO for each in log.handlers[:1]):
         yield lambda share, text: None
         return
     with _bar() as bar:

@@ -58,7 +58,7 @@ class Scorer:
     def __init__(self, source: Scores, rows: Interactions) -> None:
         self.trained = source if isinstance(source, Trained) else None
         if isinstance(source, Trained):
-            if (source.train.n_users, source.train.n_items) != (rows.n_users, rows.n_items):
+            if (len(source.user_codes), len(source.item_codes)) != (rows.n_users, rows.n_items):
                 raise InputError("the model was trained on rows of another `shape`")
             model, self.user_codes, self.item_codes = (
                 source.model,

@@ -18,7 +18,9 @@ _LEAST_POSITIVE_SHARE = 0.1
 _MOST_UNIVERSAL = 5
 
 
-def prepare(dataset: Dataset, task: TaskName) -> tuple[Dataset, list[str]]:
+def prepare(
+    dataset: Dataset, task: TaskName, positives: Positives | None = None
+) -> tuple[Dataset, list[str]]:
     """The dataset to choose an algorithm on, and notes for the user. Raises `InputError`."""
     notes = []
     if len(items := universal_items(dataset)):
@@ -29,8 +31,11 @@ def prepare(dataset: Dataset, task: TaskName) -> tuple[Dataset, list[str]]:
     if task == "rating":
         dataset.require_ratings()
         return dataset, notes
-    require_rankable(dataset, None)
-    return dataset, [*notes, *filter(None, [describe_positives(dataset.interactions, "liked")])]
+    require_rankable(dataset, positives)
+    threshold = describe_positives(
+        dataset.interactions, "liked" if positives is None else positives
+    )
+    return dataset, [*notes, *filter(None, [threshold])]
 
 
 def require_rankable(dataset: Dataset, positives: Positives | None) -> None:

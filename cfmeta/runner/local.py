@@ -44,12 +44,16 @@ class LocalWorkers:
 
     def _fill(self, backlog: Backlog) -> None:
         needs = [slot.task.bytes + _WORKER_BYTES for slot in self._busy() if slot.task]
+        starting = []
         for slot in self._slots:
             if not slot.busy:
                 # A task that seems too big for the machine still gets its chance, alone.
                 room = self._memory - sum(needs) - _WORKER_BYTES if needs else math.inf
                 if task := backlog.take(slot.task, len(self._slots), room):
-                    slot.start(task)
+                    starting.append((slot, task))
                     needs.append(task.bytes + _WORKER_BYTES)
                 elif backlog:  # The busy workers were promised the memory that this one holds.
                     slot.free_memory()
+        # With fewer tasks than cores, each takes its share of them. No result depends on that.
+        for slot, task in starting:
+            slot.start(task, threads=len(self._slots) // len(needs))

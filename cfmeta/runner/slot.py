@@ -36,6 +36,7 @@ class Slot:
         self._memory_limit = execution.memory_limit and int(execution.memory_limit)
         self._check_interval = 0.05 if self._memory_limit else 0.5
         self._process: WorkerProcess | None = None
+        self._threads = 1
         self._held: list[str] = []
         self._started = self._fresh = self._retried = False
         self._deadline = self._next_check = math.inf
@@ -52,11 +53,12 @@ class Slot:
         if self.task and self.task.bytes > _LARGE_BYTES:
             self.close()
 
-    def start(self, task: Task) -> None:
+    def start(self, task: Task, threads: int = 1) -> None:
         if self.task and self.task.input_keys != task.input_keys:
             self.free_memory()
         self.task, self.busy, self._retried = task, True, False
         self._timeout = self._run_timeout if task.timeout is None else task.timeout
+        self._threads = threads
         self._send(task)
 
     def check(self) -> Outcome | None:
@@ -118,7 +120,14 @@ class Slot:
         keys = {name: source.key for name, source in task.inputs.items()}
         with contextlib.suppress(ConnectionError):  # `check` will find the worker dead.
             request = Request(
-                task.key, task.function, task.parameters, keys, loaders, self._timeout, task.preload
+                task.key,
+                task.function,
+                task.parameters,
+                keys,
+                loaders,
+                self._timeout,
+                task.preload,
+                self._threads,
             )
             process.connection.send(request)
 

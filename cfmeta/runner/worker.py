@@ -22,6 +22,7 @@ from typing import Any, NamedTuple
 from cfmeta.errors import Diverged, InputError, Skipped
 from cfmeta.runner.encoding import encode
 from cfmeta.runner.task import Outcome, Status
+from cfmeta.threads import use_threads
 
 # Faults of the machine, which say nothing about the task that met them.
 _TRANSIENT = {
@@ -47,6 +48,7 @@ class Request(NamedTuple):
     """Each input to keep, by key, with its pickled loader unless the worker has it."""
     timeout: float | None
     preload: Sequence[str]
+    threads: int
 
 
 class Reply(NamedTuple):
@@ -110,9 +112,10 @@ def _perform(
         arguments = {name: inputs[key]() for name, key in request.inputs.items()}
         limit = request.timeout
         timed = contextlib.nullcontext() if limit is None else clock().running(limit)
-        started = time.process_time()
-        with timed:
-            result = function(**request.parameters, **arguments)
+        with use_threads(request.threads) if request.threads > 1 else contextlib.nullcontext():
+            started = time.process_time()
+            with timed:
+                result = function(**request.parameters, **arguments)
         seconds = time.process_time() - started
         return encode(request.key, Outcome("ok", result=result, seconds=seconds))
     except Exception as error:

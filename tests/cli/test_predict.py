@@ -1,3 +1,6 @@
+import errno
+import io
+
 import pandas as pd
 import pytest
 
@@ -67,7 +70,16 @@ def test_formulas_stay_text_in_csv_and_unchanged_elsewhere(folder):
         ("-a MP -o nowhere/out.csv", "no folder"),
         ("-a EAZE -o out.csv", "nearest is 'EASE'"),
         ("-a ALS -p factor=3 -o out.csv", "nearest is 'factors'"),
-        ("-a MP --pairs r.csv -o out.csv", "cannot predict ratings"),
+        ("-o out.csv", "give --algorithm"),
+        ("-a MP", "give --output"),
+        ("-a MP --save m --explain", "give --output"),
+        ("--model m -o out.csv", "does not go with FILE"),
+        ("-a MP --similar --users r.csv -o out.csv", "does not go with --users"),
+        ("-a MP --items gone.csv --save m -o out.csv", "no such file"),
+        ("-a MP --save .", "holds other files"),
+        ("-a MP --save r.csv", "is a file"),
+        ("-a MP --save nowhere/m", "no folder"),
+        ("--like . -o out.csv", "not a saved model"),
         ("-a MP --positives 9 -o out.csv", "no training rating reaches 9"),
         ("-a MF -p learning_rate=1e3 -o out.csv", "not finite"),
     ],
@@ -76,3 +88,70 @@ def test_bad_usage_writes_nothing(folder, arguments, message):
     before = (folder / "r.csv").read_bytes()
     assert message in cfmeta("predict", "r.csv", *arguments.split(), code=2).stderr
     assert [path.read_bytes() for path in folder.iterdir()] == [before]
+
+
+def printed(*arguments):
+    return read(io.StringIO(cfmeta("predict", *arguments, "-o", "-", "--quiet").stdout))
+
+
+def test_a_saved_model_needs_no_file_and_gives_its_recipe_to_the_next(folder):
+    (folder / "odd.csv").write_text((folder / "r.csv").read_text().replace("user,item", "b,a"))
+    recipe = (
+        "-a",
+        "ItemKNN",
+        "-p",
+        "shrinkage=3",
+        "--positives",
+        "all",
+        "--user",
+        "b",
+        "--item",
+        "a",
+    )
+    expected = printed("odd.csv", *recipe, "--save", "model")
+    assert printed("odd.csv", "--like", "model", "--save", "model").equals(expected)
+    assert not printed("odd.csv", "--like", "model", "-p", "shrinkage=0").equals(expected)
+    (folder / "odd.csv").unlink()
+    result = cfmeta("predict", "--model", "model", "-o", "-", "-q", "--jobs", 3)
+    assert read(io.StringIO(result.stdout)).equals(expected)
+    assert not result.stderr
+
+
+def test_files_of_users_items_and_events(folder):
+    cfmeta("predict", "r.csv", "-a", "ItemKNN", "--positives", "all", "--save", "m")
+    (folder / "users.csv").write_text("user\nnew\n007\n")
+    (folder / "stock.csv").write_text("i007\niZoë\nsoon\n")
+    lists = printed("--model", "m", "--users", "users.csv", "--items", "stock.csv")
+    assert lists[["user", "item", "source"]].to_numpy().tolist() == [
+        ["new", "i007", "trending"],
+        ["new", "iZoë", "trending"],
+        ["007", "iZoë", "model"],
+    ]
+    (folder / "today.csv").write_text("user,item\n7,iNA\n")
+    lists = printed("--model", "m", "--history", "today.csv", "--explain")
+    assert set(lists["item"]) == {"inull", "i034545104X", "iZoë"}
+    assert set(lists["because"]) == {"iNA"}
+    own = printed("--model", "m", "--users", "users.csv", "--repeats", "allow")
+    assert own.groupby("user").size().tolist() == [6, 6]
+
+
+def test_a_link_stays_and_its_target_gets_the_lists(folder):
+    (folder / "real.csv").write_text("stale")
+    (folder / "link.csv").symlink_to("real.csv")
+    cfmeta("predict", "r.csv", "-a", "MP", "-o", "link.csv")
+    assert (folder / "link.csv").is_symlink()
+    assert len(read("real.csv")) > 5
+    (folder / "inner").mkdir()
+    (folder / "folder.csv").symlink_to("inner")
+    refusal = cfmeta("predict", "r.csv", "-a", "MP", "-o", "folder.csv", code=2).stderr
+    assert "not a plain file" in refusal
+
+
+@pytest.mark.parametrize("flag", ["-o", "--save"])
+def test_an_unwritable_folder_is_found_before_the_file_is_read(folder, monkeypatch, flag):
+    def refuse(**_):
+        raise OSError(errno.EROFS, "Read-only file system")
+
+    monkeypatch.setattr("cfmeta.atomic.tempfile.TemporaryFile", refuse)
+    (folder / "r.csv").write_text("no table")
+    assert "Read-only" in cfmeta("predict", "r.csv", "-a", "MP", flag, "out.csv", code=2).stderr

@@ -1,0 +1,1 @@
+"""Using an algorithm: fitting it on all the data, saving it, and answering under the real ids."""
