@@ -36,6 +36,8 @@ class Dataset:
     """The rows of these users and items that a condition on ratings left out. They were seen."""
     rating_problem: str | None = None
     """Why the ratings are fit to rank by, but not to predict."""
+    tuning: tuple[Events, Events] | None = None
+    """If a validation file is among the `events`: those without it, and its own."""
 
     @classmethod
     def from_interactions(cls, rows: Interactions) -> "Dataset":
@@ -94,7 +96,7 @@ class Dataset:
     def fingerprint(self) -> str:
         """A hash of the rows, whatever the format and row order of the file."""
         digest = hashlib.sha256(self.feedback.encode())
-        for rows in (self.events, self.test):
+        for rows in (self.events, self.test, *(self.tuning or ())):
             columns = () if rows is None else (rows.users, rows.items, rows.values, rows.times)
             for column in columns:
                 digest.update(b"none" if column is None else np.ascontiguousarray(column).data)

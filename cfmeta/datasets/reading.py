@@ -42,18 +42,22 @@ def read_dataset(
     options: ReadOptions = _DEFAULTS,
     *,
     test: Source | None = None,
+    validation: Source | None = None,
     social: Source | None = None,
 ) -> Dataset:
     """Read a file, a folder, a glob, or a table of pandas, polars or Arrow.
 
     Args:
         test: Test rows, read with the same options.
+        validation: Likewise, further training rows on which alone candidates are compared.
         social: Links between users, which may also be a networkx graph.
 
     Raises:
         InputError: If the data is faulty, or could be read in more than one way.
     """
-    return read_with_report(source, options, test=test, social=social).dataset
+    return read_with_report(
+        source, options, test=test, validation=validation, social=social
+    ).dataset
 
 
 def read_with_report(
@@ -61,6 +65,7 @@ def read_with_report(
     options: ReadOptions = _DEFAULTS,
     *,
     test: Source | None = None,
+    validation: Source | None = None,
     social: Source | None = None,
 ) -> Reading:
     """`read_dataset`, with an account of how the file was read."""
@@ -69,9 +74,11 @@ def read_with_report(
         feedback = _feedback(train, options)
     n_rows, total = len(train), None if train.values is None else float(train.values.sum())
     files, parts = [source], [train]
-    if test is not None:
-        with blaming(test):
-            files, parts = [source, test], [train, _observe_test(test, origin, feedback, options)]
+    for file in (test, validation):
+        if file is not None:
+            with blaming(file):
+                parts.append(_observe_test(file, origin, feedback, options))
+            files.append(file)
     with blaming(source):
         train, *_ = parts = _within_core(parts, options)
         _require_size(train)
@@ -104,11 +111,13 @@ def read_with_report(
         for file, part in zip(files, parts, strict=True)
         if part.time_problem
     )
+    tuning = None if validation is None else (events[0], events[-1])
     dataset = Dataset(
-        events[0],
+        _joined(*tuning) if tuning else events[0],
         user_ids,
         item_ids,
         test=None if test is None else events[1],
+        tuning=tuning,
         links=links,
         time_problem=next(problems, None),
         user_type=id_type(user_ids, train.users.labels.type if has_types else None),
@@ -121,6 +130,17 @@ def read_with_report(
     return Reading(
         dataset, n_rows, total, origin, train.dropped, *counts, test_dropped, links_dropped
     )
+
+
+def _joined(train: Events, later: Events) -> Events:
+    users, items, values = (
+        np.concatenate([getattr(train, name), getattr(later, name)])
+        for name in ("users", "items", "values")
+    )
+    times = (
+        None if train.times is None or later.times is None else np.append(train.times, later.times)
+    )
+    return sort_events(replace(train, users=users, items=items, values=values, times=times))
 
 
 def _observe(source: Source, options: ReadOptions) -> tuple[Observations, Origin, bool]:

@@ -27,6 +27,8 @@ class Fold:
     """Whether a pair may be on both sides. If so, a user's training items are candidates."""
     also_seen: Events | None = None
     """Rows that a filter on ratings left out. They are neither trained on nor candidates."""
+    tuning: tuple[Events, Events] | None = None
+    """The training rows as a validation file divides them."""
 
 
 def make_fold(dataset: Dataset, split: Split, index: int, seed: int) -> Fold:
@@ -50,7 +52,7 @@ def _cut(dataset: Dataset, split: Split, index: int, seed: int) -> Fold:
     if split.method == "given":
         if dataset.test is None:
             raise Skipped("the split 'given' needs a dataset with a test file")
-        return _merge_sides(events, dataset.test, split)
+        return replace(_merge_sides(events, dataset.test, split), tuning=dataset.tuning)
     if split.method in BY_TIME:
         dataset.require_times()
         return _cut_by_time(events, split, index, seed)
@@ -58,7 +60,12 @@ def _cut(dataset: Dataset, split: Split, index: int, seed: int) -> Fold:
 
 
 def validation_fold(fold: Fold, split: Split, seed: int) -> Fold:
-    """The same kind of split, of a fold's training rows alone. `given` becomes a holdout."""
+    """The same kind of split, of a fold's training rows alone.
+
+    `given` takes the dataset's validation file, or else becomes a holdout.
+    """
+    if fold.tuning:
+        return _merge_sides(replace(fold.tuning[0], links=fold.train.links), fold.tuning[1], split)
     if split.method in BY_TIME and fold.train.times is not None:
         return _cut_by_time(
             fold.train.events, split, split.periods - 1 if split.method == "rolling" else 0, seed

@@ -92,4 +92,6 @@ def _without_items(dataset: Dataset, items: Indices) -> Dataset:
         events = replace(events, feedback="implicit")
     test, filtered = (None if r is None else without(r) for r in (dataset.test, dataset.filtered))
     item_ids = dataset.item_ids.filter(is_kept)
-    return replace(dataset, events=events, item_ids=item_ids, test=test, filtered=filtered)
+    return replace(
+        dataset, events=events, item_ids=item_ids, test=test, filtered=filtered, tuning=None
+    )

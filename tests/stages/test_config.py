@@ -144,7 +144,7 @@ def test_folders_globs_and_manifests_give_named_sources(load, tmp_path):
         ("007", "x"),
         ("a", "f"),
         ("b", "f"),
-        ("c", "c"),
+        ("c", ""),
     ]
     assert (sources[0].path, sources[0].options.feedback) == (tmp_path / "d.csv", "log")
 

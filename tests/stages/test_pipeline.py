@@ -261,3 +261,19 @@ def test_deleting_the_results_stops_a_run_with_the_cause(study, monkeypatch):
 )
 def test_absurd_sizes_are_refused_before_planning(study, changes, cause):
     assert cause in cfmeta("run", *(f"--set={change}" for change in changes), code=2).stderr
+
+
+def test_views_and_copies_of_one_file_are_one_family(study):
+    shutil.copy("b.csv", "copy.csv")
+    write_ratings("other.csv", seed=7)
+    entries = (
+        "a.csv, {path: a.csv, name: core, min_user: 9}, {path: a.csv, name: own, family: own}, "
+        "b.csv, {path: copy.csv, family: shop}, other.csv"
+    )
+    config = load_config(study / "cfmeta.yaml", [f"datasets=[{entries}]"])
+    families = {dataset.name: dataset.family for dataset in Study(config).datasets}
+    assert families == dict.fromkeys(["a", "core", "own"], "own") | {
+        "b": "shop",
+        "copy": "shop",
+        "other": "other",
+    }

@@ -19,6 +19,7 @@ class DatasetEntry(ReadOptions):
     name: str | None = Field(None, min_length=1)
     family: str | None = Field(None, min_length=1)
     test: ConfigPath | None = None
+    validation: ConfigPath | None = None
     social: ConfigPath | None = None
 
     @model_validator(mode="before")
@@ -30,6 +31,8 @@ class DatasetEntry(ReadOptions):
     def _require_one_origin(self) -> Self:
         if sum(origin is not None for origin in (self.path, self.catalogue, self.manifest)) != 1:
             raise ValueError("a dataset needs exactly one of path, catalogue and manifest")
+        if self.validation and not self.test:
+            raise ValueError("a `validation` file needs a `test` file")
         if self.select and not self.manifest:
             raise ValueError("select applies only to a manifest")
         return self

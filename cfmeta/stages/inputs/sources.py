@@ -22,17 +22,21 @@ class Source:
 
     name: str
     family: str
+    """Empty if none is stated."""
     path: Path
     options: ReadOptions
     test: Path | None = None
     social: Path | None = None
     catalogue: str | None = None
     """Its name in the catalogue. Its files may not have been downloaded yet."""
+    validation: Path | None = None
 
     def read(self) -> Dataset:
         from cfmeta.datasets.reading import read_dataset  # A run with nothing to do reads nothing.
 
-        return read_dataset(self.path, self.options, test=self.test, social=self.social)
+        return read_dataset(
+            self.path, self.options, test=self.test, validation=self.validation, social=self.social
+        )
 
     def changed(self) -> InputError:
         return InputError(f"{self.path} changed during the run; run again")
@@ -67,7 +71,7 @@ def _refuse_misspelt_families(sources: Iterable[Source]) -> None:
     """A family split in two would leak into validation that is meant to leave it out."""
     spellings: dict[str, str] = {}
     for source in sources:
-        if source.family != source.name:
+        if source.family not in ("", source.name):
             key = normalize("NFKC", source.family).casefold().strip(" .")
             if (other := spellings.setdefault(key, source.family)) != source.family:
                 raise InputError(
@@ -81,9 +85,11 @@ def _expand(entry: DatasetEntry) -> Iterator[Source]:
         path: Path, name: str, family: str = "", social: Path | None = None, **options: Any
     ) -> Source:
         name = entry.name or name
-        family = entry.family or family or name
+        family = entry.family or family
         read_options, social = entry.read_options(**options), entry.social or social
-        return Source(name, family, path, read_options, entry.test, social, entry.catalogue)
+        return Source(
+            name, family, path, read_options, entry.test, social, entry.catalogue, entry.validation
+        )
 
     if entry.path:
         found = [path for path in data_files(entry.path) if not is_result(path)]

@@ -4,7 +4,7 @@ import hashlib
 import os
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -49,7 +49,26 @@ def survey(entries: Sequence[DatasetEntry], store: Store, *, read_only: bool) ->
                 found.datasets.append(StudyDataset(source, reader.summary(source)))
         except InputError as error:
             found.problems.append(f"{error}{AS_KEY * (' --' in str(error))}")
+    found.datasets = _with_families(found.datasets)
     return found
+
+
+def _with_families(datasets: list[StudyDataset]) -> list[StudyDataset]:
+    """By default a dataset's own name, unless another has the same table or rows.
+
+    Held out apart, two views of one file would teach a learner each other's answer.
+    """
+    families: dict[object, str] = {}
+    settled = {}
+    for dataset in sorted(datasets, key=lambda each: not each.family):
+        source, options = dataset.source, dataset.source.options
+        table = source.path.resolve(), options.sheet, options.table, options.member
+        marks = table, dataset.summary.fingerprint
+        family = source.family or next(filter(None, map(families.get, marks)), source.name)
+        for mark in marks:
+            families.setdefault(mark, family)
+        settled[source.name] = replace(dataset, source=replace(source, family=family))
+    return [settled[dataset.name] for dataset in datasets]
 
 
 def file_hash(path: Path, described_as: str = "") -> str:
@@ -93,7 +112,12 @@ class _Reader:
         return Summary(**self._remembered("summary", source.name, parameters, read))
 
     def _hashes(self, source: Source) -> dict[str, str]:
-        files = {"data": source.path, "test": source.test, "social": source.social}
+        files = {
+            "data": source.path,
+            "test": source.test,
+            "validation": source.validation,
+            "social": source.social,
+        }
         return {role: self._hash_parts(path) for role, path in files.items() if path}
 
     def _hash_parts(self, path: Path) -> str:
