@@ -1,4 +1,4 @@
-"""Reading a large CSV file with text ids, against pandas.
+"""Reading a large file with text ids, against the plain library calls.
 
 Each contender has its own process, so that its imports count and its memory peak is its own.
 """
@@ -9,10 +9,14 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+import pyarrow.csv
+import pyarrow.parquet
+
 from benchmarks.generated import write_long_tail
 from benchmarks.harness import Comparison, Timing
 
 SIZES = (2_000_000, 20_000_000)
+_MOST_SLOWER = 1.3
 
 _OURS = """
 from cfmeta.cli import cli
@@ -20,9 +24,13 @@ cli(["inspect", sys.argv[1], "--json"], standalone_mode=False)
 """
 _PANDAS = """
 import pandas as pd
-frame = pd.read_csv(sys.argv[1], engine={engine!r})
+frame = pd.{call}
 codes = [pd.factorize(frame[side]) for side in ("user_id", "item_id")]
 """
+_CALLS = {
+    ".csv": ("read_csv(sys.argv[1])", "read_csv(sys.argv[1], engine='pyarrow')"),
+    ".parquet": ("read_parquet(sys.argv[1])",),
+}
 # ru_maxrss would start from the parent's peak on Linux.
 _MEASURE = """
 import re, time
@@ -34,29 +42,31 @@ print(time.process_time(), int(peak) / 1024)
 def run(corpus: Path) -> Iterator[Comparison]:
     for rows in SIZES:
         with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder) / "ratings.csv"
-            write_long_tail(path, rows)
-            yield from compare(path, f"{rows:,} generated rows")
+            text, typed = Path(folder) / "ratings.csv", Path(folder) / "ratings.parquet"
+            write_long_tail(text, rows)
+            pyarrow.parquet.write_table(pyarrow.csv.read_csv(text), typed)
+            for path in (text, typed):
+                yield from compare(path, f"{rows:,} generated rows")
 
 
 def compare(path: Path, dataset: str) -> Iterator[Comparison]:
-    seconds, peak = min(_measure(_OURS, path) for _ in range(2))  # The first may compile.
-    for engine, target in (("c", 2.0), ("pyarrow", None)):
-        peer_seconds, peer_peak = _measure(_PANDAS.format(engine=engine), path)
+    seconds, peak = _measure(_OURS, path)
+    for call in _CALLS[path.suffix]:
+        peer_seconds, peer_peak = _measure(_PANDAS.format(call=call), path)
         yield Comparison(
-            f"inspect a CSV file (pandas engine: {engine})",
+            f"inspect against {call.replace('sys.argv[1]', 'path')}",
             dataset,
             Timing("cfmeta", seconds),
-            [Timing("pandas read_csv + factorize", peer_seconds)],
-            target,
+            [Timing("pandas, with factorize", peer_seconds)],
+            1 / _MOST_SLOWER,
             note=f"Peak memory {peak:.0f} MiB against {peer_peak:.0f} MiB."
             " cfmeta also checks the rows and counts repeated pairs.",
         )
 
 
 def _measure(program: str, path: Path) -> tuple[float, float]:
-    """CPU seconds, and peak memory in MiB."""
+    """CPU seconds and peak memory in MiB, of the faster of two runs."""
     command = [sys.executable, "-c", f"import sys\n{program}{_MEASURE}", str(path)]
-    output = subprocess.run(command, check=True, capture_output=True, text=True).stdout
-    seconds, peak = map(float, output.splitlines()[-1].split())
+    runs = (subprocess.check_output(command, text=True).splitlines()[-1] for _ in range(2))
+    seconds, peak = min(tuple(map(float, run.split())) for run in runs)
     return seconds, peak

@@ -35,7 +35,7 @@ def command(
     """
     from cfmeta.datasets.reading import read_with_report
 
-    report = read_with_report(file, options, test=test, social=social).report()
+    report = read_with_report(file, options, test=test, social=social, sort=False).report()
     if as_json:
         click.echo(json.dumps(report, indent=2))
         return

@@ -55,6 +55,10 @@ class Column:
         own, wanted = (pc.utf8_lower(composed(side)) for side in sides)
         return self.spread(np.asarray(pc.is_in(own, wanted)))
 
+    def per_row(self, values: Array) -> Array:
+        """One value for each row, given one for each label. The result may be read-only."""
+        return np.asarray(pa.array(values).take(self.codes))
+
     def spread(self, labels: Mask) -> Mask:
         """The rows of some labels."""
         return labels[self.codes] if labels.any() else np.zeros(len(self), np.bool_)
@@ -68,7 +72,7 @@ class Column:
     def relabelled(self, labels: pa.Array) -> "Column":
         """With other labels in the place of its own. Those that are equal merge."""
         merged = Column.of(self.name, labels, self.place)
-        return replace(merged, codes=merged.codes[self.codes])
+        return replace(merged, codes=self.per_row(merged.codes))
 
     def with_codes(self, codes: Codes) -> "Column":
         """With other rows, and without the labels that they leave unused."""
@@ -98,7 +102,11 @@ class Column:
 
 def count_distinct(*codes: Array) -> int:
     """How many different values one array of codes has, or how many different pairs two have."""
-    keys = np.sort(codes[0] if len(codes) == 1 else codes[0].astype(np.int64) << 32 | codes[1])
+    keys = codes[0].astype(np.int64)
+    for other in codes[1:]:
+        keys <<= 32
+        keys |= other
+    keys.sort()
     return int(np.count_nonzero(keys[1:] != keys[:-1])) + bool(len(keys))
 
 

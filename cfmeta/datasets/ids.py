@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cfmeta.arrays import Codes, Mask
+from cfmeta.arrays import Codes, Indices, Mask
 
 
 def matches(texts: pa.Array, pattern: str) -> Mask:
@@ -32,22 +32,25 @@ def as_text(cells: pa.Array) -> pa.Array:
     return pc.utf8_trim_whitespace(cells.cast(pa.string())).fill_null("")
 
 
-def shared_codes(files: Sequence[pa.Array]) -> tuple[pa.Array, list[Codes]]:
+def shared_codes(files: Sequence[pa.Array], *, sort: bool = True) -> tuple[pa.Array, list[Codes]]:
     """All the ids of some files, integers first and by value, and where each file's are."""
     spellings = pa.concat_arrays(files)
     distinct, found = composed(spellings), np.arange(len(spellings))
     if len(files) > 1 or distinct is not spellings:
         encoded = distinct.dictionary_encode()
         distinct, found = encoded.dictionary, encoded.indices.to_numpy()
-    is_integer = matches(distinct, r"-?\d{1,300}")
-    values = pc.if_else(is_integer, distinct, "inf").cast(pa.float64())
-    keys = pa.table({"value": values, "text": distinct})
-    order = np.asarray(pc.sort_indices(keys, [(name, "ascending") for name in keys.column_names]))
+    order = _order(distinct) if sort else np.arange(len(distinct))
     ranks = np.empty(len(order), np.int32)
     ranks[order] = np.arange(len(order))
     first_spelling = np.flatnonzero(np.diff(np.maximum.accumulate(found), prepend=-1))
     ends = np.cumsum([len(ids) for ids in files[:-1]], dtype=np.int64)
     return spellings.take(first_spelling[order]), np.split(ranks[found], ends)
+
+
+def _order(ids: pa.Array) -> Indices:
+    values = pc.if_else(matches(ids, r"-?\d{1,300}"), ids, "inf").cast(pa.float64())
+    keys = pa.table({"value": values, "text": ids})
+    return np.asarray(pc.sort_indices(keys, [(name, "ascending") for name in keys.column_names]))
 
 
 def find_ids(texts: pa.Array, ids: pa.Array) -> pa.Array:

@@ -31,7 +31,7 @@ def repeats(events: Events) -> Mask:
 
 def sort_events(events: Events) -> Events:
     """Sort by user, item and time, keeping the order of ties."""
-    events = events.take(_pair_order(events))
+    events = _sort_pairs(events)
     times = events.times
     if times is None:
         return events
@@ -73,14 +73,17 @@ def core(users: Codes, items: Codes, min_user: int, min_item: int) -> tuple[Mask
         rows, columns = rows[stays], columns[stays]
 
 
-def _pair_order(events: Events) -> Indices:
+def _sort_pairs(events: Events) -> Events:
     keys = pair_keys(events.users, events.items, events.n_items)
     bits = len(keys).bit_length()
     if (events.n_users * events.n_items) << bits >= 2**63:
-        return np.argsort(keys, kind="stable")
+        return events.take(np.argsort(keys, kind="stable"))
     # With each row's number in its key, a plain sort is stable, and several times as fast.
     keys <<= bits
     keys |= np.arange(len(keys), dtype=np.uint32)
     keys.sort()
+    users, items = (np.empty(len(keys), np.int32) for _ in range(2))
+    np.divmod(keys >> bits, events.n_items, out=(users, items), casting="unsafe")
     keys &= (1 << bits) - 1
-    return keys
+    times = None if events.times is None else events.times.take(keys)
+    return replace(events, users=users, items=items, values=events.values[keys], times=times)

@@ -16,7 +16,7 @@ from cfmeta.datasets.checks.identity import checked_ids
 from cfmeta.datasets.checks.layouts import read_by_user
 from cfmeta.datasets.checks.observations import Observations, read_long, tested_columns
 from cfmeta.datasets.checks.social import read_links
-from cfmeta.datasets.column import Column
+from cfmeta.datasets.column import Column, count_distinct
 from cfmeta.datasets.dataset import Dataset
 from cfmeta.datasets.ids import find_ids, id_type, shared_codes
 from cfmeta.datasets.interactions import Events, Feedback
@@ -67,8 +67,9 @@ def read_with_report(
     test: Source | None = None,
     validation: Source | None = None,
     social: Source | None = None,
+    sort: bool = True,
 ) -> Reading:
-    """`read_dataset`, with an account of how the file was read."""
+    """`read_dataset`, with an account of the reading. Without `sort`, only that is of use."""
     with blaming(source):
         train, origin, has_types = _observe(source, options)
         feedback = _feedback(train, options)
@@ -82,19 +83,21 @@ def read_with_report(
     with blaming(source):
         train, *_ = parts = _within_core(parts, options)
         _require_size(train)
-    pa.default_memory_pool().release_unused()  # Sorting takes its memory from NumPy.
-    user_ids, users = shared_codes([part.users.texts for part in parts])
-    item_ids, items = shared_codes([part.items.texts for part in parts])
+    sort |= bool(options.duplicates) or any(part.time_problem for part in parts)
+    user_ids, users = shared_codes([part.users.texts for part in parts], sort=sort)
+    item_ids, items = shared_codes([part.items.texts for part in parts], sort=sort)
     shape = len(user_ids), len(item_ids)
+    pa.default_memory_pool().release_unused()  # Sorting takes its memory from NumPy.
 
     events: list[Events] = []
     for file, part, user, item in zip(files, parts, users, items, strict=True):
         values = part.values if feedback != "implicit" else None
         values = np.broadcast_to(1.0, len(part)) if values is None else values
-        codes = user[part.users.codes], item[part.items.codes]
-        rows = sort_events(Events(*codes, values, *shape, feedback, part.times))
+        codes = part.users.per_row(user), part.items.per_row(item)
+        rows = Events(*codes, values, *shape, feedback, part.times)
+        rows = sort_events(rows) if sort else rows
         if not events:
-            repeated = int(np.count_nonzero(repeats(rows)))
+            repeated = int(repeats(rows).sum()) if sort else len(rows) - count_distinct(*codes)
             feedback = _refined(rows, repeated, train, options)
         rows = replace(
             rows, feedback=feedback, scale=train.scale if feedback == "explicit" else None

@@ -36,7 +36,7 @@ def read_times(column: Column, options: ReadOptions) -> Floats:
 
 def times_with_gaps(column: Column, options: ReadOptions) -> Floats:
     """NaN where there is no time. Raises `InputError` if day and month are unclear."""
-    cells = _typed(column.labels)
+    cells = typed_times(column.labels)
     if pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):
         micros = np.asarray(cells.cast(pa.timestamp("us"), safe=False))
         return np.asarray((micros - np.datetime64(0, "us")) / np.timedelta64(1, "s"))[column.codes]
@@ -68,7 +68,7 @@ def clock_seconds(column: Column) -> Floats:
     return np.where(matches(days, "") & ~matches(column.texts, ""), seconds, np.nan)[column.codes]
 
 
-def _typed(cells: pa.Array) -> pa.Array:
+def typed_times(cells: pa.Array) -> pa.Array:
     """Integers and ISO dates as what they are."""
     if cells.type == pa.string():
         for kind in (pa.int64(), pa.timestamp("us"), pa.timestamp("us", "UTC")):

@@ -1,8 +1,10 @@
 import json
 
+import pandas as pd
 from click.testing import CliRunner
 
 from cfmeta.cli import cli
+from tests.datasets.exports import csv, events
 
 
 def inspect(*arguments):
@@ -43,3 +45,12 @@ def test_bad_input_and_flags_exit_with_2(write, tmp_path):
         result = inspect(*arguments)
         assert (result.exit_code, result.stderr.count("\n")) == (2, 1)
         assert message in result.stderr
+
+
+def test_inspect_counts_what_a_full_read_does(read, write):
+    frame = events()[["user", "item", "time"]]
+    path = write(csv(pd.concat([frame, frame[::7]]).sample(frac=1, random_state=0)))
+    test = write(csv(frame[::5].assign(user=frame.user + 3)), "test.csv")
+    report = json.loads(inspect(path, "--test", test, "--json").stdout)
+    assert report == read(path, test=test).report()
+    assert (report["interactions"], report["merged"]) == (len(frame), len(frame[::7]))

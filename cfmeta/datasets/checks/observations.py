@@ -148,7 +148,7 @@ def _observed(
         times = read_times(cells["time"].keep(rows), options)
         if "time of day" in cells:
             clocks = cells["time of day"].keep(rows)
-            times += clock_seconds(clocks)
+            times = times + clock_seconds(clocks)
             clocks.refuse(np.isnan(times), "{} is not a time of day", "--time")
     except OptionNeeded as error:
         return replace(found, time_problem=str(error))

@@ -24,6 +24,8 @@ def order_columns(table: RawTable, roles: Roles) -> list[int]:
 def fill_orders(columns: dict[int, Column], order: list[int], roles: Roles) -> dict[int, Column]:
     """Give every line of an order what its first line says."""
     own = [roles.positions.get(role) for role in ("item", "rating", "count")]
+    if not (order or columns[roles.positions["user"]].is_blank.any()):
+        return columns
     shared = {at: c for at, c in columns.items() if at not in own and c.is_blank.any()}
     heads = _heads(columns, shared, order, roles) if shared else None
     if heads is None:

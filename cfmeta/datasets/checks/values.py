@@ -15,9 +15,10 @@ _CODES_NAMED = 4
 def read_values(column: Column, kind: str, kept: KeptRows, options: ReadOptions) -> Floats:
     """Every row's rating or count. The rows that have none are dropped, and get NaN."""
     values = read_numbers(column, options.decimal)
-    is_missing = equals(column, options.missing, options)
-    kept.drop(is_missing, "marked as missing")
-    values[is_missing] = np.nan
+    if options.missing:
+        is_missing = equals(column, options.missing, options)
+        kept.drop(is_missing, "marked as missing")
+        values[is_missing] = np.nan
     kept.drop_empty(column, np.isnan(values), kind, options)
     column.refuse(np.isinf(values) & kept.rows, f"{{}} is not a {kind}", "--missing", f"--{kind}")
     if kind == "count":
@@ -31,7 +32,7 @@ def find_scale(
     column: Column, values: Floats, kept: Mask, filtered: Mask, options: ReadOptions
 ) -> tuple[tuple[float, float], str | None]:
     """The scale of the ratings before any filter on them, and why they cannot be predicted."""
-    ratings = Ratings.of(values[(kept | filtered) & np.isfinite(values)])
+    ratings = Ratings.of(values if kept.all() else values[(kept | filtered) & np.isfinite(values)])
     low, high = options.scale_ends or ratings.sound_range()
     is_off = kept & ((values < low) | (values > high))
     if is_off.any():

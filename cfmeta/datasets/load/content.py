@@ -80,11 +80,12 @@ def decode(content: Content, legacy: str | None) -> tuple[Content, str]:
     if name is None or name not in _UNICODE:
         name = legacy or ("cp1252" if name == "cp1252" else "utf-8")
     with io.TextIOWrapper(content.open(), name, newline="") as stream:
-        is_kept = name.startswith("utf-8")  # A large file then stays on disk.
         try:
-            texts = iter(lambda: stream.read(_BLOCK), "")
-            decoded = Content.join(b"" if is_kept else text.encode() for text in texts)
+            if not name.startswith("utf-8"):
+                return Content.join(map(str.encode, iter(lambda: stream.read(_BLOCK), ""))), name
+            for block in content.blocks():  # Only checked, so that a large file stays on disk.
+                block.decode()
         except UnicodeError:
             line = content.read().decode(name, "replace").partition("\ufffd")[0].count("\n") + 1
             raise OptionNeeded(f"line {line}: not {name} text", "--encoding") from None
-    return content if is_kept else decoded, name.removesuffix("-sig")
+    return content, "utf-8"

@@ -15,7 +15,7 @@ from cfmeta.datasets.load.content import Content
 from cfmeta.datasets.load.table import Batches, RawTable, from_objects
 from cfmeta.errors import InputError
 
-_BATCH_ROWS = 10_000
+_BATCH_ROWS = 2000
 _MOST_FIELDS = 50
 _PROSE_BYTES = 80
 
@@ -25,8 +25,9 @@ def json_table(content: Content, skip: int, details: dict[str, str]) -> RawTable
     is_array = content.read(4096).decode("utf-8-sig", "ignore").lstrip().startswith("[")
 
     def lines() -> Iterator[tuple[int, str]]:
-        numbered = enumerate(map(str.strip, content.lines(skip)), skip + 1)
-        return (pair for pair in numbered if pair[1] and not pair[1].startswith(("#", "//", "```")))
+        texts = (block.decode("utf-8-sig").removesuffix("\n") for block in content.blocks())
+        numbered = enumerate(chain.from_iterable(text.split("\n") for text in texts), 1)
+        return (pair for pair in islice(numbered, skip, None) if pair[1].lstrip()[:1] not in "#/`")
 
     def blocks() -> Iterator[tuple[int, dict[str, pa.Array]]]:
         rows: Iterator[Any] = lines()

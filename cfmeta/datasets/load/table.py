@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from cfmeta.datasets.column import Column
 from cfmeta.datasets.ids import as_text
+from cfmeta.datasets.times import typed_times
 from cfmeta.errors import InputError
 
 NESTED = "[…]"
@@ -19,7 +20,7 @@ SAMPLE_ROWS = 2000
 
 Batches = Iterator[list[pa.Array]]
 
-_UNCODED_BYTES = 160 << 20
+_UNCODED_BYTES = 320 << 20
 
 
 class NoRows(InputError):
@@ -85,7 +86,7 @@ class _Gatherer:
 
     def add(self, cells: pa.Array) -> None:
         if not self.is_coded:
-            self.labels.append(cells)
+            self.labels += [typed_times(cells)] if len(cells) else []
         elif len(cells):
             if self.waiting and (self.size > _UNCODED_BYTES or cells.type != self.waiting[0].type):
                 self._code()
@@ -95,9 +96,10 @@ class _Gatherer:
     def _code(self) -> None:
         chunks = pa.chunked_array(self.waiting).dictionary_encode(null_encoding="encode").chunks
         known = sum(map(len, self.labels))
-        self.codes.append(np.concatenate([chunk.indices for chunk in chunks]) + known)
+        self.codes += [chunk.indices.to_numpy() + known for chunk in chunks]
         self.labels.append(chunks[-1].dictionary)
         self.waiting, self.size = [], 0
+        pa.default_memory_pool().release_unused()
 
     def finish(self, name: str, place: Callable[[int], str]) -> Column:
         if self.waiting:
