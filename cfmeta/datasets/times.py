@@ -19,7 +19,7 @@ from cfmeta.datasets.words import CELLS
 DAY = 86_400
 
 _SPREADSHEET_EPOCH = 25_569  # 1970, in the days that spreadsheets count.
-_NUMBER = r"[-+−]?[\d.,]*\d(e[-+]?\d+)?"
+_NUMBER = r"[-+−]?(\d{1,3}(\pZ\d{3})+|[\d.,]*\d)(e[-+]?\d+)?"
 _CLOCK = (
     r"(?i)^(?P<day>.*?)(?:(?:^|[T,.\s]+)(?P<h>[01]?\d|2[0-3]):(?P<m>[0-5]\d)"
     r"(?::(?P<s>[0-5]\d(?:[.,]\d+)?))?\s?(?P<half>[AP]M)?\s?(?:Z|UTC|GMT)?"
@@ -30,7 +30,11 @@ _CLOCK = (
 def read_times(column: Column, options: ReadOptions) -> Floats:
     """Raises `InputError` if any time is missing, unreadable or ambiguous."""
     seconds = times_with_gaps(column, options)
-    column.refuse(~np.isfinite(seconds), "{} is not a time", "--time")
+    if (is_gap := ~np.isfinite(seconds)).any():
+        gaps = column.commonest(is_gap)
+        drop = [column.flag("where", "!=" + "|".join(gaps)) + " to drop such rows"]
+        is_few = len(gaps) <= 3 and not is_gap.all()
+        column.refuse(is_gap, "{} is not a time", *drop * is_few, "--time", "--time none")
     return seconds
 
 
@@ -46,7 +50,9 @@ def times_with_gaps(column: Column, options: ReadOptions) -> Floats:
         is_number = matches(top, _NUMBER) & ~matches(top, CELLS["date"])
         if 2 * is_number.sum() <= (~matches(top, CELLS["null_like"] + "|")).sum():
             return _from_dates(column, options.date_order)
-        column.refuse(column.matching(r"\d([.,]\d{1,5})?e\+\d\d"), "{} has lost digits", "--time")
+        column.refuse(
+            column.matching(r"\d([.,]\d{1,5})?e\+\d\d"), "{} has lost digits", "--time none"
+        )
     return _from_numbers(read_numbers(column, options.decimal), column.name)
 
 
@@ -106,8 +112,8 @@ def _from_dates(column: Column, order: str | None) -> Floats:
     if not order and days[days != ""].str.fullmatch(r"\d\d-\d\d-\d\d").all():
         orders.append("ymd")
     best, *others = sorted((_read_days(days, each) for each in orders), key=_count_gaps)
-    is_unread = np.isnan(best) & days.str.match(r"\d+[-/.] ?\d+[-/.] ?\d").to_numpy()
-    column.refuse(is_unread[codes], "{} is not a date like the others", "--time")
+    is_unread = np.isnan(best) & days.str.fullmatch(r"\d\d?[-/.] ?\d+[-/.] ?\d+").to_numpy()
+    column.refuse(is_unread[codes], "{} is not a date like the others", "--time none")
     for other in others:
         if _count_gaps(other) == _count_gaps(best):
             is_unclear = (np.abs(other - best) > 0)[codes]

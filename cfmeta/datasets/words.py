@@ -17,6 +17,7 @@ def _expanded(pattern: str) -> str:
 
 
 _TIERS = {role: [*map(_expanded, tiers)] for role, tiers in _WORDS["names"].items()}
+_WRAPPER = _expanded(r"^<WRAPPER>\.")
 
 CELLS: dict[str, str] = {kind: _expanded(pattern) for kind, pattern in _WORDS["cells"].items()}
 
@@ -27,8 +28,9 @@ def reads_as(kind: str, cell: str) -> bool:
 
 @functools.lru_cache(maxsize=4096)
 def plain(name: str) -> str:
-    """A name without case, accents, punctuation, a unit in brackets or RecBole's type."""
+    """A name without case, accents, punctuation, a unit, RecBole's type or a JSON wrapper."""
     name = re.sub(r":(token|float)(_seq)?$|(?<=\w)\s*[(\[].*[)\]]$", "", name.strip())
+    name = re.sub(_WRAPPER, "", name)
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", name).casefold())
 
 

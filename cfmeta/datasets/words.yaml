@@ -22,6 +22,7 @@ parts:
   FLAG: (flag|flg|bool|ind|yn|label|ornot)?
   MONTH: (jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?
   DAY: '[0-3]?\d'
+  WRAPPER: properties|event_properties|context|data|payload|params|attributes|fields
   NULL_LIKE: na|n/a|#n/a|<na>|nan|nat|null|\(null\)|none|nil|undefined|\\n|\?|-
 
 # Names, without case, accents or punctuation. A role goes to the best tier that has a column:
@@ -34,6 +35,7 @@ names:
     - <USER>(unique|pseudo)<ID>
     - <USER>?email(address)?
     - session<ID>?
+    - (distinct|anonymous)<ID>
   item:
     - <ITEM><ID>|id<ITEM>|iid|asin|isbn|sku
     - <ITEM>s?|i|parentasin
@@ -61,7 +63,7 @@ names:
       |loaded|first).*|dob|join<TIME>
   # Who the user may be instead, if the content says so.
   other_user:
-    - .*<USER>.*<ID>|<USER>(name)?|.*email(address)?|(anonymous|device|distinct|cookie|session)<ID>
+    - .*<USER>.*(<ID>|ref)|<USER>(name)?|.*email(address)?|(anonymous|device|distinct|cookie|session)<ID>
   order: ['<ORDER>(<ID>|name)?', name]
   link:
     - >-
@@ -102,6 +104,7 @@ names:
       |watch|view|seen|play|listen|read|open|visit|install|download|accept|appl(y|ied)|engage?
       |interact(ion)?|respon(d|se)|redeem|chosen|select|attend|enroll?|success|positive|relevant
       |reward|outcome|label|target|y)(e?d)?<FLAG>
+  engagement: ['.*(dwell|watch|play|listen|read|view|stay).*(time|ms|sec(ond)?s|duration)|dwell']
   liking: ['<IS>(like|love|favou?rite?|recommend|thumbs?up|upvote|votedup)(e?d)?<FLAG>']
   # Whatever stands in such a column, other than a no, undoes the row.
   undone: ['<IS>(cancell?|refund|void|delet)(ed|ation)?(at|on|<TIME>|<FLAG>)']

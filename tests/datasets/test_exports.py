@@ -95,6 +95,18 @@ def test_non_events_never_count(settle, same, name, no, yes, others):
         assert same(dataset, PLAIN[took_place])
 
 
+def test_an_outcome_of_any_name_shows_in_the_time_spent(settle, same):
+    tapped = ALL.index % 2
+    dataset, _ = settle(PLAIN.assign(tapped=tapped, watch_time=tapped * ALL.index))
+    assert same(dataset, PLAIN[tapped == 1])
+
+
+def test_a_few_missing_times_can_be_dropped_as_advised(read, same):
+    content = csv(PLAIN.assign(time=ALL.time.mask(IS_UNDONE)))
+    assert "--where 'time!='" in read(content).dataset.time_problem
+    assert same(read(content, where="time!=").dataset, PLAIN[~IS_UNDONE])
+
+
 def test_flags_of_context_need_no_option(read, same):
     flags = dict.fromkeys(("is_mobile", "reordered", "promo"), ALL.index % 2)
     assert same(read(PLAIN.assign(**flags, click=1, like=ALL.index % 2)).dataset, PLAIN)

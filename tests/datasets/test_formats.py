@@ -104,6 +104,10 @@ SAVED = {
     "json lines": FRAME.to_json(orient="records", lines=True),
     "json with a mapping": FRAME.assign(type=[{"a": 1}] * 4).to_json(orient="records", lines=True),
     "json with comment": "// export\n" + FRAME.to_json(orient="records", lines=True),
+    "json lines with a BOM and CR": "\ufeff"
+    + FRAME.to_json(orient="records", lines=True).replace("\n", "\r"),
+    "json in a wrapper": json.dumps([{"properties": row} for row in FRAME.to_dict("records")]),
+    "hive text": text("\x01", header=False),
     "json array": json.dumps(FRAME.astype({"userId": int}).to_dict("records"), indent=1),
     "frame": FRAME,
     "frame with categories": FRAME.astype({"userId": "category", "movie_id": "category"}),

@@ -1,6 +1,7 @@
 """Refusing rows that must not count like the rest: other kinds of event, non-events, returns."""
 
 import re
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -19,17 +20,30 @@ _WIDEST_NAMELESS = 8
 _NEGATIVE = r"\D{0,4}[-−(]\D{0,4}[\d.,]*[1-9].*|[\d.,]*[.,]\d\d-\D{0,4}"
 
 
-def telling_columns(table: RawTable, roles: Roles, tested: list[int]) -> list[int]:
-    """The spare columns that may tell kinds of rows apart. Ratings speak for themselves."""
-    if "rating" in roles.positions:
-        return []
+def telling_columns(
+    table: RawTable, roles: Roles, tested: list[int]
+) -> tuple[list[int], list[int]]:
+    """The spare columns that may tell kinds of rows apart, and those that may hold an outcome."""
+    if "rating" in roles.positions:  # Ratings speak for themselves.
+        return [], []
+    flags = {*positions_named(table, *_FLAGS), *_tied_to_engagement(table)}
     found = set(positions_named(table, *_TELLING)) | set(roles.unnamed)
     if not table.has_header and len(table.names) <= _WIDEST_NAMELESS:
         found = set(range(len(table.names)))
-    if any(is_named(table.names[at], "event", *_FLAGS) for at in tested):
-        # The user has said which rows are events. A click need not be liked as well.
-        found -= set(positions_named(table, *_FLAGS))
-    return sorted(found - {*roles.positions.values(), *tested, *positions_named(table, "aside")})
+    taken = {*roles.positions.values(), *tested, *positions_named(table, "aside")}
+    if any(at in flags or is_named(table.names[at], "event") for at in tested):
+        taken |= flags  # The user has said which rows are events. A click need not be liked too.
+    return sorted((found | flags) - taken), sorted(flags - taken)
+
+
+def _tied_to_engagement(table: RawTable) -> Iterator[int]:
+    """Whatever its name, a flag that says no just where no time was spent is an outcome."""
+    for spent in positions_named(table, "engagement"):
+        is_idle = table.sample[spent].matching(CELLS["no"])
+        for at, column in enumerate(table.sample):
+            is_flag = is_idle.sum() >= 10 and _is_yes_or_no(column)
+            if is_flag and np.array_equal(column.matching(CELLS["no"]), is_idle):
+                yield at
 
 
 def is_moot(condition: str, table: RawTable) -> bool:
@@ -38,9 +52,8 @@ def is_moot(condition: str, table: RawTable) -> bool:
     return bool(roles) and table.has_header and not positions_named(table, *roles)
 
 
-def require_one_kind(columns: list[Column], rows: Mask) -> None:
+def require_one_kind(columns: list[Column], flags: list[Column], rows: Mask) -> None:
     """Refuse views among purchases, refunds among sales, or what was shown but not clicked."""
-    flags = [column for column in columns if is_named(column.name, *_FLAGS)]
     for column in columns:
         if is_named(column.name, "count", "money"):
             _refuse_negatives(column, rows)

@@ -16,10 +16,9 @@ from cfmeta.datasets.words import CELLS
 _GUEST_FACTOR = 10
 _WHOLE_FLOAT = r"-?\d{1,15}\.0+|\d\.\d{18}e\+(0\d|1[0-4])"
 _DAMAGE = {
-    r"\d([.,]\d{1,16})?e\+\d\d": ("the id {} has lost digits; export the column as text",),
-    r"(?s).*[\r\n].*": ("the id {} has an unclosed quote", "--quote none"),
-    r"(?s).*\x00.*": ("the id {} is damaged",),
-    re.escape(NESTED): ("{} is a list or a mapping; save one interaction a row",),
+    r"\d([.,]\d{1,16})?e\+\d\d": "the id {} has lost digits; export the column as text",
+    r"(?s).*[\r\n\x00].*": "the id {} has an unclosed quote, or the file is damaged",
+    re.escape(NESTED): "{} is a list or a mapping; save one interaction a row",
 }
 
 
@@ -28,8 +27,8 @@ def checked_ids(column: Column) -> Column:
     if pa.types.is_integer(column.labels.type):
         return column
     if matches(column.texts, "|".join(_DAMAGE)).any():
-        for pattern, refusal in _DAMAGE.items():
-            column.refuse(column.matching(pattern), *refusal)
+        for pattern, problem in _DAMAGE.items():
+            column.refuse(column.matching(pattern), problem)
     # pandas writes 1 as 1.0 once a column has had a gap; NumPy writes 1.000000000000000000e+00.
     if all(matches(texts, _WHOLE_FLOAT).all() for texts in (column.texts[:1], column.texts)):
         return column.relabelled(column.texts.cast(pa.float64()).cast(pa.int64()))

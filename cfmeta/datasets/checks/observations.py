@@ -80,7 +80,7 @@ def tested_columns(table: RawTable, options: ReadOptions) -> list[int]:
 def read_long(table: RawTable, roles: Roles, options: ReadOptions) -> Observations:
     """Read a table that has one interaction in each row."""
     positions, tested = roles.positions, tested_columns(table, options)
-    telling, order = telling_columns(table, roles, tested), order_columns(table, roles)
+    (telling, flags), order = telling_columns(table, roles, tested), order_columns(table, roles)
     rivals = [] if options.user else positions_named(table, "other_user")
     rivals = [at for at in rivals if at not in positions.values()]
     wanted = [*positions.values(), *tested, *telling, *rivals]
@@ -109,7 +109,7 @@ def read_long(table: RawTable, roles: Roles, options: ReadOptions) -> Observatio
         if not ((can_vouch and getattr(options, role)) or positions[role] in tested):
             rated = ids["item"] if "rating" in positions else None
             refuse_placeholders(column, role, kept.rows, rated=rated, can_vouch=can_vouch)
-    require_one_kind([columns[at] for at in telling], kept.rows)
+    require_one_kind([columns[at] for at in telling], [columns[at] for at in flags], kept.rows)
     if rivals:
         occasions = columns[order[0]] if order else cells.get("time")
         refuse_order_ids(ids["user"], [columns[at] for at in rivals], occasions, kept.rows)
@@ -117,6 +117,7 @@ def read_long(table: RawTable, roles: Roles, options: ReadOptions) -> Observatio
         _refuse_one_row_each(table, ids["user"], options)
     if roles.has_words_for_ratings:
         unclear = table.sample[2].matching(r"\d.{0,9}" if table.names[2] else ".+")
+        unclear &= unclear.mean() > 0.2
         table.sample[2].refuse(unclear, "{} is not a rating", "--rating none to ignore the column")
     if roles.is_rating_guessed:
         users, items = (column.codes[kept.rows] for column in ids.values())

@@ -41,7 +41,9 @@ def find_scale(
         if len(codes) > _CODES_NAMED:
             drop = f"{column.flag('where', f'>={low:g}')} {column.flag('where', f'<={high:g}')}"
         whole = f"--scale {ratings.levels[0]:.15g}..{ratings.levels[-1]:.15g} if it is a rating"
-        counts = [f"{column.flag('count')} for counts"] * bool(len(codes) > 1 and codes[0] > 0)
+        counts = [f"{column.flag('count')} for counts"] * bool(
+            codes[0] > 0 and (len(codes) > 1 or high > 10)
+        )
         column.refuse(is_off, f"{{}} is off the scale {low:g} to {high:g}", drop, whole, *counts)
     ratings, problem = ratings.between(low, high), None
     if options.scale_ends:

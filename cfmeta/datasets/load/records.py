@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from itertools import chain, islice
@@ -16,6 +17,7 @@ from cfmeta.datasets.load.table import Batches, RawTable, from_objects
 from cfmeta.errors import InputError
 
 _BATCH_ROWS = 2000
+_SHAPES = "save an array of objects, or one object a line"
 _MOST_FIELDS = 50
 _PROSE_BYTES = 80
 
@@ -24,19 +26,19 @@ def json_table(content: Content, skip: int, details: dict[str, str]) -> RawTable
     """A key may first occur in the last record, so all are parsed before any is named."""
     is_array = content.read(4096).decode("utf-8-sig", "ignore").lstrip().startswith("[")
 
-    def lines() -> Iterator[tuple[int, str]]:
-        texts = (block.decode("utf-8-sig").removesuffix("\n") for block in content.blocks())
-        numbered = enumerate(chain.from_iterable(text.split("\n") for text in texts), 1)
-        return (pair for pair in islice(numbered, skip, None) if pair[1].lstrip()[:1] not in "#/`")
+    def lines() -> Iterator[tuple[int, bytes]]:
+        texts = chain.from_iterable(block.splitlines() for block in content.blocks())
+        numbered = islice(enumerate(texts, 1), skip, None)
+        return (pair for pair in numbered if pair[1].lstrip(b" \t\xef\xbb\xbf")[:1] not in b"#/`")
 
     def blocks() -> Iterator[tuple[int, dict[str, pa.Array]]]:
         rows: Iterator[Any] = lines()
         if is_array:
-            rows = iter(_parse(content.read().decode("utf-8-sig"), []))
+            rows = iter(_parse(content.read(), []))
         while block := list(islice(rows, _BATCH_ROWS)):
             if not is_array:
                 numbers, texts = zip(*block, strict=True)
-                block = _parse("[" + ",\n".join(texts) + "]", numbers)
+                block = _parse(b"[%s]" % b",\n".join(texts).removeprefix(BOM_UTF8), numbers)
             yield len(block), dict(_fields(block))
 
     # Reviews are most of a file, and are parsed again in the rare case that they are wanted.
@@ -58,7 +60,7 @@ def json_table(content: Content, skip: int, details: dict[str, str]) -> RawTable
     return RawTable(names, batches, place, details)
 
 
-def _parse(array: str, lines: Sequence[int]) -> list[Any]:
+def _parse(array: bytes, lines: Sequence[int]) -> list[Any]:
     """The records of a JSON array. `lines` are their places, if the file has one a line."""
     try:
         records: list[Any] = json.loads(array)
@@ -66,9 +68,9 @@ def _parse(array: str, lines: Sequence[int]) -> list[Any]:
         line = getattr(error, "lineno", 1)
         line = lines[line - 1] if lines else line
         problem = getattr(error, "msg", "too long, or nested too deeply")
-        raise InputError(f"line {line}: not a whole JSON record ({problem})") from None
+        raise InputError(f"line {line}: not a whole JSON record ({problem}); {_SHAPES}") from None
     if set(map(type, records)) != {dict} or len(lines) not in (0, len(records)):
-        raise InputError("the JSON is neither an array of objects nor one object a line")
+        raise InputError(f"the JSON does not hold records; {_SHAPES}")
     return records
 
 
