@@ -66,10 +66,18 @@ reproduce-published: install
 reproduce-users: install
 ifeq ($(CORPUS),)
 	$(call study,users-ratings) --set 'datasets=[catalogue: movielens-1m]'
+	$(call study,users-sparsity) --set 'datasets=[catalogue: movielens-1m]'
+	$(call study,users-popularity) --set 'datasets=[catalogue: movielens-1m]'
+	$(call study,users-worst-predictor) --set 'datasets=[catalogue: movielens-1m]'
+	$(call study,users-correlation-gain) --set 'datasets=[catalogue: filmtrust, catalogue: lastfm-2k]'
 	$(call study,users-social) --set 'datasets=[catalogue: filmtrust, catalogue: lastfm-2k]'
 	@echo "The studies of logs and of learnt ensembles need CORPUS=DIR: the catalogue lacks their data."
 else
 	$(call study,users-ratings) $(manifest)
+	$(call study,users-sparsity) $(manifest)
+	$(call study,users-popularity) $(manifest)
+	$(call study,users-worst-predictor) $(manifest)
+	$(call study,users-correlation-gain) $(manifest)
 	$(call study,users-social) $(manifest)
 	$(call study,users-logs) $(manifest)
 	$(call study,users-learnt-ensembles) $(manifest)

@@ -1,7 +1,7 @@
 """Bellogín's ranking designs: which items each judged ranking holds."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,7 +13,7 @@ from cfmeta.errors import Skipped
 from cfmeta.evaluation.measures.base import Measure, Rankings
 from cfmeta.evaluation.order import Order
 from cfmeta.evaluation.positives import least_positive, mid_scale, positive_rows
-from cfmeta.evaluation.protocol import UNIFORM_DESIGNS, RankingOptions
+from cfmeta.evaluation.protocol import TAIL, UNIFORM_DESIGNS, RankingOptions, base_design
 from cfmeta.evaluation.ranker import Ranker
 from cfmeta.evaluation.scorer import Scorer
 from cfmeta.evaluation.short_lists import draw_lists, place_in_lists
@@ -33,6 +33,23 @@ class RankingFold:
     fold: Fold
     options: RankingOptions
     seed: int
+    barred: Mask | bool = False
+    """The items that are no candidates, whatever the options."""
+
+    def varied(self, variant: str) -> "RankingFold":
+        """Without the most popular tenth of the items, or with a percentage of the test rows."""
+        train, test = self.fold.train, self.fold.test
+        head = np.zeros(train.n_items, np.bool_)
+        if variant == TAIL:
+            head[train.most_popular_items(round(np.count_nonzero(train.item_counts) / 10))] = True
+            kept = ~head[test.items]
+        else:
+            # One draw for all percentages, so that a smaller set lies within a larger one.
+            lots = np.random.default_rng(derive_seed(self.seed, "thinning")).random(len(test))
+            kept = lots < int(variant.removesuffix("%")) / 100
+        if not kept.any():
+            raise Skipped(f"the variant {variant} leaves no test rows")
+        return replace(self, fold=replace(self.fold, test=test.take(kept)), barred=head)
 
     @cached_property
     def positives(self) -> Interactions:
@@ -72,9 +89,9 @@ class RankingFold:
 
     def candidates(self, design: str) -> Mask:
         tested = self.fold.test.item_counts > 0
-        if self.options.candidates == "test" or design in UNIFORM_DESIGNS:
+        if self.options.candidates == "test" or base_design(design) in UNIFORM_DESIGNS:
             return tested
-        return tested | (self.fold.train.item_counts > 0)
+        return tested | (self.fold.train.item_counts > 0) & np.logical_not(self.barred)
 
     def gains(self, rows: Interactions) -> Floats:
         """What half-life utility credits for each test row."""
@@ -118,6 +135,7 @@ class RankingDesign(ABC):
             self._lists(scorer, list_length) if list_length else None,
             self.source.positives,
             int(np.count_nonzero(self.candidates)),
+            self.relevant.items[rows],
         )
 
     @cached_property
@@ -175,7 +193,7 @@ class OneRelevant(RankingDesign):
     def __init__(self, name: str, source: RankingFold) -> None:
         super().__init__(name, source)
         negatives = source.options.negatives
-        n_groups = source.options.popularity_groups if name == "P1R" else 1
+        n_groups = source.options.popularity_groups if base_design(name) == "P1R" else 1
         if n_groups > 1 and n_groups * negatives >= np.count_nonzero(self.candidates):
             raise _too_few_candidates(name, negatives, n_groups)
         self._group_by_popularity(n_groups)
@@ -259,7 +277,7 @@ def _too_few_candidates(design: str, negatives: int, n_groups: int) -> Skipped:
     )
 
 
-DESIGNS: dict[str, type[RankingDesign]] = {
+_DESIGNS: dict[str, type[RankingDesign]] = {
     "AR": AllRelevant,
     "UAR": AllRelevant,
     "TR": OnlyRated,
@@ -267,3 +285,8 @@ DESIGNS: dict[str, type[RankingDesign]] = {
     "P1R": OneRelevant,
     "U1R": OneRelevant,
 }
+
+
+def lay_out(name: str, source: RankingFold) -> RankingDesign:
+    base, _, variant = name.partition("-")
+    return _DESIGNS[base](name, source.varied(variant) if variant else source)

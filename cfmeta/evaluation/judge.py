@@ -8,13 +8,16 @@ from cfmeta.algorithms.base import Algorithm
 from cfmeta.algorithms.training import Trained
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.errors import InputError, Skipped
-from cfmeta.evaluation.designs import DESIGNS, RankingDesign, RankingFold
+from cfmeta.evaluation.designs import RankingDesign, RankingFold, lay_out
 from cfmeta.evaluation.measures import find_measure
-from cfmeta.evaluation.measures.base import Measured, Predictions
+from cfmeta.evaluation.measures.base import Measured, Predictions, Rankings
 from cfmeta.evaluation.positives import describe_positives
 from cfmeta.evaluation.protocol import Protocol
 from cfmeta.evaluation.scorer import Scorer, Scores
 from cfmeta.evaluation.splits import Fold
+
+Outcomes = dict[str, Predictions | Rankings]
+"""By design."""
 
 
 class Judge:
@@ -44,7 +47,7 @@ class Judge:
     def _lay_out_designs(self) -> None:
         for name in self.protocol.designs:
             try:
-                self.designs[name] = DESIGNS[name](name, self._ranking)
+                self.designs[name] = lay_out(name, self._ranking)
             except Skipped as reason:
                 self.skipped[name] = str(reason)
         if not self.designs:
@@ -66,6 +69,15 @@ class Judge:
             notes.append(f"test pairs dropped because they are in training: {self.fold.dropped}")
         return [note for note in notes if note]
 
+    @property
+    def positives(self) -> Interactions:
+        return self._ranking.positives
+
+    @property
+    def judged_rows(self) -> Interactions:
+        """The test rows; for ranking, the relevant ones."""
+        return self._ranking.relevant if self.designs else self.fold.test
+
     def narrowed(self, measure: str) -> "Judge":
         """The same judge, with this one measure and the first design that has it."""
         narrow = copy.copy(self)
@@ -82,24 +94,33 @@ class Judge:
             return self.fold.train
         if self.protocol.task == "rating":
             raise Skipped(f"{type(algorithm).__name__} ranks items and predicts no ratings")
-        return self._ranking.positives
+        return self.positives
 
     def measure(self, scores: Scores) -> dict[tuple[str, str], Measured]:
         """Every measure that is defined, by design and name."""
-        results = {}
+        return self.measured(self.outcomes(scores))
+
+    def outcomes(self, scores: Scores) -> Outcomes:
+        """The predictions, or each design's rankings."""
         if self.protocol.task == "rating":
             if not isinstance(scores, Trained):
                 raise TypeError("the rating task needs a trained model")
-            predictions = predict_ratings(scores, self.fold.test)
-            results = {("", name): measure(predictions) for name, measure in self.measures.items()}
+            return {"": predict_ratings(scores, self.fold.test)}
         ranked = [measure for measure in self.measures.values() if measure.task == "ranking"]
         depth = max((measure.k for measure in ranked if not measure.needs_lists), default=0)
         length = max((measure.k for measure in ranked if measure.needs_lists), default=0)
-        for design in self.designs.values():
-            rankings = design.rank(Scorer(scores, self.fold.train), depth, length)
-            for name, measure in self.measures.items():
-                if design.has(measure):
-                    results[design.name, name] = measure(rankings)
+        return {
+            name: design.rank(Scorer(scores, self.fold.train), depth, length)
+            for name, design in self.designs.items()
+        }
+
+    def measured(self, outcomes: Outcomes) -> dict[tuple[str, str], Measured]:
+        results = {
+            (design, name): measure(outcome)
+            for design, outcome in outcomes.items()
+            for name, measure in self.measures.items()
+            if not measure.needs_lists or getattr(outcome, "lists", None) is not None
+        }
         return {key: result for key, result in results.items() if np.isfinite(result.value)}
 
 
@@ -112,4 +133,6 @@ def predict_ratings(trained: Trained, rows: Interactions) -> Predictions:
     predicted = np.where(scored, scores, np.float32(known.mean())).astype(np.float64)
     lowest, highest = float(known.min()), float(known.max())
     clipped = predicted.clip(lowest, highest) if trained.model.clipped else predicted
-    return Predictions(rows.users, rows.values, predicted, clipped, scored * 1.0, highest - lowest)
+    return Predictions(
+        rows.users, rows.values, predicted, clipped, scored * 1.0, highest - lowest, rows.items
+    )

@@ -1,9 +1,10 @@
 """How algorithms are judged: the split, the ranking designs and the measures."""
 
 import math
-from typing import Any, Literal, Self, get_args
+import re
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, ValidationInfo, field_validator, model_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from cfmeta.algorithms.base import TaskName
 from cfmeta.errors import InputError
@@ -14,7 +15,8 @@ from cfmeta.settings import Seconds, Settings, added
 EVALUATION_VERSION = 1
 """Raise this whenever the same protocol and scores would give other values."""
 
-Design = Literal["AR", "TR", "1R", "P1R", "U1R", "UAR"]
+DESIGNS = ("AR", "UAR", "1R", "U1R", "P1R", "TR")
+TAIL = "tail"
 Positives = Literal["liked", "all"] | float
 MOST_FOLDS = 10_000
 BY_TIME = ("temporal", "rolling", "leave-last-out")
@@ -27,6 +29,24 @@ def checked_positives(value: Any) -> Any:
     if not (math.isfinite(value) if is_number else value in ("liked", "all")):
         raise InputError(f"positives must be 'liked', 'all' or a number, not {value!r}")
     return value
+
+
+def base_design(name: str) -> str:
+    return name.partition("-")[0]
+
+
+def _checked_design(name: Any) -> Any:
+    base, dash, variant = str(name).partition("-")
+    if base not in DESIGNS:
+        raise unknown_name("design", str(name), DESIGNS)
+    if dash and not re.fullmatch(f"{TAIL}|[1-9][0-9]?%", variant):
+        raise InputError(
+            f"unknown design {name!r}; variants are as in {base}-{TAIL} and {base}-50%"
+        )
+    return name
+
+
+Design = Annotated[str, BeforeValidator(_checked_design)]
 
 
 class Split(Settings):
@@ -80,14 +100,9 @@ class RankingOptions(Settings):
     popularity_groups: int = Field(default=10, ge=1)
     """The number of item groups of P1R."""
 
-    @field_validator("designs", mode="before")
+    @field_validator("designs")
     @classmethod
-    def _check_designs(cls, names: Any) -> Any:
-        if not isinstance(names, list | tuple):
-            return names
-        for name in names:
-            if name not in get_args(Design):
-                raise unknown_name("design", str(name), get_args(Design))
+    def _each_once(cls, names: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(dict.fromkeys(names))
 
     _check_positives = field_validator("positives", mode="before")(checked_positives)
@@ -144,10 +159,10 @@ class Protocol(Settings):
 
     def by_split(self) -> list[Self]:
         """One protocol for each split that the designs need; one fit serves each of them."""
-        uniform = [design for design in self.designs if design in UNIFORM_DESIGNS]
+        uniform = [design for design in self.designs if base_design(design) in UNIFORM_DESIGNS]
         if not uniform or self.split.method == "uniform":
             return [self]
-        others = [design for design in self.designs if design not in UNIFORM_DESIGNS]
+        others = [design for design in self.designs if design not in uniform]
         shares = self.split.model_dump(include={"test_share", "least_train_share", "repeats"})
         parts = ((self.split, others), (Split(method="uniform", **shares), uniform))
         return [

@@ -8,7 +8,7 @@ from cfmeta.algorithms.shared import charged_clock, latest
 from cfmeta.algorithms.training import Trained, train_model
 from cfmeta.datasets.dataset import Dataset
 from cfmeta.errors import Diverged, InputError, Skipped
-from cfmeta.evaluation.judge import Judge
+from cfmeta.evaluation.judge import Judge, Outcomes
 from cfmeta.evaluation.measures.base import Measured
 from cfmeta.evaluation.protocol import Protocol
 from cfmeta.evaluation.splits import Fold, make_fold, validation_fold
@@ -29,6 +29,9 @@ class Evaluation:
     notes: list[str]
     chosen: int
     """The index of the candidate that was fitted."""
+    tune_seconds: float
+    """The search's part of `fit_seconds`."""
+    outcomes: Outcomes
 
     @property
     def values(self) -> dict[tuple[str, str], float]:
@@ -60,7 +63,8 @@ def evaluate_with(
     chosen, search_seconds = _tune(judge, candidates, fold) if len(candidates) > 1 else (0, 0.0)
     trained = fit(judge, candidates[chosen], fold)
     start = working_clock()
-    results = judge.measure(trained)
+    outcomes = judge.outcomes(trained)
+    results = judge.measured(outcomes)
     return Evaluation(
         results,
         dict(judge.skipped),
@@ -68,6 +72,8 @@ def evaluate_with(
         working_clock() - start,
         [note for note in (trained.model.note, *judge.notes) if note],
         chosen,
+        search_seconds,
+        outcomes,
     )
 
 

@@ -32,15 +32,15 @@ def family_means(values: Floats, families: Array) -> Floats:
 def estimate(values: Floats, families: Array | None = None) -> Estimate:
     """The mean of each column, leaving out NaN, with Student's interval.
 
-    Given two or more families of the rows, the interval is cluster-robust: rows of one family are
-    not independent, and count as less evidence.
+    Given the families of the rows, the interval is cluster-robust: rows of one family are
+    not independent, and count as less evidence. A single family gives none.
     """
     known = np.isfinite(values)
     count = known.sum(axis=0).astype(float)
     mean = weighted_mean(np.ones(len(values)), values, np.nan)
     errors = np.where(known, values - mean, 0)
     sd = np.sqrt((errors**2).sum(axis=0) / np.where(count > 1, count - 1, np.nan))
-    if families is not None and len(set(families)) > 1:
+    if families is not None:
         membership = _membership(families)
         errors, known = membership @ errors, membership @ known > 0
     freedom = np.where(known.sum(axis=0) > 1, known.sum(axis=0) - 1, np.nan)

@@ -3,7 +3,9 @@
 import math
 import re
 import unicodedata
-from collections.abc import Container
+from collections.abc import Container, Iterable
+from dataclasses import dataclass
+from numbers import Integral
 from typing import Any
 
 import pandas as pd
@@ -24,8 +26,29 @@ _LATEX = str.maketrans(
         "|": r"\textbar{}",
         '"': r"\texttt{\char34}",
         "−": "$-$",
+        "–": "--",
+        "†": r"\dag{}",
     }
 )
+# Alone, these need no braces, and people edit the text.
+_HARMLESS = re.compile(r"(?<=[\w)%])\{([-,'])\}(?=[\w ])")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A score as a paper prints it."""
+
+    text: str
+    place: int = 0
+    """The first is bold, and the second underlined."""
+    mark: str = ""
+
+    @property
+    def latex(self) -> str:
+        command = {1: r"\textbf", 2: r"\underline"}.get(self.place)
+        text = f"{command}{{{latex_text(self.text)}}}" if command else latex_text(self.text)
+        # The mark takes no width, so that decimals stay aligned.
+        return text + rf"\rlap{{\textsuperscript{{{latex_text(self.mark)}}}}}" * bool(self.mark)
 
 
 def number(value: float, digits: int = 4) -> str:
@@ -40,9 +63,20 @@ def number(value: float, digits: int = 4) -> str:
 def cell_text(value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
-    if isinstance(value, int):
+    if isinstance(value, Integral):
         return f"{value:,}"
     return number(value) if isinstance(value, float) else "" if pd.isna(value) else str(value)
+
+
+def with_counts(rows: pd.DataFrame) -> pd.DataFrame:
+    """Columns of whole numbers, which a mean or a gap has made floats, as integers again."""
+    rows = rows.copy()
+    for position, (_, column) in enumerate(rows.items()):
+        if pd.api.types.is_float_dtype(column):
+            known = column.dropna()
+            if ((known % 1 == 0) & (known.abs() < 1e15)).all():
+                rows.isetitem(position, column.astype("Int64").array)
+    return rows
 
 
 def to_csv(rows: pd.DataFrame) -> bytes:
@@ -58,10 +92,14 @@ def to_latex(rows: pd.DataFrame) -> bytes:
     """A `tabular` for booktabs."""
     sides = "".join("r" if pd.api.types.is_numeric_dtype(kind) else "l" for kind in rows.dtypes)
     header, *body = (
-        " & ".join(map(_latex_cell, row)) + r" \\"
+        " & ".join(map(latex_text, row)) + r" \\"
         for row in (tuple(rows.columns), *rows.itertuples(index=False, name=None))
     )
-    lines = [rf"\begin{{tabular}}{{{sides}}}", r"\toprule", header, r"\midrule", *body]
+    return tabular(sides, [header, r"\midrule", *body])
+
+
+def tabular(sides: str, body: Iterable[str]) -> bytes:
+    lines = [rf"\begin{{tabular}}{{{sides}}}", r"\toprule", *body]
     return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""]).encode()
 
 
@@ -76,10 +114,10 @@ def file_stem(title: str, taken: Container[str]) -> str:
     return name
 
 
-def _latex_cell(value: Any) -> str:
+def latex_text(value: Any) -> str:
     # macOS spells accents in file names as separate marks, which pdfLaTeX refuses.
     text = unicodedata.normalize("NFC", visible(cell_text(value)))
-    return " ".join(text.split()).translate(_LATEX)
+    return _HARMLESS.sub(r"\1", " ".join(text.split()).translate(_LATEX))
 
 
 def _inert(value: Any) -> Any:

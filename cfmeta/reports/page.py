@@ -4,7 +4,8 @@ import math
 import re
 import tempfile
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +14,16 @@ import pandas as pd
 
 from cfmeta.reports.charts.files import to_pdf, to_svg
 from cfmeta.reports.charts.style import chart_style
-from cfmeta.reports.formats import cell_text, file_stem, to_csv, to_latex
-from cfmeta.reports.parts import Figure, Finding, Part, Results, Table
+from cfmeta.reports.formats import (
+    Entry,
+    cell_text,
+    file_stem,
+    latex_text,
+    to_csv,
+    to_latex,
+    with_counts,
+)
+from cfmeta.reports.parts import Figure, Finding, Part, Passage, Results, Table
 from cfmeta.reports.sections import (
     baselevel,
     ensembles,
@@ -23,10 +32,12 @@ from cfmeta.reports.sections import (
     metalevel,
     neighbours,
     predictors,
+    protocol,
 )
 
 SECTIONS: dict[str, Callable[[Results], Iterator[Part]]] = {
     "Algorithms": baselevel.own,
+    "Protocol": protocol.parts,
     "Imported scores": baselevel.imported,
     "Algorithm selection": metalevel.parts,
     "Metafeatures": metaknowledge.parts,
@@ -45,6 +56,7 @@ _MOST_CELLS = 6000
 class _Section:
     heading: str
     findings: list[str] = field(default_factory=list)
+    passages: list[dict[str, Any]] = field(default_factory=list)
     figures: list[dict[str, Any]] = field(default_factory=list)
     tables: list[dict[str, Any]] = field(default_factory=list)
 
@@ -61,14 +73,20 @@ def build_report(results: Results, title: str) -> dict[str, bytes]:
                     section.findings.append(part.text)
                     continue
                 stems.add(stem := file_stem(part.title, stems))
+                if isinstance(part, Passage):
+                    files[f"texts/{stem}.txt"] = f"{part.text}\n".encode()
+                    files[f"texts/{stem}.tex"] = f"{latex_text(part.text)}\n".encode()
+                    section.passages.append(vars(part) | {"stem": stem})
+                    continue
                 entry = {"title": part.title, "caption": part.caption, "stem": stem}
                 if isinstance(part, Figure):
                     svg = files[f"figures/{stem}.svg"] = to_svg(part.drawing, stem)
                     files[f"figures/{stem}.pdf"] = to_pdf(part.drawing, Path(scratch))
                     section.figures.append(entry | {"svg": _inline(svg)})
                 elif len(part.rows):
+                    part = replace(part, rows=with_counts(part.rows))
                     files[f"tables/{stem}.csv"] = to_csv(part.rows)
-                    files[f"tables/{stem}.tex"] = to_latex(part.rows)
+                    files[f"tables/{stem}.tex"] = part.latex or to_latex(part.rows)
                     section.tables.append(entry | _shown(part))
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "."),
@@ -92,17 +110,21 @@ def _inline(svg: bytes) -> str:
 
 def _shown(table: Table) -> dict[str, Any]:
     rows = table.rows.head(_MOST_CELLS // table.rows.shape[1])
+    entries = {} if table.entries is None else table.entries.to_dict("list")
     return {
         "columns": [
             (name, pd.api.types.is_numeric_dtype(kind)) for name, kind in rows.dtypes.items()
         ],
         "rows": [
-            [(cell_text(value), _sort_key(value)) for value in row]
-            for row in rows.itertuples(index=False, name=None)
+            [
+                (entries[name][k] if name in entries else Entry(cell_text(value)), _sort_key(value))
+                for name, value in zip(rows.columns, row, strict=True)
+            ]
+            for k, row in enumerate(rows.itertuples(index=False, name=None))
         ],
         "total": len(table.rows),
     }
 
 
 def _sort_key(value: Any) -> str:
-    return f"{value:.10g}" if isinstance(value, int | float) and math.isfinite(value) else ""
+    return f"{float(value):.10g}" if isinstance(value, Real) and math.isfinite(value) else ""

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 import matplotlib.figure
 import pandas as pd
 
+from cfmeta.evaluation.protocol import Protocol
+
 MOST_ROWS = 60
 """Figures and paired tests cover at most this many algorithms or learners: the best."""
 
@@ -22,13 +24,28 @@ class Results:
     """For each task and design whose folds differ in their rows, the share that each tests."""
     feature_sets: Mapping[tuple[str, str], Sequence[str]] = field(default_factory=dict)
     """The sets behind a task's name of features, if it is not just the set of that name."""
+    featured: Sequence[str] = ()
+    """Measures or targets that come before all others."""
+    focus: str = ""
+    """The algorithm that is tested against its rivals."""
+    protocols: Sequence[Protocol] = ()
+    cores: Mapping[str, tuple[int, int]] = field(default_factory=dict)
+    """The `min_user` and `min_item` of the datasets that have one."""
 
     def __getitem__(self, name: str) -> pd.DataFrame:
         return self.tables.get(name, pd.DataFrame())
 
+    def focus_of(self, task: str) -> str:
+        """The focus, if it is among the task's algorithms."""
+        runs = self["runs"]
+        ran = (
+            self.focus and len(runs) and self.focus in runs["algorithm"][runs["task"] == task].array
+        )
+        return self.focus if ran else ""
+
     def priority(self, measure: str) -> tuple[int, str]:
         """A sort key for measures and targets."""
-        usual = [*self.measures, "NDCG@10", "NDCG", "RMSE"]
+        usual = [*self.featured, *self.measures, "NDCG@10", "NDCG", "RMSE"]
         return (usual.index(measure) if measure in usual else len(usual)), measure
 
 
@@ -45,6 +62,18 @@ class Table:
     title: str
     caption: str
     rows: pd.DataFrame
+    entries: pd.DataFrame | None = None
+    """For some columns of `rows`, the `Entry` that the page shows in each cell."""
+    latex: bytes | None = None
+    """In place of the plain `tabular` of the rows."""
+
+
+@dataclass(frozen=True)
+class Passage:
+    """Text to paste into a paper."""
+
+    title: str
+    text: str
 
 
 @dataclass(frozen=True)
@@ -54,4 +83,4 @@ class Finding:
     text: str
 
 
-Part = Finding | Figure | Table
+Part = Finding | Figure | Table | Passage

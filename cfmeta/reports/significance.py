@@ -8,7 +8,6 @@ from scipy import special
 
 from cfmeta.arrays import Array, Floats
 from cfmeta.metalearning.statistics import CONFIDENCE, estimate, family_means
-from cfmeta.metalearning.validation import MIN_GROUPS
 from cfmeta.reports.wording import count
 
 LEVEL = round(1 - CONFIDENCE, 9)
@@ -20,7 +19,7 @@ _FLIPPED_BITS = 12
 
 @dataclass(frozen=True)
 class Units:
-    """What counts as independent evidence: families, or datasets if there are too few of those."""
+    """What counts as independent evidence: families, however few they are."""
 
     groups: Array
     """Each dataset's unit."""
@@ -29,9 +28,7 @@ class Units:
     @classmethod
     def of(cls, families: "pd.Series[str]") -> "Units":
         """From each dataset's family."""
-        if MIN_GROUPS <= families.nunique() < len(families):
-            return cls(families.to_numpy(str), "family")
-        return cls(families.index.to_numpy(str), "dataset")
+        return cls(families.to_numpy(str), "dataset" if families.is_unique else "family")
 
     def __len__(self) -> int:
         return len(set(self.groups))
@@ -77,26 +74,27 @@ def sign_flip_test(differences: Floats) -> Floats:
     return np.where(np.isfinite(differences).any(axis=0), p, np.nan)
 
 
-def over_folds(values: Floats, test_share: float | None) -> dict[str, Floats]:
-    """Each column's `mean`, `low`, `high` and the `p` of a zero mean, from folds of one dataset.
+def t_test(values: Floats, test_share: float | None = 0) -> dict[str, Floats]:
+    """Each column's `mean`, `low`, `high` and the `p` of a zero mean, leaving out NaN.
 
-    Folds share training rows, so the variance has Nadeau and Bengio's correction. Without a
-    `test_share` they all test the same rows, and only the mean is known.
+    Rows that are folds of a dataset share training rows. Given their `test_share`, the variance
+    has Nadeau and Bengio's correction. With None they all test the same rows, and give a mean only.
     """
     found = estimate(values)
-    folds = np.where(found.count > 1, found.count, np.nan)
+    rows = np.where(found.count > 1, found.count, np.nan)
     ratio = np.nan if test_share is None else test_share / (1 - test_share)
-    error = found.sd * np.sqrt(1 / folds + ratio)
-    margin = special.stdtrit(folds - 1, 1 - LEVEL / 2) * error
-    p = 2 * special.stdtr(folds - 1, -np.abs(found.mean) / np.maximum(error, 1e-300))
+    error = found.sd * np.sqrt(1 / rows + ratio)
+    margin = special.stdtrit(rows - 1, 1 - LEVEL / 2) * error
+    p = 2 * special.stdtr(rows - 1, -np.abs(found.mean) / np.maximum(error, 1e-300))
     return {"mean": found.mean, "low": found.mean - margin, "high": found.mean + margin, "p": p}
 
 
-def holm(p: Floats) -> Floats:
-    """Holm's correction. NaN is no test."""
+def holm(p: Floats, untested: int = 0) -> Floats:
+    """Holm's correction, as if `untested` more tests had larger p-values. NaN is no test."""
+    count = np.isfinite(p).sum() + untested
     order = np.argsort(p, kind="stable")
     corrected = np.empty(len(p))
-    corrected[order] = np.maximum.accumulate(p[order] * (np.isfinite(p).sum() - np.arange(len(p))))
+    corrected[order] = np.maximum.accumulate(p[order] * (count - np.arange(len(p))))
     return np.minimum(corrected, 1)
 
 

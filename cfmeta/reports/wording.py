@@ -32,8 +32,22 @@ def fixed(value: float, decimals: int = 2, sign: str = "") -> str:
 
 
 def setting(task: str, design: str, *more: str) -> str:
-    """As in "ranking, 1R, NDCG". The usual design goes unsaid."""
-    return ", ".join(filter(None, (task, design * (design != "AR"), *more)))
+    """For titles, as in "ranking, 1R, NDCG". The usual design goes unsaid."""
+    return spelt(task, design * (design != "AR"), *more)
+
+
+def spelt(task: str, design: str, *more: str) -> str:
+    """For findings, which name any design."""
+    return ", ".join(filter(None, (task, design, *more)))
+
+
+def against_chance(lead: float, chance: float, subject: str = "That") -> str:
+    """A sentence on a score that leads `chance` by at least so much."""
+    if chance != chance:
+        return ""
+    if lead > 0:
+        return f" Chance gives {chance:#.4g}."
+    return f" {subject} is no better than chance, which gives {chance:#.4g}."
 
 
 def sentence(text: str) -> str:

@@ -1,6 +1,6 @@
 """Writing and reading the result tables."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -33,11 +33,19 @@ class ResultTable:
     def encode(self, rows: Any) -> bytes:
         """The file for a list of dicts, a DataFrame or an Arrow table.
 
-        NaN becomes null, except in an Arrow table, whose columns may be dictionary-coded.
+        NaN becomes null, except in an Arrow table, whose columns may be dictionary-coded. A table
+        too large for that comes as an iterator of Arrow tables, already in the order of the key.
         """
         columns = {**self.key, **self.values}
         metadata = {VERSION_KEY: str(FORMAT_VERSION), "cfmeta.key": ",".join(self.key)}
         schema = pa.schema(columns.items(), metadata)
+        buffer = pa.BufferOutputStream()
+        with pq.ParquetWriter(buffer, schema, compression="zstd") as writer:
+            for part in rows if isinstance(rows, Iterator) else self._sorted(rows, schema):
+                writer.write_table(part.select(schema.names).cast(schema))
+        return bytes(buffer.getvalue())
+
+    def _sorted(self, rows: Any, schema: pa.Schema) -> Iterator[pa.Table]:
         if not len(rows):
             table = schema.empty_table()
         elif isinstance(rows, pa.Table):
@@ -49,12 +57,10 @@ class ResultTable:
             ]
             table = pa.Table.from_arrays(arrays, schema=schema)
         table = table.combine_chunks()
-        buffer, order = pa.BufferOutputStream(), self._order(table)
-        with pq.ParquetWriter(buffer, schema, compression="zstd") as writer:
-            # Spelt out all at once, the names of a large table would take gigabytes.
-            for start in range(0, len(order), _ROWS_AT_ONCE):
-                writer.write_table(table.take(order[start : start + _ROWS_AT_ONCE]).cast(schema))
-        return bytes(buffer.getvalue())
+        order = self._order(table)
+        # Spelt out all at once, the names of a large table would take gigabytes.
+        for start in range(0, len(order), _ROWS_AT_ONCE):
+            yield table.take(order[start : start + _ROWS_AT_ONCE])
 
     def _order(self, table: pa.Table) -> Array:
         places = [_places(table[name].combine_chunks()) for name in self.key]

@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
-from cfmeta.reports.charts.canvas import Canvas
 
 from cfmeta.cli import cli
 from cfmeta.datasets import catalogue
@@ -118,9 +117,12 @@ def follow_command(line):
 def test_the_examples_run(page, monkeypatch):
     names = {}
     if page.stem != "report":  # Rendering the same kinds of figure for each page is slow.
-        monkeypatch.setattr(Canvas, "save", lambda *_: b"<svg/>")
+        for name in ("to_svg", "to_pdf"):
+            monkeypatch.setattr(f"cfmeta.reports.page.{name}", lambda *_: b"<svg/>")
     if page.stem in ("result-tables", "report"):  # They start from a finished study.
         follow_config("datasets: [data/archive]\n")
+    if page.stem == "report":  # Its recipe uses that page's plug-in.
+        Path("cooccurrence.py").write_text(examples(ROOT / "docs" / "extending.md")[0][1])
     for language, text in examples(page):
         if language == "yaml":
             follow_config(text)

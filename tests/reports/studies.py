@@ -10,7 +10,9 @@ import pandas as pd
 from cfmeta.metalearning.problems import Problem
 from cfmeta.metalearning.ranks import order_by
 from cfmeta.metalearning.validation import HeldOutRankings
-from cfmeta.reports.parts import Results
+from cfmeta.reports.charts.style import chart_style
+from cfmeta.reports.page import SECTIONS
+from cfmeta.reports.parts import Figure, Finding, Results, Table
 from cfmeta.runner.task import Outcome
 from cfmeta.stages.baselevel.tables import BASELEVEL, RUNS
 from cfmeta.stages.datasets import DATASETS
@@ -23,6 +25,21 @@ from cfmeta.stages.user_level import tables as user_tables
 
 AWKWARD = ["../x", "<script>alert(1)</script>", "=1+1", "$a_b$", "50%", "Zoë", "推荐系统", "_a\nb"]
 MEASURES = {"ranking": ("NDCG@10", "AUC"), "rating": ("RMSE",)}
+
+
+def parts_of(results, section="Algorithms"):
+    with chart_style():
+        return list(SECTIONS[section](results))
+
+
+def read(results, section="Algorithms"):
+    """A section's findings as one text, its tables by title, and its figures' titles."""
+    parts = parts_of(results, section)
+    return (
+        " ".join(part.text for part in parts if isinstance(part, Finding)),
+        {part.title: part.rows for part in parts if isinstance(part, Table)},
+        [part.title for part in parts if isinstance(part, Figure)],
+    )
 
 
 def stored(rows_by_table):
@@ -54,6 +71,7 @@ def baselevel(scores, families=None, failures=(), folds_differ=True):
     }
     runs = runs.assign(split="kfold", design="", status="ok", reason="", base="", parameters="")
     runs = runs.assign(fit_seconds=runs["algorithm"].map(seconds), score_seconds=0.01, notes="")
+    runs = runs.assign(tune_seconds=0.0, tuned=None)
     for dataset, algorithm, status in failures:
         lost = (runs["dataset"] == dataset) & (runs["algorithm"] == algorithm)
         runs.loc[lost, ["status", "reason"]] = status, "<b>because</b>"
@@ -62,7 +80,7 @@ def baselevel(scores, families=None, failures=(), folds_differ=True):
         {"dataset": name, "family": (families or {}).get(name, name), **sizes}
         for name in scores["dataset"].unique()
     ]
-    tables = stored({BASELEVEL: scores.dropna(), RUNS: runs, DATASETS: datasets})
+    tables = stored({BASELEVEL: scores.dropna().to_dict("records"), RUNS: runs, DATASETS: datasets})
     shares = dict.fromkeys(zip(scores["task"], scores["design"], strict=True), 0.2)
     return Results(
         tables | {"own_scores": own_scores(tables)},
@@ -176,7 +194,9 @@ def user_level(datasets, algorithms, predictors):
             user_tables.ENSEMBLES: ensembles.to_dict("records"),
             user_tables.ENSEMBLE_TESTS: tests.to_dict("records"),
             user_tables.ENSEMBLE_CONDITIONS: conditions.assign(performance=0.15, correlation=0.3),
-            user_tables.NEIGHBOURS: curves.assign(value=0.9 + 1 / curves["k"] + offsets),
+            user_tables.NEIGHBOURS: curves.assign(
+                chance=np.nan, value=0.9 + 1 / curves["k"] + offsets
+            ),
             user_tables.NEIGHBOUR_GOODNESS: correlations(gamma=predictors, coefficient=["pearson"]),
         }
     )

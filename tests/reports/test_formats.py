@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cfmeta.reports.formats import file_stem, number, to_csv, to_latex
+from cfmeta.reports.formats import cell_text, file_stem, number, to_csv, to_latex, with_counts
 
 
 def test_csv_holds_no_formulas_and_keeps_numbers():
@@ -39,6 +39,11 @@ def test_latex_keeps_names_as_text(name, expected):
     assert lines[0] == r"\begin{tabular}{lr}"
     assert lines[2] == rf"{expected} & x \\"
     assert lines[4] == rf"{expected} & $-$0.5000 \\"
+
+
+def test_counts_with_gaps_stay_whole():
+    rows = with_counts(pd.DataFrame({"users": [458, np.nan], "score": [458, 0.5]}))
+    assert [list(map(cell_text, rows[name])) for name in rows] == [["458", ""], ["458.0", "0.5000"]]
 
 
 def test_file_names_are_plain_and_distinct():

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from cfmeta.reports.significance import Units, holm, over_folds, pair_differences, sign_flip_test
+from cfmeta.reports.significance import Units, holm, pair_differences, sign_flip_test, t_test
 
 
 def test_one_comparison_is_the_exact_permutation_test():
@@ -30,7 +30,7 @@ def test_no_difference_and_no_data():
 
 
 def test_folds_have_nadeau_and_bengios_variance():
-    [row] = pd.DataFrame(over_folds(np.c_[[1.0, 2, 3, 4, 5]], 0.2)).itertuples()
+    [row] = pd.DataFrame(t_test(np.c_[[1.0, 2, 3, 4, 5]], 0.2)).itertuples()
     error = np.sqrt(2.5 * (1 / 5 + 1 / 4))
     assert (row.low, row.high) == pytest.approx(stats.t.interval(0.95, 4, 3, error))
     assert row.p == pytest.approx(2 * stats.t.sf(3 / error, 4))
@@ -38,7 +38,7 @@ def test_folds_have_nadeau_and_bengios_variance():
 
 @pytest.mark.parametrize(("values", "share"), [([1.0, 2, 3], None), ([2.0], 0.2)])
 def test_one_set_of_test_rows_gives_only_a_mean(values, share):
-    found = pd.DataFrame(over_folds(np.c_[values], share))
+    found = pd.DataFrame(t_test(np.c_[values], share))
     assert found.iloc[0].dropna().to_dict() == {"mean": 2}
 
 
@@ -51,7 +51,7 @@ def test_a_family_counts_once():
     units = Units.of(pd.Series(list("aaaabc"), list("uvwxyz")))
     assert str(units) == "3 families"
     assert units.estimates(pd.DataFrame({"x": [6, 6, 6, 6, 0, 0]})).loc["x", "mean"] == 2
-    assert str(Units.of(pd.Series(list("aab"), list("xyz")))) == "3 datasets"
+    assert str(Units.of(pd.Series(list("aab"), list("xyz")))) == "2 families"
 
 
 def test_pair_differences():

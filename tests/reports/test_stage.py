@@ -26,6 +26,7 @@ def page_of(config, *flags):
     return html.unescape(Path("results/report/index.html").read_text())
 
 
+@pytest.mark.slow
 def test_imported_scores_alone():
     rows = [
         f"d{k},ranking,{name},speed,{k + value}"
@@ -34,9 +35,10 @@ def test_imported_scores_alone():
     ]
     Path("scores.csv").write_text("\n".join(["dataset,task,algorithm,measure,value", *rows]))
     config = "imports: [{performance: scores.csv, directions: {speed: higher}}]\nmetadataset:"
-    assert "Ranking, speed. Of 3 datasets, the best is B on 3." in page_of(config)
+    assert "Ranking, AR, speed. Of 3 datasets, the best is B on 3." in page_of(config)
 
 
+@pytest.mark.slow
 def test_the_configs_first_measure_leads_and_old_figures_go():
     write_ratings("d.csv")
     config = "datasets: [d.csv]\nbaselevel: {rating: {algorithms: [GA, UA], measures: [%s]}}"
@@ -45,6 +47,7 @@ def test_the_configs_first_measure_leads_and_old_figures_go():
     assert not list(Path("results/report").rglob("*-mae.*"))
 
 
+@pytest.mark.slow
 def test_everything_skipped():
     write_ratings("d.csv")
     page = page_of(

@@ -2,13 +2,13 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 
-from cfmeta.arrays import Array, Codes, Floats, Indices
+from cfmeta.arrays import Array, Codes, Floats, Indices, Mask
 from cfmeta.datasets.interactions import Interactions
 
 WHOLE_RANKING = 2**31 - 1
@@ -58,6 +58,13 @@ class Predictions:
     scored_share: Floats
     """1 where the model gave a rating, else 0."""
     rating_range: float
+    items: Codes
+
+    def of_known(self, users: Mask, items: Mask) -> "Predictions":
+        """The rows of the marked users and items."""
+        kept = users[self.users] & items[self.items]
+        columns = ("users", "items", "actual", "predicted", "clipped", "scored_share")
+        return replace(self, **{name: getattr(self, name)[kept] for name in columns})
 
     def average(self, values: Array) -> Measured:
         return average(self.users, values)
@@ -87,6 +94,21 @@ class Rankings:
     """The positive training rows."""
     catalogue_size: int
     """The number of items that could be recommended to someone."""
+    items: Codes
+    """The relevant item at each position."""
+
+    def of_known(self, users: Mask, items: Mask) -> "Rankings":
+        """As if only the marked users' marked items were relevant. The lists are left out."""
+        kept = users[self.users][self.owners] & items[self.items]
+        counts = np.bincount(self.owners[kept], minlength=len(self.users))
+        left = counts > 0
+        return replace(
+            self,
+            starts=np.append(0, np.cumsum(counts[left])),
+            lists=None,
+            **{n: getattr(self, n)[left] for n in ("users", "weights", "sizes", "scored_share")},
+            **{n: getattr(self, n)[kept] for n in ("positions", "gains", "items")},
+        )
 
     @cached_property
     def relevant(self) -> Indices:

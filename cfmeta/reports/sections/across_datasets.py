@@ -34,7 +34,10 @@ def finding(contest: Contest, tests: pd.DataFrame) -> str:
     total = int(contest.contested.sum())
     text = f"Of {count(total, 'dataset')}, the best is {listing(places, _MOST_WINNERS)}"
     text += " (ties count for each)." if wins.sum() > total else "."
-    if np.isnan(gap := units.estimates(contest.gaps)["mean"][leader]):
+    best = (contest.sign * contest.values).max(axis=1)
+    if len(blind := best.index[best <= contest.sign * contest.chance.reindex(best.index)]):
+        text += f" On {listing(blind)}, even the best is no better than chance."
+    if np.isnan(gap := contest.mean_gaps["mean"][leader]):
         return text
     text += f" {leader} comes closest overall: {number(gap, 2)}% from the best, over {units}."
     if len(units) < FEWEST_UNITS:
@@ -49,9 +52,7 @@ def finding(contest: Contest, tests: pd.DataFrame) -> str:
 def intervals(contests: Sequence[Contest]) -> Figure:
     """For measures of one task and design."""
     first = contests[0]
-    panels = [
-        Dots(GAP, each.units.estimates(each.gaps).clip(lower=0), each.measure) for each in contests
-    ]
+    panels = [Dots(GAP, each.mean_gaps, each.measure) for each in contests]
     return Figure(
         f"Mean gap to the best: {setting(first.task, first.design)}",
         f"Further left is better; 0 would be the best on every dataset. Dots are means over "

@@ -1,19 +1,20 @@
 """Which algorithms win where, how surely, and at what cost."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 
 import pandas as pd
 
 from cfmeta.metalearning.validation import MIN_GROUPS
 from cfmeta.reports.charts.heat_map import Cells, ColourScale, heat_map
-from cfmeta.reports.charts.ranks import order_plot
 from cfmeta.reports.charts.scatter import trade_off_plot
 from cfmeta.reports.formats import number
 from cfmeta.reports.parts import MOST_ROWS, Figure, Finding, Part, Results, Table
-from cfmeta.reports.sections import across_datasets, within_datasets
+from cfmeta.reports.sections import across_datasets, designs, user_groups, within_datasets
 from cfmeta.reports.sections.across_datasets import GAP
 from cfmeta.reports.sections.contests import Contest, contests_of
+from cfmeta.reports.sections.main_table import focus_finding, main_table
 from cfmeta.reports.wording import listing, sentence
 
 _MOST_PANELS = 4
@@ -26,6 +27,20 @@ def own(results: Results) -> Iterator[Part]:
     if not contests and not results["runs"].empty:
         yield Finding("No algorithm has a score, so there is nothing to compare.")
     yield from _compare(contests, results, _seconds(results["runs"]))
+    if contests and "user_scores" in results.tables:
+        yield from _unpaired(results["own_scores"], results["user_scores"])
+
+
+def _unpaired(scores: pd.DataFrame, user_scores: pd.DataFrame) -> Iterator[Finding]:
+    keys = ["dataset", "task", "algorithm"]
+    stored = user_scores.groupby(keys, observed=True).size().index
+    scored = scores[~scores["failed"]].set_index(keys).index.unique()
+    if len(lacking := scored.difference(stored)):
+        yield Finding(
+            f"No users' scores are stored for {listing(lacking.unique('algorithm'))} on "
+            f"{listing(lacking.unique('dataset'))}, so tests over users leave them out. "
+            "Setting baselevel.per_user to true stores them."
+        )
 
 
 def imported(results: Results) -> Iterator[Part]:
@@ -33,7 +48,8 @@ def imported(results: Results) -> Iterator[Part]:
     if not scores.empty and not results["own_scores"].empty:
         key = ["dataset", "task", "design", "algorithm", "measure"]
         scores = pd.concat([scores, results["own_scores"]]).drop_duplicates(key, keep=False)
-    yield from _compare(contests_of(scores, results), Results({}), pd.DataFrame())
+    bare = replace(results, tables={})
+    yield from _compare(contests_of(scores, bare), bare, pd.DataFrame())
 
 
 def _compare(contests: list[Contest], results: Results, seconds: pd.DataFrame) -> Iterator[Part]:
@@ -42,18 +58,21 @@ def _compare(contests: list[Contest], results: Results, seconds: pd.DataFrame) -
     folds = {each: within_datasets.folds_of(each, results) for each in contests}
     tests = {each: across_datasets.paired_tests(each) for each in contests if _is_wide(each)}
     for _, same_task in groupby(contests, lambda each: each.task):
-        designs = [list(same) for _, same in groupby(same_task, lambda each: each.design)]
-        main = designs[0][0]
+        by_design = [list(same) for _, same in groupby(same_task, lambda each: each.design)]
+        main = by_design[0][0]
         if main in tests:
             text = across_datasets.finding(main, tests[main])
         else:
             text = " ".join(each.finding() for each in folds[main][:MIN_GROUPS])
-        yield Finding(f"{sentence(main.name)} {text}{_dissent(designs[0])}")
+        yield Finding(f"{sentence(main.spelt)} {text}{_dissent(by_design[0])}")
+        if focus := results.focus_of(main.task):
+            yield from focus_finding(main, focus)
         if (total := len(main.order)) > MOST_ROWS:
             yield Finding(f"Figures and tests cover the best {MOST_ROWS} of {total} algorithms.")
         if min(main.values.shape) > 1:
             yield _heat_map(main)
-        for same in designs:
+        for same in (same for same in by_design if not same[0].is_thinned):
+            yield main_table(same, focus)
             if same[0] in tests:
                 yield across_datasets.intervals(same[:_MOST_PANELS])
             elif same[0].values.shape[1] > 1:
@@ -66,22 +85,28 @@ def _compare(contests: list[Contest], results: Results, seconds: pd.DataFrame) -
             )
         if not seconds.empty:
             yield from _against_time(main, seconds)
-        yield from _designs(
-            [each for same in designs for each in same if each.measure == main.measure]
+        yield from user_groups.cold_start(by_design[0], results)
+        yield from user_groups.activity(main, results)
+        yield from designs.parts(
+            [each for same in by_design for each in same if each.measure == main.measure]
         )
     yield _summary(contests, seconds)
     yield Table(
         "Best algorithm of each dataset",
-        "p tests the best against the second over the folds, by a corrected paired t-test.",
+        "The p-values are of the best against the second, uncorrected: by Nadeau and Bengio's "
+        "t-test over folds, and by a paired t-test over users.",
         pd.DataFrame([each.labels | fold.winner() for each in contests for fold in folds[each]]),
     )
+    if len(results["comparisons"]):
+        yield Table(
+            "Paired tests over users",
+            "The mean over users of the algorithm's score less the rival's, with a 95% interval. "
+            "p is from a paired t-test, and p_adjusted has Holm's correction.",
+            results["comparisons"],
+        )
     yield from _test_tables(
         tests, [fold for each in contests if each not in tests for fold in folds[each]]
     )
-    for main in (next(same) for _, same in groupby(contests, lambda each: each.task)):
-        if len(main.values) > 1:
-            scores = main.values[main.order].reset_index(allow_duplicates=True)
-            yield Table(f"Scores by dataset: {main.name}", "Means over folds.", scores)
 
 
 def _is_wide(contest: Contest) -> bool:
@@ -122,29 +147,28 @@ def _seconds(runs: pd.DataFrame) -> pd.DataFrame:
     if runs.empty:
         return runs
     done = runs[runs["status"] == "ok"]
-    done = done.assign(seconds=done["fit_seconds"] + done["score_seconds"])
-    return done.groupby(["task", "dataset", "algorithm"], as_index=False)[["seconds"]].mean()
+    tuning = done.reindex(columns=["tune_seconds"])["tune_seconds"].fillna(0)
+    done = done.assign(seconds=done["fit_seconds"] + done["score_seconds"], tuning=tuning)
+    return (
+        done.groupby(["task", "dataset", "algorithm"])[["seconds", "tuning"]].mean().reset_index()
+    )
 
 
-def _typical_seconds(contest: Contest, seconds: pd.DataFrame) -> "pd.Series[float]":
-    return seconds[seconds["task"] == contest.task].groupby("algorithm")["seconds"].median()
+def _typical_seconds(contest: Contest, seconds: pd.DataFrame) -> pd.DataFrame:
+    own = seconds[seconds["task"] == contest.task]
+    return own.groupby("algorithm")[["seconds", "tuning"]].median()
 
 
 def _against_time(contest: Contest, seconds: pd.DataFrame) -> Iterator[Figure]:
     alone = len(contest.values) == 1
-    merit = contest.values.iloc[0] if alone else contest.units.estimates(contest.gaps)["mean"]
-    times = _typical_seconds(contest, seconds).clip(lower=_FASTEST)
-    if (
-        len(
-            points := pd.DataFrame(
-                {"x": times, "untuned": times, "y": merit}, contest.shown
-            ).dropna()
-        )
-        > 1
-    ):
+    merit = contest.values.iloc[0] if alone else contest.mean_gaps["mean"]
+    times = _typical_seconds(contest, seconds)
+    points = pd.DataFrame({"x": times["seconds"], "untuned": times["seconds"] - times["tuning"]})
+    points = points.clip(lower=_FASTEST).assign(y=merit).reindex(contest.shown).dropna()
+    if len(points) > 1:
         yield Figure(
             f"Accuracy against time: {contest.name}",
-            "The top left corner is best. Time is for fitting and scoring one fold"
+            "The top left corner is best. Time is for tuning, fitting and scoring one fold"
             + ("." if alone else ", as the median over datasets."),
             trade_off_plot(
                 points,
@@ -155,47 +179,18 @@ def _against_time(contest: Contest, seconds: pd.DataFrame) -> Iterator[Figure]:
         )
 
 
-def _designs(contests: Sequence[Contest]) -> Iterator[Part]:
-    """From one measure's contest under each design."""
-    orders = {each.design: pd.Series(range(len(each.order)), each.order) for each in contests}
-    ranks = pd.DataFrame(orders).dropna()
-    if min(ranks.shape) < 2:
-        return
-    measure, leaders = contests[0].measure, ranks.idxmin()
-    if leaders.nunique() > 1:
-        led = [
-            f"{name} under {listing(same.index, 6)}"
-            for name, same in leaders.groupby(leaders, sort=False)
-        ]
-        yield Finding(f"The design changes the winner by {measure}: {'; '.join(led)}.")
-    else:
-        same = ranks.rank().nunique(axis=1).max() == 1
-        yield Finding(
-            f"{leaders.iloc[0]} comes first by {measure} under {listing(leaders.index, 6)}"
-            + (
-                ", and the whole order is the same."
-                if same
-                else ", though the order below it changes."
-            )
-        )
-    yield Figure(
-        f"Order of algorithms by design: {measure}",
-        "Each column lists the algorithms under one design, with the best at the top. Where "
-        "lines cross, the design decides which looks better. Blue lines come first somewhere.",
-        order_plot(ranks.head(MOST_ROWS)),
-    )
-
-
 def _summary(contests: Sequence[Contest], seconds: pd.DataFrame) -> Table:
     frames = []
     for each in contests:
         columns = {"mean score": each.values.mean(), "datasets": each.values.count()}
         if len(each.values) > 1:
-            gap = each.units.estimates(each.gaps).clip(lower=0)
+            gap = each.mean_gaps
             columns |= {"wins": each.wins.sum(), "mean gap %": gap["mean"]}
             columns |= {"gap low": gap["low"], "gap high": gap["high"]} if _is_wide(each) else {}
         if not seconds.empty:
-            columns["seconds"] = _typical_seconds(each, seconds)
+            times = _typical_seconds(each, seconds)
+            columns["seconds"] = times["seconds"]
+            columns |= {"of which tuning": times["tuning"]} if seconds["tuning"].any() else {}
         frames.append(
             _labelled(each.labels, pd.DataFrame(columns).loc[each.order].rename_axis("algorithm"))
         )

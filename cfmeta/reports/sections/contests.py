@@ -6,13 +6,15 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from cfmeta.evaluation.protocol import DESIGNS, base_design
+from cfmeta.metalearning.problems import matching
 from cfmeta.metalearning.ranks import shortfall
 from cfmeta.metalearning.targets import Performance, Target
 from cfmeta.reports.parts import MOST_ROWS, Results
 from cfmeta.reports.significance import Units
-from cfmeta.reports.wording import setting
+from cfmeta.reports.wording import setting, spelt
 
-_DESIGNS = ("", "AR", "UAR", "1R", "U1R", "P1R", "TR")
+_DESIGNS = ("", *DESIGNS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +27,22 @@ class Contest:
     """Datasets by family, and algorithms by name. NaN where there is no score."""
     failed: pd.DataFrame
     families: "pd.Series[str]"
+    chance: "pd.Series[float]"
+    """By dataset, where it is known."""
+    comparisons: pd.DataFrame
+    """Its rows of that table."""
+
+    @property
+    def spelt(self) -> str:
+        return spelt(self.task, self.design, self.measure)
+
+    @property
+    def sign(self) -> int:
+        return 1 if self.higher_is_better else -1
+
+    @property
+    def is_thinned(self) -> bool:
+        return self.design.endswith("%")
 
     @property
     def name(self) -> str:
@@ -60,6 +78,12 @@ class Contest:
         return self._framed(100 * shortfall(self.target.scores))[self.contested]
 
     @cached_property
+    def mean_gaps(self) -> pd.DataFrame:
+        """With intervals, which stay within what a gap can be."""
+        bounded = self.higher_is_better and not (self.values < 0).any(axis=None)
+        return self.units.estimates(self.gaps).clip(0, 100 if bounded else None)
+
+    @cached_property
     def contested(self) -> "pd.Series[bool]":
         """Whether a dataset has two algorithms or more."""
         return self.ranks.notna().sum(axis=1) > 1
@@ -75,7 +99,7 @@ class Contest:
         keys = pd.DataFrame(
             {
                 "rare": known < known.max() / 2,
-                "gap": self.units.estimates(self.gaps)["mean"],
+                "gap": self.mean_gaps["mean"],
                 "rank": self.ranks.mean(),
             }
         )
@@ -103,9 +127,17 @@ def contests_of(scores: pd.DataFrame, results: Results) -> list[Contest]:
         task, design, measure, higher = rows[
             ["task", "design", "measure", "higher_is_better"]
         ].iloc[0]
+        labels = {"task": task, "design": design, "measure": measure}
+        folds = matching(results["baselevel"], **labels).reindex(columns=["dataset", "chance"])
         contests.append(
             Contest(
-                task, design, measure, bool(higher), values.astype(float), failed.eq(True), families
+                **labels,
+                higher_is_better=bool(higher),
+                values=values.astype(float),
+                failed=failed.eq(True),
+                families=families,
+                chance=folds.groupby("dataset")["chance"].mean().astype(float),
+                comparisons=matching(results["comparisons"], **labels),
             )
         )
     return sorted(
@@ -113,5 +145,6 @@ def contests_of(scores: pd.DataFrame, results: Results) -> list[Contest]:
     )
 
 
-def design_order(design: str) -> tuple[int, str]:
-    return (_DESIGNS.index(design) if design in _DESIGNS else len(_DESIGNS)), design
+def design_order(design: str) -> tuple[bool, int, str]:
+    base = base_design(design)
+    return design.endswith("%"), _DESIGNS.index(base) if base in _DESIGNS else len(_DESIGNS), design

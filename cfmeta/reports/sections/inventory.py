@@ -28,13 +28,7 @@ def overview(results: Results) -> str:
     text = f"{count(len(families), 'dataset')} from {count(families.nunique(), 'family')}."
     if families.nunique() == len(families):
         return f"{count(len(families), 'dataset')}."
-    text += " A family is a group of datasets from one source."
-    if families.nunique() < 3:
-        text += (
-            " With so few families, means and tests treat the datasets as independent. They are "
-            "not, so intervals and p-values overstate what holds for other sources."
-        )
-    return text
+    return f"{text} A family is a group of datasets from one source, and counts once in any test."
 
 
 def datasets(results: Results) -> Iterator[Part]:

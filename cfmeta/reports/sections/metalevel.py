@@ -5,6 +5,7 @@ from itertools import groupby
 
 import pandas as pd
 
+from cfmeta.metalearning.problems import matching
 from cfmeta.metalearning.summary import COMPARED, METHOD
 from cfmeta.metalearning.validation import MIN_GROUPS
 from cfmeta.reports.charts.curves import MOST_LINES, Curves, curve_plot
@@ -21,6 +22,7 @@ _GAINS = (0.01, 0.03, 0.1, 0.2)
 _MOST_METHODS = 15
 _MOST_SETS = 3
 _MOST_COLUMNS = 18
+_LEAST_HEADROOM = 0.1
 _MEANINGS = {
     "tau": (
         "Kendall's tau",
@@ -54,7 +56,7 @@ def parts(results: Results) -> Iterator[Part]:
         yield from sensitivity(main)
     yield Table(
         "Learners",
-        "Means over families, or over datasets if there are under three families. Gains are over "
+        "Means over families. Gains are over "
         f"{BASELINE}, with 95% intervals; p is corrected for all methods of a target and "
         "validation. Regret is 0 for picking the best algorithm, and 1 for the worst.",
         pd.concat(map(_table, trials)),
@@ -144,9 +146,13 @@ def _critical_differences(trial: Trial) -> Iterator[Figure]:
 def _thresholds(trial: Trial, summary: pd.DataFrame) -> Figure:
     repeated = trial.selectors.get_level_values("learner").duplicated()
     methods = trial.selectors[~repeated][:MOST_LINES]
-    rows = summary[summary["measure"].isin(["lift", "ndcg"])]
+    rows = summary[summary["measure"].isin(["lift", "ndcg", "headroom"])]
     labels = {**trial.labels, "over": "families" if trial.units.noun == "family" else "datasets"}
-    rows = trial.once_each(rows[(rows[list(labels)] == pd.Series(labels)).all(axis=1)], "threshold")
+    rows = trial.once_each(matching(rows, **labels), "threshold")
+    headroom = rows[rows["measure"] == "headroom"].groupby("threshold")["mean"].mean()
+    # A share of next to nothing swings into the thousands.
+    faint = headroom.index[headroom < _LEAST_HEADROOM * headroom.max()]
+    rows = rows[~((rows["measure"] == "lift") & rows["threshold"].isin(faint))]
     panels = []
     for measure, x_label, y_label, title in (
         ("lift", "algorithms tried, t", "share of the possible gain (%)", "Lift"),
@@ -163,8 +169,8 @@ def _thresholds(trial: Trial, summary: pd.DataFrame) -> Figure:
         f"Lift and top-N accuracy: {trial.name}",
         f"The best learners, each with its best features, {trial.leaving}. Left: try the first t "
         f"predicted algorithms and keep the best. 0% does as well as {BASELINE}, and 100% always "
-        f"finds the best; it swings widely, even off the chart, once {BASELINE} has little left "
-        "to gain. Right: how well the first N places are predicted, where 1 is perfectly.",
+        f"finds the best. The lines end where {BASELINE} has under {_LEAST_HEADROOM:.0%} of its "
+        "first pick's loss left. Right: how well the first N places are predicted; 1 is perfectly.",
         curve_plot(panels, BASELINE),
     )
 

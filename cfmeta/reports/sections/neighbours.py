@@ -9,8 +9,9 @@ from cfmeta.reports.charts.curves import MOST_LINES, Curves, curve_plot
 from cfmeta.reports.charts.rows import Dots, dot_plot
 from cfmeta.reports.formats import number
 from cfmeta.reports.parts import Figure, Finding, Part, Results, Table
+from cfmeta.reports.sections.contests import design_order
 from cfmeta.reports.sections.inventory import samples
-from cfmeta.reports.wording import count, setting
+from cfmeta.reports.wording import against_chance, count, setting, spelt
 
 _BASELINE = "Resnick"
 _MOST_DATASETS = 4
@@ -20,12 +21,13 @@ _KEY = ["dataset", "task", "design", "measure", "gamma", "selection", "aggregati
 def parts(results: Results) -> Iterator[Part]:
     yield from samples(results, "neighbours")
     if len(rows := results["neighbours"]):
-        means = rows.groupby(_KEY, as_index=False)[["value"]].mean()
-        scored = means[(means["measure"] != "coverage") & (means["k"] > 0)].dropna()
+        rows = rows.reindex(columns=[*_KEY, "value", "chance"])
+        means = rows.groupby(_KEY, as_index=False)[["value", "chance"]].mean()
+        scored = means[(means["measure"] != "coverage") & (means["k"] > 0)].dropna(subset="value")
         for _, same in list(scored.groupby("dataset"))[:_MOST_DATASETS]:
             for _, task in same.groupby("task"):
                 task = task[task["measure"] == min(task["measure"], key=results.priority)]
-                yield from _curves(task[task["design"] == task["design"].iloc[0]])
+                yield from _curves(task[task["design"] == min(task["design"], key=design_order)])
         yield Table(
             "Neighbourhoods",
             "Means over folds. A k of 0 takes every neighbour whose gamma is above the mean.",
@@ -53,14 +55,7 @@ def _curves(rows: pd.DataFrame) -> Iterator[Part]:
     peaks = rows.sort_values("merit", ascending=False, kind="stable").drop_duplicates("line")
     variants, baseline = (peaks[(peaks["line"] == _BASELINE) == flag] for flag in (False, True))
     if len(variants) and len(baseline):
-        best, plain = variants.iloc[0], baseline.iloc[0]
-        yield Finding(
-            f"On {dataset}, similarity alone reaches {measure} {number(plain['value'])} at "
-            f"k = {plain['k']}. That is bettered by {(variants['merit'] > plain['merit']).sum()} "
-            f"of {count(len(variants), 'other way')} to choose and weight neighbours. The best is "
-            f"{best['line']}, with {number(best['value'])} at k = {best['k']}. It was picked on "
-            "the test rows, which flatters it."
-        )
+        yield Finding(_finding(variants, baseline.iloc[0], sign))
     shown = [*variants.drop_duplicates("gamma")["line"][:MOST_LINES], *baseline["line"]]
     lines = rows.pivot_table("value", "k", "line")[shown]
     yield Figure(
@@ -69,6 +64,28 @@ def _curves(rows: pd.DataFrame) -> Iterator[Part]:
         "neighbours by similarity alone. The others are the best scores of neighbours (gammas), "
         "each with its best rules for choosing them and for combining gamma with similarity.",
         curve_plot([Curves("neighbours, k", measure, lines)], _BASELINE),
+    )
+
+
+def _finding(variants: pd.DataFrame, plain: pd.Series, sign: int) -> str:
+    best, chance = variants.iloc[0], float(plain["chance"])
+    where = f"On {plain['dataset']} ({spelt(plain['task'], plain['design'])})"
+    ways = f"{count(len(variants), 'other way')} to choose and weight neighbours"
+    if (highest := max(best["merit"], plain["merit"])) <= sign * chance:
+        return (
+            f"{where}, neither similarity alone nor any of {ways} is better than chance: their "
+            f"{plain['measure']} reaches {number(sign * highest)}, against {number(chance)}."
+        )
+    text = (
+        f"{where}, similarity alone reaches {plain['measure']} {number(plain['value'])} at "
+        f"k = {plain['k']}.{against_chance(plain['merit'] - sign * chance, chance)} "
+        f"It is bettered by {(variants['merit'] > plain['merit']).sum()} of {ways}."
+    )
+    if best["merit"] <= plain["merit"]:
+        return text
+    return (
+        f"{text} The best is {best['line']}, with {number(best['value'])} at k = {best['k']}. It "
+        "was picked on the test rows, which flatters it."
     )
 
 

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
 from cfmeta.reports.charts.heat_map import Cells, ColourScale, heat_map
 from cfmeta.reports.parts import Figure, Finding, Part, Results, Table
 from cfmeta.reports.sections.contests import design_order
 from cfmeta.reports.sections.inventory import samples
-from cfmeta.reports.wording import count, fixed, setting
+from cfmeta.reports.significance import LEVEL
+from cfmeta.reports.wording import count, fixed, spelt
 
 _MOST_FIGURES = 8
 _SIZE = "count"
@@ -23,6 +26,7 @@ def parts(results: Results) -> Iterator[Part]:
         rows.groupby(_KEY, as_index=False)[["value", "low", "high", "users"]]
         .mean()
         .dropna(subset="value")
+        .round({"users": 0})
     )
     pearson = means[means["coefficient"].isin(["pearson", "partial_pearson"])]
     for _, same in list(pearson.groupby(["dataset", "task"]))[:_MOST_FIGURES]:
@@ -43,14 +47,18 @@ def _finding(rows: pd.DataFrame) -> str:
     plain = rows[rows["coefficient"] == "pearson"]
     own = plain[plain["design"] == design]
     if own.empty:
-        return f"On {dataset}, no correlation with {measure} is defined."
+        return f"On {dataset}, no correlation with {measure} is defined ({spelt(task, design)})."
     best = own.iloc[int(own["value"].abs().to_numpy().argmax())]
     text = (
-        f"On {dataset} ({setting(task, design)}), the strongest of "
+        f"On {dataset} ({spelt(task, design)}), the strongest of "
         f"{count(len(own), 'correlation')} with a user's {measure} is that of {best['predictor']} "
         f"for {best['algorithm']}: r = {fixed(best['value'])} "
         f"(95% interval {fixed(best['low'])} to {fixed(best['high'])})."
     )
+    # Fisher's z, on the scale of the interval's half-width, against Bonferroni's bound.
+    z, low, high = np.arctanh(best[["value", "low", "high"]].to_numpy(float).clip(-0.9999, 0.9999))
+    if abs(z) * ndtri(1 - LEVEL / 2) < (high - low) / 2 * ndtri(1 - LEVEL / 2 / len(own)):
+        return f"{text} As the strongest of so many, that is no better than chance."
     alike = rows[rows["algorithm"] == best["algorithm"]].set_index(
         ["design", "predictor", "coefficient"]
     )["value"]

@@ -12,15 +12,17 @@ from cfmeta.metalearning.targets import PARETO
 from cfmeta.reports.parts import Results
 from cfmeta.reports.sections.contests import design_order
 from cfmeta.reports.significance import Units
-from cfmeta.reports.wording import setting
+from cfmeta.reports.wording import setting, spelt
 
 BASELINE = "AVG"
+LANDMARKERS = "landmarkers only"
+"""Stands for the features of a learner that reads landmarkers and no set."""
 MEASURE_NAMES = {"tau": "Kendall's tau", "hit": "hit rate"}
 
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """A method is a pair of features and learner. The features are "" if the learner uses none."""
+    """A method is a pair of features and learner. The features are "" for a baseline."""
 
     task: str
     design: str
@@ -33,6 +35,10 @@ class Trial:
     @property
     def name(self) -> str:
         return target_name(self.task, self.design, self.target)
+
+    @property
+    def spelt(self) -> str:
+        return spelt(self.task, self.design, target_name("", "", self.target))
 
     @property
     def labels(self) -> dict[str, str]:
@@ -65,8 +71,10 @@ class Trial:
 
     def once_each(self, rows: pd.DataFrame, *key: str) -> pd.DataFrame:
         """Without the copies that a learner has under the sets that it ignores."""
-        ignoring = rows["learner"].isin(self.runs.loc[~self.runs["uses_features"], "learner"])
-        rows = rows.assign(features=rows["features"].mask(ignoring, ""))
+        ignoring = self.runs.loc[~self.runs["uses_features"], "learner"]
+        inputs = {name: LANDMARKERS if name in self._criteria else "" for name in ignoring}
+        stated = rows["features"].mask(rows["learner"].isin(ignoring), rows["learner"].map(inputs))
+        rows = rows.assign(features=stated)
         return rows.drop_duplicates([*METHOD, "measure", *key])
 
     def values(self, measure: str) -> pd.DataFrame:
@@ -134,7 +142,13 @@ def trials_of(results: Results) -> list[Trial]:
 
 
 def target_order(results: Results, task: str, design: str, target: str) -> tuple[object, ...]:
-    return task, design_order(design), target != PARETO, results.priority(target)
+    return (
+        task,
+        design_order(design),
+        target not in results.featured,
+        target != PARETO,
+        results.priority(target),
+    )
 
 
 def target_name(task: str, design: str, target: str) -> str:
@@ -143,4 +157,4 @@ def target_name(task: str, design: str, target: str) -> str:
 
 def method_name(method: tuple[str, str]) -> str:
     features, learner = method
-    return f"{learner} on {features}" if features else learner
+    return f"{learner} on {features}" if features not in ("", LANDMARKERS) else learner

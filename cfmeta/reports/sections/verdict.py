@@ -21,7 +21,7 @@ def verdict(main: Trial, others: Sequence[Trial]) -> str:
         parts = [f"Only baselines ran. Kendall's tau is {fixed(tau)} for {_BASELINE}."]
     else:
         parts = [*_outcome(main), *_best(main), *_stronger_baseline(main), *_families(main, others)]
-    return " ".join([sentence(f"{main.name}, {main.leaving}"), *parts])
+    return " ".join([sentence(f"{main.spelt}, {main.leaving}"), *parts])
 
 
 def _outcome(trial: Trial) -> Iterator[str]:
@@ -50,6 +50,8 @@ def _best(trial: Trial) -> Iterator[str]:
         f"{name} predicts the {_AIMS[trial.criterion]} with a {trial.criterion_name} of "
         f"{_against_baseline(trial, best)} for {_BASELINE}."
     )
+    if trial.criterion == "tau" and not trial.means("tau")[best] > 0:
+        yield "That is no better than chance, which gives 0."
     gain = trial.gains(trial.criterion).loc[best]
     if pd.notna(gain["low"]):
         yield (

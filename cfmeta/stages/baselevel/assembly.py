@@ -1,8 +1,11 @@
 """From the baselevel's trials to its tables."""
 
+import json
 from typing import Any
 
-from cfmeta.stages.baselevel.tables import BASELEVEL, RUNS
+from cfmeta.evaluation.breakdown import ACTIVITY_BANDS
+from cfmeta.stages.baselevel.tables import ACTIVITY, BASELEVEL, FOLDS, RUNS, USER_SCORES
+from cfmeta.stages.baselevel.user_scores import user_scores
 from cfmeta.stages.stage import Assembled, Finished
 from cfmeta.stages.study import Study
 
@@ -10,12 +13,27 @@ from cfmeta.stages.study import Study
 def assemble(study: Study, finished: Finished) -> Assembled:
     values: list[dict[str, Any]] = []
     runs: list[dict[str, Any]] = []
+    activity: list[dict[str, Any]] = []
+    folds = {}
     for task, outcome in finished:
         result, algorithm = outcome.result, task.parameters["algorithm"]
+        # Trials stored by 0.2.0 have a value alone, and no `activity` or `fold`.
         values += [
-            {**task.labels, "design": design, "measure": measure, "value": value}
-            for design, measure, value in result.get("values", ())
+            {
+                **task.labels,
+                **dict(zip(("design", "measure", *BASELEVEL.values), row, strict=False)),
+            }
+            for row in result.get("values", ())
         ]
+        activity += [
+            {**task.labels, "design": design, "measure": measure}
+            | {"least_rows": least, "users": users, "value": value}
+            for design, measure, *columns in result.get("activity", ())
+            for least, users, value in zip(ACTIVITY_BANDS, *columns, strict=True)
+            if users
+        ]
+        if "fold" in result:
+            folds[tuple(task.labels[key] for key in FOLDS.key)] = {**task.labels, **result["fold"]}
         runs.append(
             {
                 **task.labels,
@@ -23,9 +41,11 @@ def assemble(study: Study, finished: Finished) -> Assembled:
                 "status": outcome.status,
                 "reason": outcome.reason,
                 "fit_seconds": result.get("fit_seconds"),
+                "tune_seconds": result.get("tune_seconds"),
                 "score_seconds": result.get("score_seconds"),
                 "base": algorithm["base"],
                 "parameters": result.get("parameters"),
+                "tuned": _tuned(algorithm.get("candidates")),
                 "notes": "; ".join(result.get("notes", ())),
             }
         )
@@ -33,4 +53,18 @@ def assemble(study: Study, finished: Finished) -> Assembled:
             {**task.labels, "design": design, "status": "skipped", "reason": reason}
             for design, reason in result.get("skipped", {}).items()
         ]
-    return {BASELEVEL: values, RUNS: runs}
+    return {
+        BASELEVEL: values,
+        RUNS: runs,
+        FOLDS: list(folds.values()),
+        ACTIVITY: activity,
+        USER_SCORES: user_scores(study, finished),
+    }
+
+
+def _tuned(candidates: list[dict[str, Any]] | None) -> str | None:
+    """As JSON, the candidates in the parameters in which they differ."""
+    if not candidates:
+        return None
+    varied = [k for k, first in candidates[0].items() if any(c.get(k) != first for c in candidates)]
+    return json.dumps([{key: each.get(key) for key in varied} for each in candidates])

@@ -8,7 +8,7 @@ from cfmeta.errors import InputError, Skipped
 from cfmeta.evaluation.protocol import Protocol
 from cfmeta.runner.task import Task
 from cfmeta.stages.baselevel.keys import keyed
-from cfmeta.stages.baselevel.tables import BASELEVEL, RUNS
+from cfmeta.stages.baselevel.tables import ACTIVITY, BASELEVEL, FOLDS, RUNS, USER_SCORES
 from cfmeta.stages.config.baselevel import BaselevelSection
 from cfmeta.stages.inputs.summary import StudyDataset
 from cfmeta.stages.inputs.survey import AS_KEY
@@ -22,7 +22,7 @@ _MOST_TASKS = 2_000_000
 
 class BaselevelStage(Stage[BaselevelSection]):
     name = "baselevel"
-    tables = (BASELEVEL, RUNS)
+    tables = (BASELEVEL, RUNS, FOLDS, ACTIVITY, USER_SCORES)
     section_type = BaselevelSection
     assembler = "cfmeta.stages.baselevel.assembly:assemble"
 
@@ -48,6 +48,9 @@ class BaselevelStage(Stage[BaselevelSection]):
         if method == "given" and not any(dataset.summary.has_test for dataset in study.datasets):
             raise InputError("the `given` split needs datasets with a `test` file")
 
+    def context(self, study: Study) -> list[str]:
+        return [dataset.input_with_ids.key for dataset in study.datasets]
+
     def plan(self, study: Study) -> list[Task]:
         if not study.datasets:
             raise Skipped("the config names no datasets")
@@ -67,6 +70,8 @@ def plan_trials(study: Study, dataset: StudyDataset) -> list[Task]:
     """One task for each task, split, fold and algorithm of the baselevel section."""
     summary = dataset.summary
     size = Size(summary.users, summary.items, summary.interactions)
+    per_user = BaselevelStage().section(study).per_user
+    stated = {} if per_user == "auto" else {"per_user": per_user}
     tasks = []
     for protocol, variants in _protocols(study):
         split = protocol.split_name
@@ -95,6 +100,7 @@ def plan_trials(study: Study, dataset: StudyDataset) -> list[Task]:
                         "algorithm": variant.definition,
                         "protocol": settings,
                         "fold": fold,
+                        **stated,
                     },
                     inputs={"dataset": dataset.input_with_ids if is_social else dataset.input},
                     seconds=sum(cost.seconds + cost.seconds_per_score * scores for cost in costs),

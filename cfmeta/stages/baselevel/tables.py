@@ -12,7 +12,25 @@ BASELEVEL = ResultTable(
         "fold": "int64",
         "measure": "string",
     },
-    values={"value": "float64"},
+    values=dict.fromkeys(("value", "warm_value", "chance", "standard_error"), "float64"),
+)
+USER_SCORES = ResultTable("user_scores", {**BASELEVEL.key, "user": "string"}, {"value": "float64"})
+ACTIVITY = ResultTable(
+    "activity", {**BASELEVEL.key, "least_rows": "int64"}, {"users": "int64", "value": "float64"}
+)
+FOLDS = ResultTable(
+    "folds",
+    key={"dataset": "string", "task": "string", "split": "string", "fold": "int64"},
+    values={
+        "train_rows": "int64",
+        **{
+            f"{kind}_{of}": "int64"
+            for of in ("rows", "users", "items")
+            for kind in ("test", "cold")
+        },
+        "least_positive": "float64",
+        "least_relevant": "float64",
+    },
 )
 
 # A run's own row has an empty design. A design that it had to skip gets a row besides.
@@ -30,9 +48,11 @@ RUNS = ResultTable(
         "status": "string",
         "reason": "string",
         "fit_seconds": "float64",
+        "tune_seconds": "float64",
         "score_seconds": "float64",
         "base": "string",
         "parameters": "string",
+        "tuned": "string",
         "notes": "string",
     },
 )

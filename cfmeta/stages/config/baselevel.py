@@ -1,7 +1,7 @@
 """The `baselevel:` section of a config."""
 
 from collections import Counter
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
@@ -90,6 +90,8 @@ class BaselevelSection(Settings):
     split: Split = Field(default_factory=Split)
     rating: RatingSection | None = None
     ranking: RankingSection | None = None
+    per_user: bool | Literal["auto"] = "auto"
+    """Whether to store each user's scores; `auto` does wherever they are not too many."""
 
     @model_validator(mode="before")
     @classmethod

@@ -11,11 +11,14 @@ import pyarrow.parquet as pq
 
 from cfmeta.errors import InputError
 from cfmeta.evaluation.measures import find_measure
+from cfmeta.registry import unknown_name
+from cfmeta.reports.comparisons import compare_users
 from cfmeta.reports.page import build_report
 from cfmeta.reports.parts import Results
 from cfmeta.stages.metadataset.joining import mean_over_folds
 from cfmeta.stages.pipeline.order import STAGES
 from cfmeta.stages.report.stage import ReportStage
+from cfmeta.stages.report.tables import COMPARISONS
 from cfmeta.stages.result_table import ResultTable
 from cfmeta.stages.stage import Finished
 from cfmeta.stages.study import Study
@@ -37,8 +40,22 @@ def assemble(study: Study, finished: Finished) -> dict[str, bytes]:
         raise InputError("there are no results to report; run `cfmeta run` first")
     results = read_results(study.folder, stages, stage.facts(study))
     more = {name: pd.DataFrame(rows) for _, done in finished for name, rows in done.result.items()}
+    stored = {name for table in results.tables.values() for name in _measures(table)}
+    for name in (name for name in results.featured if name not in stored):
+        raise InputError(f"report: measures: {unknown_name('stored measure', name, stored)}")
+    more["comparisons"] = compare_users(results)
     results = replace(results, tables={**results.tables, **more})
-    return build_report(results, stage.section(study).title)
+    files = build_report(results, stage.section(study).title)
+    return {
+        **{f"report/{name}": content for name, content in files.items()},
+        COMPARISONS.file_name: COMPARISONS.encode(more["comparisons"]),
+    }
+
+
+def _measures(table: pd.DataFrame) -> set[str]:
+    """Its baselevel measures or, at the metalevel, its targets."""
+    names = table.get("target", table.get("measure"))
+    return set() if names is None else set(names.unique()) - {"coverage"}
 
 
 def read_results(folder: Path, stages: Iterable[str], facts: dict[str, Any]) -> Results:
@@ -56,8 +73,15 @@ def read_results(folder: Path, stages: Iterable[str], facts: dict[str, Any]) -> 
 def _read(folder: Path, table: ResultTable) -> pd.DataFrame:
     # Nine rows in ten of the metalevel have a threshold, and their summary will do.
     wanted = pc.field("threshold").is_null() if table.name == "metalevel" else None
+    coded = [name for name, kind in table.key.items() if kind == "string"]
     with (folder / table.file_name).open("rb") as file:
-        frame: pd.DataFrame = pq.read_table(file, filters=wanted, use_threads=False).to_pandas()
+        rows = pq.read_table(
+            file,
+            filters=wanted,
+            read_dictionary=coded if table.name == "user_scores" else None,
+            use_threads=False,
+        )
+    frame: pd.DataFrame = rows.to_pandas()
     return frame
 
 

@@ -6,6 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from cfmeta.errors import InputError
+from cfmeta.registry import unknown_name
 from cfmeta.runner.task import Input, Task, content_key
 from cfmeta.stages.baselevel.stage import BaselevelStage
 from cfmeta.stages.config.report import ReportSection
@@ -13,6 +15,7 @@ from cfmeta.stages.metadataset.tables import METATARGETS
 from cfmeta.stages.pipeline.order import STAGES
 from cfmeta.stages.pipeline.receipts import Outputs
 from cfmeta.stages.pipeline.staleness import described_stages, first_stale
+from cfmeta.stages.report.tables import COMPARISONS
 from cfmeta.stages.stage import Finished, Stage
 from cfmeta.stages.study import Study
 
@@ -28,7 +31,7 @@ _RESAMPLED = ("kfold", "holdout", "per-user", "uniform")
 
 class ReportStage(Stage[ReportSection]):
     name = "report"
-    tables = ()
+    tables = (COMPARISONS,)
     section_type = ReportSection
     assembler = "cfmeta.stages.report.assembly:assemble"
 
@@ -42,6 +45,13 @@ class ReportStage(Stage[ReportSection]):
             and Outputs(study.folder, name).receipt()
             and (name in described or not first_stale(study, [name]))
         )
+
+    def check(self, study: Study) -> None:
+        if focus := self.section(study).focus:
+            tasks = BaselevelStage().section(study).tasks if study.config.datasets else []
+            names = {variant.name for task in tasks for variant in task.variants(study.seed)}
+            if focus not in names:
+                raise InputError(f"report: focus: {unknown_name('algorithm', focus, names)}")
 
     def context(self, study: Study) -> Any:
         return [REPORT_VERSION, self.section(study).model_dump(), repr(self.facts(study))]
@@ -66,21 +76,30 @@ class ReportStage(Stage[ReportSection]):
     def files(self, study: Study, finished: Finished) -> dict[str, bytes]:
         # Without a home folder, as under cron, importing it warns that it has no cache.
         logging.getLogger("matplotlib").setLevel(logging.ERROR)
-        files = pkgutil.resolve_name(self.assembler)(study, finished)
-        return {f"report/{name}": content for name, content in files.items()}
+        files: dict[str, bytes] = pkgutil.resolve_name(self.assembler)(study, finished)
+        return files
 
     def facts(self, study: Study) -> dict[str, Any]:
         """What the report needs of the config."""
         protocols = []
         if study.config.datasets:
-            section = BaselevelStage().section(study)
+            baselevel = BaselevelStage().section(study)
             protocols = [
                 protocol
-                for task in section.tasks
-                for protocol in task.protocol(section.split, study.seed).by_split()
+                for task in baselevel.tasks
+                for protocol in task.protocol(baselevel.split, study.seed).by_split()
             ]
         entries = study.config.metalearn and study.config.metalearn.features
+        section, options = self.section(study), {d.name: d.source.options for d in study.datasets}
         return {
+            "protocols": protocols,
+            "focus": section.focus or "",
+            "featured": section.measures or (),
+            "cores": {
+                name: core
+                for name, own in options.items()
+                if max(core := (own.min_user, own.min_item)) > 1
+            },
             "measures": [measure for protocol in protocols for measure in protocol.measures],
             "test_shares": {
                 (protocol.task, design): 1 / split.folds

@@ -58,6 +58,7 @@ ENSEMBLES = ResultTable(
     key=_key("dataset", "ensemble", "design", "method", "measure", "fold"),
     values={
         "value": "float64",
+        "chance": "float64",
         "uses_test": "bool",
         "normalisation": "string",
         "weighting": "string",
@@ -89,7 +90,7 @@ NEIGHBOURS = ResultTable(
     key=_key(
         "dataset", "task", "design", "gamma", "selection", "aggregation", "k", "measure", "fold"
     ),
-    values={"value": "float64"},
+    values={"value": "float64", "chance": "float64"},
 )
 NEIGHBOUR_GOODNESS = ResultTable(
     "neighbour_goodness",

@@ -11,6 +11,7 @@ from cfmeta.algorithms.variants import candidates_from
 from cfmeta.arrays import Floats
 from cfmeta.datasets.dataset import Dataset
 from cfmeta.errors import Diverged, Skipped
+from cfmeta.evaluation.chance import chance
 from cfmeta.evaluation.judge import Judge
 from cfmeta.evaluation.protocol import Protocol
 from cfmeta.evaluation.trial import evaluate_with, judge_for
@@ -114,7 +115,10 @@ def mix(
     result["notes"] = _notes(sample)
     for design, comparison in comparisons.items():
         rule, own = comparison.methods["dynamic"].rule, {"design": design}
-        result["values"] += [own | row for row in _method_rows(comparison, settings)]
+        result["values"] += [
+            own | row | {"chance": chance(sampled).get((design, row["measure"]))}
+            for row in _method_rows(comparison, settings)
+        ]
         result["tests"] += [own | test._asdict() for test in comparison.tests()]
         for found in comparison.conditions():
             chosen = rule is not None and found.predictor in rule.predictors
@@ -180,6 +184,7 @@ def sweep(
     values = [
         {"selection": selection, "aggregation": aggregation, "k": k}
         | {"design": design, "measure": measure, "value": found.value}
+        | {"chance": chance(judge).get((design, measure))}
         for selection, aggregation in methods
         for k, results in Sweep(near, scores, selection, aggregation).measure(judge).items()
         for (design, measure), found in results.items()
