@@ -4,7 +4,7 @@ Hu, Koren and Volinsky (2008); frequency-scaled regularisation follows Rendle et
 """
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -14,6 +14,7 @@ from cfmeta.algorithms.histories import HistoryRanker
 from cfmeta.algorithms.kernels.least_squares import Systems, diagonalise, improve, solve
 from cfmeta.algorithms.kernels.sgd import initial_factors
 from cfmeta.algorithms.models.factors import FactorModel, FoldIn
+from cfmeta.algorithms.ranges import Choices, Range
 from cfmeta.arrays import Floats32
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.simd import WIDTH, padded_zeros
@@ -69,13 +70,13 @@ class _LeastSquares(FoldIn):
 class WRMF(HistoryRanker):
     """Weighted regularised matrix factorisation, with each row's system solved to 0.1%."""
 
-    factors: int = Field(10, ge=1, le=4096)
+    factors: Annotated[int, Range(2, 256, log=True)] = Field(10, ge=1, le=4096)
     """The length of each user's and item's vector."""
     epochs: int = Field(15, ge=1)
     """Each round solves for all users, then for all items."""
-    regularisation: float = Field(0.015, ge=1e-6)
+    regularisation: Annotated[float, Range(0.01, 1000, log=True)] = Field(0.015, ge=1e-6)
     """The penalty on each vector's squared length."""
-    alpha: float = Field(1.0, ge=0)
+    alpha: Annotated[float, Range(0.2, 100, log=True)] = Field(1.0, ge=0)
     """An observed pair weighs `1 + alpha`, and any other pair 1."""
 
     def fit(self, train: Interactions, seed: int) -> Model:
@@ -118,20 +119,20 @@ class WRMF(HistoryRanker):
 class ALS(WRMF):
     """WRMF as it is deployed: more factors, and regularisation that grows with a row's weight."""
 
-    factors: int = Field(64, ge=1, le=4096)
+    factors: Annotated[int, Range(2, 256, log=True)] = Field(64, ge=1, le=4096)
     """The length of each user's and item's vector."""
     epochs: int = Field(10, ge=1)
     """Each round improves all users, then all items."""
-    regularisation: float = Field(90.0, ge=1e-6)
+    regularisation: Annotated[float, Range(1, 1000, log=True)] = Field(90.0, ge=1e-6)
     """The penalty on the squared length of a vector whose row has the mean total weight."""
-    alpha: float = Field(25.0, ge=0)
+    alpha: Annotated[float, Range(0.5, 200, log=True)] = Field(25.0, ge=0)
     """An observed pair weighs `1 + alpha`, and any other pair 1."""
-    confidence: Literal["binary", "log"] = "binary"
+    confidence: Annotated[Literal["binary", "log"], Choices(("binary", "log"))] = "binary"
     """With `log`, counts multiply `alpha` by `log(1 + count)`, scaled to a mean of 1.
 
     Ratings are never weights.
     """
-    frequency_exponent: float = Field(1.0, ge=0, le=2)
+    frequency_exponent: Annotated[float, Range(0, 1.5)] = Field(1.0, ge=0, le=2)
     """The penalty follows a row's total weight to this power; 0 makes it the same for all."""
     steps: int = Field(2, ge=1)
     """The most conjugate-gradient steps for one row in one round."""

@@ -1,6 +1,6 @@
 """Factor models that describe a user by the items it rated, or an item by its raters."""
 
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -9,6 +9,7 @@ from cfmeta.algorithms.base import Model
 from cfmeta.algorithms.kernels.grouped_sgd import Groups, group_rule
 from cfmeta.algorithms.kernels.layout import FROZEN, LEFT, RIGHT, Layout
 from cfmeta.algorithms.kernels.losses import Link
+from cfmeta.algorithms.ranges import Range
 from cfmeta.algorithms.rating_factors import BiasedFactors, rating_model, score_model
 from cfmeta.arrays import Floats32
 from cfmeta.datasets.interactions import Interactions
@@ -45,11 +46,11 @@ class _Pooled:
 class _Asymmetric(BiasedFactors):
     visit_seconds: ClassVar[float] = 1.5e-8
 
-    learning_rate: float = Field(0.001, gt=0)
+    learning_rate: Annotated[float, Range(0.0003, 0.03, log=True)] = Field(0.001, gt=0)
     """The size of a step."""
     bias_rate_ratio: float = Field(0.7, ge=0)
     """The biases' learning rate, as a multiple of `learning_rate`."""
-    bias_regularisation_ratio: float = Field(0.33, ge=0)
+    bias_regularisation_ratio: Annotated[float, Range(0.005, 10, log=True)] = Field(0.33, ge=0)
     """The biases' penalty, as a multiple of `regularisation`."""
 
     def _fit_one_sided(

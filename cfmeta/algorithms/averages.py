@@ -1,12 +1,13 @@
 """Rating predictors without factors."""
 
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
 import numpy as np
 from pydantic import Field
 
 from cfmeta.algorithms.base import Algorithm, Cost, Size, TaskName
 from cfmeta.algorithms.models.factors import FactorModel
+from cfmeta.algorithms.ranges import Range
 from cfmeta.arrays import Codes, Floats, Indices
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.jit import kernel
@@ -55,9 +56,9 @@ class UserAverage(_Average):
 class UserItemBaseline(_Average):
     """The mean rating plus a user bias and an item bias, by alternating least squares."""
 
-    user_regularisation: float = Field(15.0, ge=0)
+    user_regularisation: Annotated[float, Range(0.3, 100, log=True)] = Field(15.0, ge=0)
     """Shrinks a user's bias as much as this many ratings without a deviation would."""
-    item_regularisation: float = Field(10.0, ge=0)
+    item_regularisation: Annotated[float, Range(0.3, 100, log=True)] = Field(10.0, ge=0)
     """The same for an item's bias."""
     epochs: int = Field(10, ge=1)
     """Rounds of solving for the item biases, then for the user biases."""

@@ -3,7 +3,7 @@
 Rendle et al. (2009) for BPRMF, Gantner et al. (2012) for WBPRMF, and a hinge loss for SMRMF.
 """
 
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -22,6 +22,7 @@ from cfmeta.algorithms.kernels.triples import (
     empty_batch,
 )
 from cfmeta.algorithms.models.factors import FactorModel
+from cfmeta.algorithms.ranges import Range
 from cfmeta.arrays import Floats32, Unsigned, Whole
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.jit import kernel
@@ -36,15 +37,15 @@ _USER_RATE, _USER_DECAY, _OWN_DECAY, _OTHER_DECAY = range(4)
 class BPRMF(HistoryRanker):
     """Bayesian personalised ranking: `b_i + p_u · q_i`, with users and other items uniform."""
 
-    factors: int = Field(10, ge=1, le=4096)
+    factors: Annotated[int, Range(4, 256, log=True)] = Field(10, ge=1, le=4096)
     """The length of each user's and item's vector."""
     epochs: int = Field(30, ge=1)
     """Each epoch draws as many triples as there are training rows."""
-    learning_rate: float = Field(0.05, gt=0)
+    learning_rate: Annotated[float, Range(0.005, 0.3, log=True)] = Field(0.05, gt=0)
     """The constant step size."""
-    regularisation: float = Field(0.0025, ge=0)
+    regularisation: Annotated[float, Range(0.0001, 0.1, log=True)] = Field(0.0025, ge=0)
     """Shrinks the user's and the own item's factors on every step."""
-    negative_regularisation_ratio: float = Field(0.1, ge=0)
+    negative_regularisation_ratio: Annotated[float, Range(0.02, 2, log=True)] = Field(0.1, ge=0)
     """The other item's shrinkage, as a multiple of `regularisation`."""
     bias_regularisation_ratio: float = Field(0.0, ge=0)
     """The shrinkage of both items' biases, as a multiple of `regularisation`."""
@@ -109,7 +110,7 @@ class WBPRMF(BPRMF):
 class SMRMF(BPRMF):
     """BPRMF with the hinge loss at margin 0: only wrongly ordered triples move the model."""
 
-    learning_rate: float = Field(0.1, gt=0)
+    learning_rate: Annotated[float, Range(0.005, 0.3, log=True)] = Field(0.1, gt=0)
     """The constant step size."""
 
     hinge: ClassVar[bool] = True

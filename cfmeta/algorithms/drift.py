@@ -1,13 +1,14 @@
 """Biases that drift: what a user's and an item's latest ratings say beyond their averages."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
 import numpy as np
 from pydantic import Field, field_validator
 
 from cfmeta.algorithms.averages import self_regularised_biases
 from cfmeta.algorithms.base import Algorithm, Cost, Model, Size, TaskName
+from cfmeta.algorithms.ranges import Range
 from cfmeta.algorithms.timeline import ages, faded, later_rows, tenth
 from cfmeta.algorithms.variants import variant_named
 from cfmeta.arrays import Codes, Floats, Floats32
@@ -22,11 +23,11 @@ class Drifting(Algorithm):
 
     member: str = "LearntBaseline"
     """The rating predictor whose biases drift."""
-    half_life: float = Field(1.0, gt=0)
+    half_life: Annotated[float, Range(0.05, 20, log=True, timed=True)] = Field(1.0, gt=0)
     """Of the errors overall and by item, in tenths."""
-    user_half_life: float = Field(5.0, gt=0)
+    user_half_life: Annotated[float, Range(0.5, 100, log=True, timed=True)] = Field(5.0, gt=0)
     """Of a user's errors, in their own later ratings."""
-    shrinkage: float = Field(15.0, gt=0)
+    shrinkage: Annotated[float, Range(1, 200, log=True)] = Field(15.0, gt=0)
     """Holds each drift back as much as this many fresh ratings without an error would."""
 
     @field_validator("member")

@@ -4,7 +4,7 @@
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from numpy.polynomial import chebyshev
@@ -14,6 +14,7 @@ from cfmeta.algorithms.base import Cost, Model, Size, check_codes
 from cfmeta.algorithms.histories import HistoryRanker, Weighting
 from cfmeta.algorithms.kernels.graph import Graph, filter_panel, leading_eigenvectors
 from cfmeta.algorithms.kernels.sparse_rows import SparseRows
+from cfmeta.algorithms.ranges import Range
 from cfmeta.algorithms.shared import shared
 from cfmeta.arrays import Codes, Floats, Floats32, Unsigned
 from cfmeta.datasets.interactions import Interactions
@@ -26,9 +27,9 @@ _TILE = 240
 class _GraphFilter(HistoryRanker):
     """A polynomial of A plus a multiple of VVᵀ, each between two powers of D."""
 
-    factors: int = Field(256, ge=0, le=4096)
+    factors: Annotated[int, Range(2, 512, log=True)] = Field(256, ge=0, le=4096)
     """How many eigenvectors the ideal low-pass filter keeps. Small data wants far fewer."""
-    low_pass: float = Field(0.3, ge=0, le=1000)
+    low_pass: Annotated[float, Range(0.01, 10, log=True)] = Field(0.3, ge=0, le=1000)
     """α, the weight of that filter. With 0, nothing needs fitting."""
 
     def _model(self, train: Interactions, series: Floats, power: float, low_power: float) -> Model:
@@ -75,13 +76,13 @@ class ChebyCF(_GraphFilter):
 
     order: int = Field(8, ge=1, le=32)
     """K, the degree of p. Scoring takes time in proportion; 1 is a linear filter."""
-    flatness: float = Field(1.5, gt=0, le=100)
+    flatness: Annotated[float, Range(0.5, 20, log=True)] = Field(1.5, gt=0, le=100)
     """φ. Above 1, the middle of the spectrum is weighted more evenly."""
-    beta: float = Field(0.4, ge=-1, le=1)
+    beta: Annotated[float, Range(-0.1, 0.7)] = Field(0.4, ge=-1, le=1)
     """β, which favours popular items, and the rare ones of a history."""
-    factors: int = Field(512, ge=0, le=4096)
+    factors: Annotated[int, Range(2, 1024, log=True)] = Field(512, ge=0, le=4096)
     """η, how many eigenvectors the ideal low-pass filter keeps. Small data wants far fewer."""
-    low_pass: float = Field(0.2, ge=0, le=1000)
+    low_pass: Annotated[float, Range(0.01, 3, log=True)] = Field(0.2, ge=0, le=1000)
     """α, the weight of that filter. With 0, nothing needs fitting."""
 
     def fit(self, train: Interactions, seed: int) -> Model:

@@ -1,11 +1,13 @@
 """What the rankers that score any history have in common: how time weighs their rows."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
 from cfmeta.algorithms.base import Algorithm
 from cfmeta.algorithms.kernels.sparse_rows import SparseRows
+from cfmeta.algorithms.ranges import Range
 from cfmeta.algorithms.timeline import faded, later_rows, tenth
 from cfmeta.arrays import Floats32
 from cfmeta.datasets.interactions import Interactions, Rows
@@ -70,9 +72,9 @@ class Fading:
 class HistoryRanker(Algorithm):
     """A ranker whose scores follow from a weighted history."""
 
-    half_life: float | None = added(None, gt=0)
+    half_life: Annotated[float | None, Range(0.2, 100, log=True, timed=True)] = added(None, gt=0)
     """Of the training rows, in multiples of the time that the latest tenth of them took."""
-    recency: float = added(0.0, ge=0, le=10)
+    recency: Annotated[float, Range(0, 2, timed=True)] = added(0.0, ge=0, le=10)
     """An item of a user's history weighs (1 + their items that came after it)^−this."""
 
     def weighting(self, train: Interactions) -> Weighting:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
@@ -12,6 +12,7 @@ from cfmeta.algorithms.histories import Fading, HistoryRanker, Weighting
 from cfmeta.algorithms.kernels.overlaps import Similarity, overlap_cost, strongest, without_hoarders
 from cfmeta.algorithms.kernels.sparse_rows import Addends, SparseRows
 from cfmeta.algorithms.models.product import ProductModel
+from cfmeta.algorithms.ranges import Choices, Range
 from cfmeta.algorithms.shared import shared
 from cfmeta.arrays import Array
 from cfmeta.datasets.interactions import Interactions
@@ -20,15 +21,17 @@ from cfmeta.jit.splitmix import STEP, mix_array
 # Lists are found in lengths of this step, so that variants with fewer neighbours share them.
 _LIST_STEP = 100
 
+ChosenBy = Annotated[Literal["candidate", "voter"], Choices(("candidate", "voter"))]
+
 
 class _KNN(HistoryRanker):
-    neighbours: int = Field(100, ge=1)
+    neighbours: Annotated[int, Range(5, 1000, log=True)] = Field(100, ge=1)
     """How many of the most similar ones are kept."""
     similarity: Literal["cosine", "jaccard"] = "cosine"
     """The overlap over √(n_a · n_b), or over the size of the union."""
-    shrinkage: float = Field(10.0, ge=0, le=1e9)
+    shrinkage: Annotated[float, Range(0.1, 1000, log=True)] = Field(10.0, ge=0, le=1e9)
     """Added to the similarity's denominator, which weakens pairs with little evidence."""
-    asymmetry: float = Field(0.5, ge=0, le=1)
+    asymmetry: Annotated[float, Range(0, 1)] = Field(0.5, ge=0, le=1)
     """Cosine divides by n_a^(1 − this) · n_b^this; the higher, the rarer a's neighbours b."""
 
     def similarity_to(self, mirror: SparseRows, counts: Array) -> Similarity:
@@ -64,9 +67,9 @@ class ItemKNN(_KNN):
 
     version: ClassVar[int] = 2
 
-    asymmetry: float = Field(0.7, ge=0, le=1)
+    asymmetry: Annotated[float, Range(0, 1)] = Field(0.7, ge=0, le=1)
     """Cosine divides by n_a^(1 − this) · n_b^this; the higher, the rarer a's neighbours b."""
-    chosen_by: Literal["candidate", "voter"] = "candidate"
+    chosen_by: ChosenBy = "candidate"
     """Whether the item to be scored picks its nearest voters, or a voter its nearest items."""
 
     def fit(self, train: Interactions, seed: int) -> Model:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field
@@ -14,6 +15,7 @@ from cfmeta.algorithms.kernels.losses import LINEAR, Link
 from cfmeta.algorithms.kernels.sgd import dot, permutation
 from cfmeta.algorithms.kernels.shuffled_sgd import Batches
 from cfmeta.algorithms.models.factors import FactorModel
+from cfmeta.algorithms.ranges import Range
 from cfmeta.algorithms.rating_factors import BiasedFactors, RatingFactors, rating_model, score_model
 from cfmeta.arrays import Codes, Floats, Floats32, Mask
 from cfmeta.datasets.interactions import Interactions
@@ -89,15 +91,15 @@ class BiasedMF(RatingFactors):
     number of epochs, the model is trained that long on all rows.
     """
 
-    factors: int = Field(30, ge=1)
+    factors: Annotated[int, Range(2, 128, log=True)] = Field(30, ge=1)
     """The length of each user's and item's vector."""
     epochs: int = Field(100, ge=1)
     """The most passes over the ratings."""
     learning_rate: float = Field(0.02, gt=0)
     """The size of a step."""
-    regularisation: float = Field(0.06, ge=0)
+    regularisation: Annotated[float, Range(0.003, 0.3, log=True)] = Field(0.06, ge=0)
     """The L2 penalty on a vector, applied whenever a rating uses it."""
-    shrinkage: float = Field(1.5, ge=0)
+    shrinkage: Annotated[float, Range(0.1, 30, log=True)] = Field(1.5, ge=0)
     """A further L2 penalty, applied once an epoch, which holds rare users and items back."""
     validation_share: float = Field(0.1, ge=0, le=0.5)
     """The share of rows in a validation fold. With 0, every epoch runs."""

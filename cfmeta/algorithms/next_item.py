@@ -1,6 +1,7 @@
 """Which item follows which."""
 
 from functools import partial
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field
@@ -12,6 +13,7 @@ from cfmeta.algorithms.kernels.overlaps import append_row
 from cfmeta.algorithms.kernels.sparse_rows import SparseRows
 from cfmeta.algorithms.kernels.top_k import keep_largest
 from cfmeta.algorithms.models.product import ProductModel
+from cfmeta.algorithms.ranges import Range
 from cfmeta.algorithms.timeline import chronological
 from cfmeta.arrays import Codes, Floats, Floats32
 from cfmeta.datasets.interactions import Interactions
@@ -26,15 +28,15 @@ _USER_POWER, _VOTER_POWER, _CANDIDATE_POWER = 0.3, 0.6, 0.2
 class NextItem(HistoryRanker):
     """An item votes for those that users took soon after it, by 1 / √(the steps between them)."""
 
-    window: int = Field(10, ge=1, le=1000)
+    window: Annotated[int, Range(1, 100, log=True)] = Field(10, ge=1, le=1000)
     """The most steps between two of a user's events that still link their items."""
-    backwards: float = Field(0.5, ge=0, le=1)
+    backwards: Annotated[float, Range(0, 1)] = Field(0.5, ge=0, le=1)
     """What an item that came before counts for. One at the same time lies halfway to 1."""
-    neighbours: int = Field(200, ge=1)
+    neighbours: Annotated[int, Range(20, 1000, log=True)] = Field(200, ge=1)
     """How many votes each item keeps."""
-    half_life: float | None = Field(4.0, gt=0)
+    half_life: Annotated[float | None, Range(0.2, 100, log=True, timed=True)] = Field(4.0, gt=0)
     """Of the training events, in tenths; null for none."""
-    recency: float = Field(1.0, ge=0, le=10)
+    recency: Annotated[float, Range(0, 3, timed=True)] = Field(1.0, ge=0, le=10)
     """An item of a history weighs (1 + the items that came after it)^−this."""
 
     def fit(self, train: Interactions, seed: int) -> Model:

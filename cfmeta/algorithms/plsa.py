@@ -1,6 +1,7 @@
 """Probabilistic latent semantic analysis (Hofmann, 2004), by expectation maximisation."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field
@@ -10,6 +11,7 @@ from cfmeta.algorithms.histories import HistoryRanker
 from cfmeta.algorithms.kernels.sgd import dot
 from cfmeta.algorithms.kernels.sparse_rows import SparseRows
 from cfmeta.algorithms.models.factors import FactorModel, FoldIn
+from cfmeta.algorithms.ranges import Range
 from cfmeta.arrays import Codes, Floats32, Indices
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.jit import kernel
@@ -23,7 +25,7 @@ _USER_SUM, _TOPIC_SUM, _FLOORS = range(3)
 class PLSA(HistoryRanker):
     """Scores `p(i | u) = Σ_z p(z | u) p(i | z)`, by maximum likelihood."""
 
-    factors: int = Field(50, ge=1, le=4096)
+    factors: Annotated[int, Range(2, 256, log=True)] = Field(50, ge=1, le=4096)
     """The number of latent topics."""
     epochs: int = Field(50, ge=1)
     """The number of EM iterations."""

@@ -1,6 +1,7 @@
 """The truncated SVD of the 0/1 matrix (Cremonesi, Koren and Turrin, 2010)."""
 
 from functools import partial
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field
@@ -9,6 +10,7 @@ from cfmeta.algorithms.base import Cost, Model, Size
 from cfmeta.algorithms.histories import HistoryRanker
 from cfmeta.algorithms.kernels.sparse_rows import rows_per_block
 from cfmeta.algorithms.models.factors import FactorModel, LinearFoldIn
+from cfmeta.algorithms.ranges import Range
 from cfmeta.arrays import Codes, Floats32, Indices
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.jit import kernel
@@ -23,7 +25,7 @@ _RESOLUTION = 1e-6
 class PureSVD(HistoryRanker):
     """Scores the best low-rank approximation, found by randomised subspace iteration."""
 
-    factors: int = Field(50, ge=1, le=4096)
+    factors: Annotated[int, Range(1, 512, log=True)] = Field(50, ge=1, le=4096)
     """The rank of the approximation; at most the number of users or items."""
     epochs: int = Field(5, ge=1)
     """The number of power iterations; more come closer to the exact SVD."""

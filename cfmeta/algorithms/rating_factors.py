@@ -1,6 +1,6 @@
 """What the rating predictors that learn factors by SGD have in common."""
 
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -10,6 +10,7 @@ from cfmeta.algorithms.kernels.layout import LEFT, RIGHT, Layout, Step
 from cfmeta.algorithms.kernels.losses import LINEAR, Link
 from cfmeta.algorithms.models.factors import FactorModel
 from cfmeta.algorithms.models.sigmoid_sum import SigmoidSum
+from cfmeta.algorithms.ranges import Range
 from cfmeta.arrays import Floats32
 from cfmeta.simd import WIDTH
 
@@ -21,13 +22,13 @@ class RatingFactors(Algorithm):
     visit_seconds: ClassVar[float] = 5e-9
     """What one rating costs in one epoch, for each vector of a table's row."""
 
-    factors: int = Field(10, ge=1)
+    factors: Annotated[int, Range(2, 128, log=True)] = Field(10, ge=1)
     """The length of each user's and item's vector."""
     epochs: int = Field(30, ge=1)
     """Passes over the ratings."""
-    learning_rate: float = Field(0.01, gt=0)
+    learning_rate: Annotated[float, Range(0.001, 0.05, log=True)] = Field(0.01, gt=0)
     """The size of a step."""
-    regularisation: float = Field(0.015, ge=0)
+    regularisation: Annotated[float, Range(0.003, 0.5, log=True)] = Field(0.015, ge=0)
     """The L2 penalty on a vector, applied whenever a rating uses it."""
 
     def factor_step(self, gain: float) -> Step:
@@ -47,7 +48,7 @@ class BiasedFactors(RatingFactors):
 
     bias_rate_ratio: float = Field(1.0, ge=0)
     """The biases' learning rate, as a multiple of `learning_rate`."""
-    bias_regularisation_ratio: float = Field(0.01, ge=0)
+    bias_regularisation_ratio: Annotated[float, Range(0.005, 10, log=True)] = Field(0.01, ge=0)
     """The biases' penalty, as a multiple of `regularisation`."""
 
     def bias_step(self, gain: float) -> Step:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
@@ -21,6 +21,7 @@ from cfmeta.algorithms.models.corrected import (
     deviations,
     item_co_ratings,
 )
+from cfmeta.algorithms.ranges import Range
 from cfmeta.arrays import Codes, Floats, Floats32, Indices, Unsigned
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.jit import kernel
@@ -29,13 +30,13 @@ from cfmeta.jit import kernel
 class _RatingKNN(Algorithm):
     task: ClassVar[TaskName] = "rating"
 
-    neighbours: int = Field(40, ge=1, le=1_000_000_000)
+    neighbours: Annotated[int, Range(5, 300, log=True)] = Field(40, ge=1, le=1_000_000_000)
     """How many of the most similar count, among those with a rating to offer."""
     similarity: Literal["baseline", "pearson", "cosine"] = "baseline"
     """The cosine of deviations from the baseline, Pearson's r, or the cosine of raw ratings."""
-    shrinkage: float = Field(100.0, ge=0, le=1e9)
+    shrinkage: Annotated[float, Range(2, 2000, log=True)] = Field(100.0, ge=0, le=1e9)
     """A similarity that rests on n shared ratings is multiplied by (n − 1)/(n − 1 + this)."""
-    damping: float = Field(0.1, ge=0, le=1e9)
+    damping: Annotated[float, Range(0.01, 5, log=True)] = Field(0.1, ge=0, le=1e9)
     """Added to the sum of similarities, which holds thin evidence close to the centre."""
     centre: Literal["learnt", "baseline", "mean"] = "learnt"
     """What neighbours deviate from: LearntBaseline, UIB, or each neighbour's own mean."""

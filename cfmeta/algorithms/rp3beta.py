@@ -1,6 +1,6 @@
 """Three-step random walks with a penalty on popular items (Paudel and others, 2016)."""
 
-from typing import ClassVar, Literal
+from typing import Annotated, ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -8,7 +8,9 @@ from pydantic import Field
 from cfmeta.algorithms.base import Cost, Model, Size
 from cfmeta.algorithms.histories import HistoryRanker
 from cfmeta.algorithms.kernels.overlaps import Similarity, overlap_cost, without_hoarders
+from cfmeta.algorithms.knn import ChosenBy
 from cfmeta.algorithms.models.product import ProductModel
+from cfmeta.algorithms.ranges import Range
 from cfmeta.datasets.interactions import Interactions
 
 
@@ -17,14 +19,14 @@ class RP3beta(HistoryRanker):
 
     version: ClassVar[int] = 2
 
-    neighbours: int = Field(100, ge=1)
+    neighbours: Annotated[int, Range(10, 1000, log=True)] = Field(100, ge=1)
     """How many votes each item keeps."""
-    alpha: float = Field(0.45, ge=0, le=2)
+    alpha: Annotated[float, Range(0, 1.3)] = Field(0.45, ge=0, le=2)
     """The power of each step's probability; 1 is a plain random walk."""
-    beta: float = Field(0.25, ge=0, le=2)
+    beta: Annotated[float, Range(0, 0.8)] = Field(0.25, ge=0, le=2)
     """How strongly popular items are held back; 0 gives P3alpha."""
 
-    chosen_by: Literal["candidate", "voter"] = "candidate"
+    chosen_by: ChosenBy = "candidate"
     """Whether each item keeps the strongest votes that it gets, or those that it gives."""
 
     def fit(self, train: Interactions, seed: int) -> Model:

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 
 from cfmeta.algorithms.base import Algorithm, Cost, Model, Size
+from cfmeta.algorithms.ranges import Range
 from cfmeta.algorithms.timeline import ages, faded, starts_pair, tenth
 from cfmeta.algorithms.unpersonalised import ItemScores
 from cfmeta.arrays import Codes, Floats32
@@ -36,7 +38,7 @@ def habits(histories: Interactions, unit: float, half_lives: Sequence[float]) ->
 class Trending(Algorithm):
     """Recent best-sellers: scores an item by its users, each faded by how long ago they took it."""
 
-    half_life: float = Field(0.6, gt=0)
+    half_life: Annotated[float, Range(0.005, 50, log=True, timed=True)] = Field(0.6, gt=0)
     """In tenths: multiples of the time that the latest tenth of the training rows took."""
 
     def fit(self, train: Interactions, seed: int) -> Model:
@@ -49,7 +51,7 @@ class Trending(Algorithm):
 class BuyAgain(Algorithm):
     """A user's own items, by their faded count of occasions; then the recent best-sellers."""
 
-    half_life: float = Field(3.0, gt=0)
+    half_life: Annotated[float, Range(0.02, 50, log=True, timed=True)] = Field(3.0, gt=0)
     """In tenths, as for Trending."""
 
     def fit(self, train: Interactions, seed: int) -> Model:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -19,6 +19,7 @@ from cfmeta.algorithms.models.corrected import (
     deviations,
     item_co_ratings,
 )
+from cfmeta.algorithms.ranges import Range
 from cfmeta.arrays import Array, Codes, Floats32, Unsigned
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.jit import kernel
@@ -35,7 +36,7 @@ class SlopeOne(Algorithm):
 
     weighted: bool = True
     """Weigh estimates by their users; if false, add the mean difference to the user's mean."""
-    damping: float = Field(10.0, ge=0, le=1e9)
+    damping: Annotated[float, Range(0.3, 1000, log=True)] = Field(10.0, ge=0, le=1e9)
     """Added to the sum of weights, which holds thin evidence close to the user's mean."""
 
     def fit(self, train: Interactions, seed: int) -> Model:

@@ -1,13 +1,14 @@
 """Rankers whose neighbours come from the dataset's social links."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from pydantic import Field
 from scipy.sparse import csr_array
 
 from cfmeta.algorithms.base import Algorithm, Cost, Model, Size
+from cfmeta.algorithms.ranges import Range
 from cfmeta.arrays import Codes, Floats32
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.errors import Skipped
@@ -24,7 +25,7 @@ def friendships(rows: Interactions) -> csr_array:
 
 
 class _Social(Algorithm):
-    contributors: int = Field(2, ge=1)
+    contributors: Annotated[int, Range(1, 10, log=True)] = Field(2, ge=1)
     """How many users must have an item for it to get a score."""
 
     @property
@@ -46,7 +47,7 @@ class PureSocial(_Social):
 class Personal(_Social):
     """Every user within some hops votes for their items, by their rating times 2^−distance."""
 
-    hops: int = Field(6, ge=1, le=100)
+    hops: Annotated[int, Range(1, 6)] = Field(6, ge=1, le=100)
 
     def fit(self, train: Interactions, seed: int) -> Model:
         return _Votes.of(train, _WithinHops(friendships(train), self.hops), self.contributors)

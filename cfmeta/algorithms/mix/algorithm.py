@@ -4,7 +4,7 @@ import contextlib
 import itertools
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Self
+from typing import Annotated, Self
 
 import numpy as np
 from pydantic import Field, field_validator
@@ -14,6 +14,7 @@ from cfmeta.algorithms.mix.experience import starting_weights, usual_share
 from cfmeta.algorithms.mix.model import MixModel, draw_lessons
 from cfmeta.algorithms.mix.signals import Panel
 from cfmeta.algorithms.mix.softmax import Lesson, learn, signal_shares
+from cfmeta.algorithms.ranges import Range
 from cfmeta.algorithms.timeline import around, has_repeats, periods, tenth
 from cfmeta.algorithms.variants import variant_named
 from cfmeta.datasets.interactions import Interactions
@@ -41,7 +42,7 @@ class Mix(Algorithm):
     """Whether a user's own items are candidates; by default, if 5% of the latest pairs were."""
     max_users: int = Field(3000, ge=1)
     """The weights are learnt from at most this many users a period."""
-    penalty: float = Field(15.0, gt=0)
+    penalty: Annotated[float, Range(1, 300, log=True)] = Field(15.0, gt=0)
     """Holds the weights to those that were learnt on other logs."""
     leave_out: tuple[str, ...] = ()
     """The known families or datasets whose weights are ignored."""
