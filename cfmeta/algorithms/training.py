@@ -29,13 +29,15 @@ class Trained:
             model, train, fit_seconds, train.compact.user_codes, train.compact.item_codes
         )
 
+    def known_rows(self, rows: Interactions) -> Interactions:
+        """Those of items that the model knows, under its codes for them."""
+        known = rows.take(self.item_codes[rows.items] != COLD)
+        n_known = int(np.count_nonzero(self.item_codes != COLD))
+        return replace(known, items=self.item_codes[known.items], n_items=n_known, until=rows.cut)
+
     def for_histories(self, histories: Interactions) -> "Trained":
         """Answers for the users of `histories` instead, whose items have the dataset's codes."""
-        known = histories.take(self.item_codes[histories.items] != COLD)
-        n_known = int(np.count_nonzero(self.item_codes != COLD))
-        rows = replace(
-            known, items=self.item_codes[known.items], n_items=n_known, until=histories.cut
-        )
+        rows = self.known_rows(histories)
         users = np.where(rows.user_counts > 0, np.arange(rows.n_users), COLD).astype(np.int32)
         return replace(
             self, model=_OfHistories(self.model, rows), train=histories, user_codes=users

@@ -2,23 +2,28 @@
 
 import logging
 import threading
+from contextlib import nullcontext
 from dataclasses import replace
 
 import numpy as np
 
-from cfmeta.algorithms.histories import HistoryRanker
+from cfmeta.algorithms.base import Algorithm
+from cfmeta.algorithms.histories import HistoryRanker, Weighting
 from cfmeta.algorithms.knn import ItemKNN
+from cfmeta.algorithms.mix.model import MixModel
 from cfmeta.algorithms.models.factors import FactorModel
 from cfmeta.algorithms.training import Trained, train_model
+from cfmeta.algorithms.variants import variant_named
 from cfmeta.arrays import Array, Codes, Floats32, Indices, Mask
-from cfmeta.datasets.interactions import Interactions
+from cfmeta.datasets.interactions import COLD, Interactions
 from cfmeta.evaluation.measures.base import NO_ITEM
 from cfmeta.evaluation.order import Order
 from cfmeta.evaluation.ranker import Ranker
-from cfmeta.evaluation.scorer import Block, Scorer
+from cfmeta.evaluation.scorer import Block, Scorer, for_blocks
 from cfmeta.evaluation.whole_rows import Candidates
 from cfmeta.jit import kernel
 from cfmeta.serving.fitted import Audience, Fitted
+from cfmeta.threads import use_threads
 
 log = logging.getLogger(__name__)
 
@@ -61,35 +66,62 @@ def explain(
     """For each listed item, its place in `RULES`, and the user's item behind it or `NO_ITEM`.
 
     That is the item which, as a history by itself, gives the listed one the highest score. Where
-    a score is a sum over the user's items, this is its largest term.
+    a score is a sum over the user's items, this is its largest term. A mix is first asked which of
+    its members and rules counted most.
     """
-    own, algorithm = audience.trained.train, fitted.recipe.algorithm
     causes = np.full(lists.shape, NO_ITEM, np.int32)
-    is_shared = fitted.trained.model.same_for_all
-    rules = np.full(lists.shape, _POPULAR if fitted.scores_histories or is_shared else _MODEL)
-    if fitted.scores_histories and not is_shared:
-        weights = np.ones(len(own), np.float32)
-        if isinstance(algorithm, HistoryRanker):
-            weights = algorithm.weighting(fitted.trained.train).weights(own)
-        _find_causes(fitted.trained, own, weights, lists, causes)
-        rules[causes != NO_ITEM] = _OWN_ITEM
-    if fitted.recipe.repeats == "allow" and not is_shared:
+    model, own = fitted.trained.model, audience.trained.train
+    rules = np.full(
+        lists.shape, _POPULAR if fitted.scores_histories or model.same_for_all else _MODEL
+    )
+    columns = np.append(fitted.trained.item_codes, np.int32(COLD))[lists]
+    may_repeat = np.full(lists.shape, not model.same_for_all)
+    if fitted.scores_histories and isinstance(model, MixModel):
+        sources = _sources(model, fitted.trained.known_rows(own), columns)
+        for name, member in model.panel.members.items():
+            trained, asked = (
+                replace(fitted.trained, model=member),
+                np.where(sources == name, columns, COLD),
+            )
+            _find_causes(trained, variant_named(name).candidates[0], own, asked, causes)
+        may_repeat = sources != "Trending"
+    elif fitted.scores_histories:
+        _find_causes(fitted.trained, fitted.recipe.algorithm, own, columns, causes)
+    rules[causes != NO_ITEM] = _OWN_ITEM
+    if fitted.recipe.repeats == "allow":
         had = audience.seen.users.astype(np.int64) * own.n_items + audience.seen.items
-        is_repeat = np.isin(np.arange(len(lists))[:, None] * own.n_items + lists, had)
+        is_repeat = may_repeat & np.isin(np.arange(len(lists))[:, None] * own.n_items + lists, had)
         rules[is_repeat], causes[is_repeat] = _REPEAT, lists[is_repeat]
-    is_popular = np.isnan(scores) | audience.is_unknown[:, None]
+    is_popular = np.isnan(scores) | (audience.trained.user_codes == COLD)[:, None]
     rules[is_popular], causes[is_popular] = _POPULAR, NO_ITEM
     return rules, causes
 
 
+def _sources(model: MixModel, histories: Interactions, columns: Codes) -> Array:
+    sources = np.empty(columns.shape, object)
+
+    def find(users: Indices) -> None:
+        sources[users] = model.sources(histories.of_users(users), columns[users])
+
+    with nullcontext() if model.thread_safe else use_threads(1):
+        for_blocks(find, np.flatnonzero(histories.user_counts), histories.n_items)
+    return sources
+
+
 def _find_causes(
-    trained: Trained, own: Interactions, weights: Floats32, lists: Codes, causes: Codes
+    trained: Trained, algorithm: Algorithm, own: Interactions, columns: Codes, causes: Codes
 ) -> None:
+    """Fill in `causes` where `columns` has a code of the model."""
+    if trained.model.same_for_all or not (columns != COLD).any():
+        return
+    weighting = (
+        algorithm.weighting(trained.train) if isinstance(algorithm, HistoryRanker) else Weighting()
+    )
     items = np.flatnonzero((own.item_counts > 0) & (trained.item_codes >= 0)).astype(np.int32)
     singles, order = _singles(own, items), own.item_order
-    holders = np.append(0, np.cumsum(own.item_counts)), own.users[order], weights[order]
-    columns = np.append(trained.item_codes, np.int32(NO_ITEM))[lists]
-    best, lock = np.zeros(lists.shape, np.float32), threading.Lock()
+    starts = np.append(0, np.cumsum(own.item_counts))
+    holders = starts, own.users[order], weighting.weights(own)[order]
+    best, lock = np.zeros(columns.shape, np.float32), threading.Lock()
 
     def keep_best(block: Block) -> None:
         with lock:

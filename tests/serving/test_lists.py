@@ -140,6 +140,24 @@ def test_an_explanation_is_the_largest_term(model, weights):
     assert set(lists.query("user == 1")["rule"]) == {"popular"}
 
 
+def test_a_mix_names_the_member_or_rule_that_counts_most():
+    model = cfmeta.fit(ORDERS, "Mix(members=ItemKNN)", repeats="allow")
+    mix = model.fitted.trained.model
+    member = cfmeta.fit(ORDERS, "ItemKNN", repeats="allow").top(60, explain=True)
+    for signal, rule in (
+        ("Trending: 3", "popular"),
+        ("BuyAgain: own", "repeat"),
+        ("ItemKNN: root", "own item"),
+    ):
+        mix.weights[:] = 0
+        mix.weights[0, mix.panel.names.index(signal)] = 1
+        lists = model.changed(repeats="exclude" if rule == "own item" else "allow").top(
+            1, explain=True
+        )
+        assert set(lists["rule"]) == {rule}
+    assert len(lists.merge(member, on=["user", "item", "because"])) == len(lists)
+
+
 def test_similar_items_follow_the_model(model, weights):
     lists = lists_of(model.similar(3), "item", "similar")
     assert lists == {item: best(weights, [item], 3) for item in weights.index}

@@ -7,7 +7,7 @@ import numpy as np
 from cfmeta.algorithms.base import Model
 from cfmeta.algorithms.mix.signals import TREND_HALF_LIVES, Panel
 from cfmeta.algorithms.mix.softmax import Lesson
-from cfmeta.arrays import Codes, Floats, Floats32
+from cfmeta.arrays import Array, Codes, Floats, Floats32
 from cfmeta.datasets.interactions import COLD, Compacted, Interactions
 from cfmeta.threads import map_blocks
 
@@ -39,6 +39,23 @@ class MixModel(Model):
     def score_cold(self, users: Codes, items: Codes) -> Floats32:
         trend = self.panel.item_signals[TREND_HALF_LIVES.index(0.6)]
         return np.where(items == COLD, np.float32(np.nan), trend[items])
+
+    def sources(self, histories: Interactions, items: Codes) -> Array:
+        """The member or rule that lifts each of some users' items most above their shortlist."""
+        scores = [member.score_histories(histories) for member in self.panel.members.values()]
+        lists, users = self.panel.shortlists(histories, scores), np.arange(len(items))[:, None]
+        names, owners = np.unique(
+            [n.rpartition(": ")[0] for n in self.panel.names], return_inverse=True
+        )
+        terms = (lists.predictors @ self.weights)[:, :, None] * lists.signals
+        sums = np.eye(len(names))[owners].T @ terms
+        filled = (lists.items >= 0)[:, None]
+        sums -= (sums * filled).sum(axis=2, keepdims=True) / np.maximum(
+            filled.sum(2, keepdims=True), 1
+        )
+        matches = items[:, :, None] == lists.items[:, None]
+        leading = names[sums.argmax(axis=1)[users, matches.argmax(axis=2)]]
+        return np.where(matches.any(axis=2), leading, next(iter(self.panel.members)))
 
     def _blend(self, histories: Interactions, scores: list[Floats32]) -> Floats32:
         shortlists, blended = self.panel.shortlists(histories, scores), scores[0]
