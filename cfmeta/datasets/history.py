@@ -5,19 +5,26 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from cfmeta.arrays import Floats, Mask
 from cfmeta.datasets.checks.filters import RowTest
 from cfmeta.datasets.checks.layouts import read_by_user
 from cfmeta.datasets.checks.observations import Observations, read_long, tested_columns
+from cfmeta.datasets.column import Column
+from cfmeta.datasets.ids import as_text
 from cfmeta.datasets.interactions import Events
 from cfmeta.datasets.load.sources import Source, open_rows, open_table
 from cfmeta.datasets.load.table import RawTable
 from cfmeta.datasets.naming.roles import find_roles, has_column
 from cfmeta.datasets.options import ReadOptions
 from cfmeta.datasets.refusals import blaming, source_name
+from cfmeta.datasets.times import read_times
+from cfmeta.datasets.words import named
 from cfmeta.errors import InputError
+
+_FEW_ROWS = 1000
 
 
 class History(NamedTuple):
@@ -51,6 +58,8 @@ class History(NamedTuple):
 
 def read_history(source: Source, options: ReadOptions, like: Events) -> History:
     """Read with those options of the first file that suit this one, as the same feedback."""
+    if isinstance(source, pd.DataFrame) and (rows := _bare_frame(source, options, like)):
+        return rows
     settled: dict[str, Any] = {"feedback": like.feedback}
     if like.scale and not options.scale:
         settled["scale"] = "{:.15g}..{:.15g}".format(*like.scale)
@@ -85,11 +94,38 @@ def read_history(source: Source, options: ReadOptions, like: Events) -> History:
     )
 
 
+def _bare_frame(frame: pd.DataFrame, options: ReadOptions, like: Events) -> History | None:
+    """A few whole rows of just a user, an item and perhaps a time, which need no guess or check.
+
+    Those take longer than a model takes to answer.
+    """
+    names, columns = list(map(str, frame.columns)), {}
+    if len(frame) > _FEW_ROWS or options.where or options.time == "none":
+        return None
+    for role in ("user", "item", "time")[: len(names)]:
+        given = getattr(options, role)
+        if len(found := [names.index(given)] if given in names else named(role, names)) != 1:
+            return None
+        try:
+            columns[role] = pa.array(np.asarray(frame[frame.columns[found[0]]]), from_pandas=True)
+        except pa.ArrowException:
+            return None
+    if len(columns) != max(len(names), 2) or any(each.null_count for each in columns.values()):
+        return None
+    users, items = as_text(columns["user"]), as_text(columns["item"])
+    if not len(frame) or "" in {*users.to_pylist(), *items.to_pylist()}:
+        return None
+    times = None
+    if "time" in columns and like.times is not None:
+        times = read_times(Column.of("time", columns["time"], "row {}".format), options)
+    return History.of(users, items, like, None, times)
+
+
 def _read(table: RawTable, options: ReadOptions) -> Observations:
-    named = {role: getattr(options, role) for role in ("user", "item", "rating", "count", "time")}
+    given = {role: getattr(options, role) for role in ("user", "item", "rating", "count", "time")}
     absent: dict[str, Any] = {
         role: None
-        for role, name in named.items()
+        for role, name in given.items()
         if name not in (None, "none") and not has_column(table, name)
     }
     absent["where"] = tuple(w for w in options.where if has_column(table, RowTest.parse(w).name))

@@ -26,6 +26,7 @@ from cfmeta.evaluation.positives import training_rows
 from cfmeta.evaluation.protocol import Positives
 from cfmeta.evaluation.scorer import Scorer
 from cfmeta.evaluation.suitability import prepare, require_rankable
+from cfmeta.machine import usable_cores
 from cfmeta.serving import relations
 from cfmeta.serving.fitted import Audience, Fitted, Progress, settled
 from cfmeta.serving.folder import SavedModel, write_model
@@ -107,7 +108,7 @@ class Recommender:
     """Each `_table` method gives an Arrow table, and its namesake a pandas data frame."""
 
     def __init__(self, fitted: Fitted, jobs: int | None = None) -> None:
-        self.fitted, self.jobs, dataset = fitted, jobs, fitted.dataset
+        self.fitted, self.jobs, dataset = fitted, jobs or usable_cores(), fitted.dataset
         self._users = IdIndex("user", dataset.user_ids, dataset.typed_user_ids)
         self._items = IdIndex("item", dataset.item_ids, dataset.typed_item_ids)
 

@@ -129,3 +129,9 @@ def load_slowly(seconds):
 
 def load_changed():
     raise InputError("ratings.csv changed during the run")
+
+
+def own_threads(number):
+    from cfmeta.threads import thread_count
+
+    return {"threads": thread_count()}

@@ -90,6 +90,19 @@ def test_a_history_adds_to_the_stored_events(model, weights):
     assert model.top(5, history=today, users=[1004, 7])["user"].unique().tolist() == [1004, 7]
 
 
+@pytest.mark.parametrize("unit", ["s", "ms", "text"])
+def test_a_history_is_the_same_as_a_frame_a_table_or_a_file(unit, tmp_path):
+    model, today = cfmeta.fit(ORDERS, "ItemKNN(recency=1)"), orders(30, users=200, seed=1)
+    expected = model.top(history=today)
+    seconds = today["timestamp"]
+    times = {"s": seconds, "ms": 1000 * seconds, "text": seconds.astype("M8[s]").astype(str)}
+    today = today.assign(timestamp=times[unit])
+    today.to_csv(tmp_path / "today.csv", index=False)
+    for history in (today, pa.Table.from_pandas(today), tmp_path / "today.csv"):
+        pd.testing.assert_frame_equal(model.top(history=history), expected)
+    assert not model.top(history=today[["user", "item"]]).equals(expected)
+
+
 def test_events_that_are_stored_already_count_once():
     model = cfmeta.fit(ORDERS, "implicit.ItemItemRecommender", repeats="allow")
     model = cfmeta.fit(ORDERS, model.recipe.changed(parameters={"use_counts": True}))
