@@ -98,7 +98,7 @@ def _our_lists(algorithm: Algorithm, rows: Interactions) -> None:
 def _contenders(matrix: Any) -> Iterator[tuple[Algorithm, dict[str, Callable[[], None]]]]:
     import implicit
     import irspack
-    from irspack.utils import retrieve_recommend_from_score
+    from irspack.utils.id_mapping import retrieve_recommend_from_score
 
     users = np.arange(matrix.shape[0])
 

@@ -13,9 +13,11 @@ import pyarrow.parquet
 from cfmeta.atomic import replacing, require_writable
 from cfmeta.errors import InputError
 from cfmeta.spreadsheets import FORMULA
+from cfmeta.threads import map_blocks
 
 _DELIMITERS = {".csv": ",", ".tsv": "\t"}
 _SUFFIXES = (".parquet", ".jsonl", *_DELIMITERS)
+_ROWS_AT_ONCE = 50_000
 
 
 def check_output(path: Path, inputs: list[Path]) -> None:
@@ -42,22 +44,30 @@ def write_table(table: pa.Table, path: Path) -> int:
         return _write(table, path.suffix.lower(), file)
 
 
-def _write(table: pa.Table, suffix: str, buffer: BinaryIO) -> int:
-    guarded = 0
+def _write(table: pa.Table, suffix: str, file: BinaryIO) -> int:
     if suffix == ".parquet":
-        pyarrow.parquet.write_table(table, buffer)
-    elif suffix == ".jsonl":
-        for batch in table.to_batches(max_chunksize=100_000):
-            lines = batch.to_pandas(integer_object_nulls=True).to_json(
-                orient="records", lines=True, double_precision=15
-            )
-            buffer.write(lines.encode())
-    else:
-        for index, (field, column) in enumerate(zip(table.schema, table.columns, strict=True)):
-            if pa.types.is_string(field.type) or pa.types.is_large_string(field.type):
-                guarded += pc.sum(pc.match_substring_regex(column, FORMULA)).as_py() or 0
-                safe = pc.replace_substring_regex(column, FORMULA, r"'\0", max_replacements=1)
-                table = table.set_column(index, field, safe)
-        options = pyarrow.csv.WriteOptions(delimiter=_DELIMITERS[suffix])
-        pyarrow.csv.write_csv(table, buffer, options)
-    return guarded
+        pyarrow.parquet.write_table(table, file)
+        return 0
+
+    def spell(rows: slice) -> tuple[bytes, int]:
+        if suffix == ".jsonl":
+            frame = table[rows].to_pandas(integer_object_nulls=True)
+            return frame.to_json(orient="records", lines=True, double_precision=15).encode(), 0
+        return _delimited(table[rows], _DELIMITERS[suffix], header=rows.start == 0)
+
+    # An empty table still has its header.
+    parts = map_blocks(spell, max(len(table), suffix in _DELIMITERS), _ROWS_AT_ONCE)
+    file.writelines(text for text, _ in parts)
+    return sum(guarded for _, guarded in parts)
+
+
+def _delimited(table: pa.Table, delimiter: str, *, header: bool) -> tuple[bytes, int]:
+    guarded, stream = 0, pa.BufferOutputStream()
+    for index, (field, column) in enumerate(zip(table.schema, table.columns, strict=True)):
+        is_text = pa.types.is_string(field.type) or pa.types.is_large_string(field.type)
+        if is_text and (count := pc.sum(pc.match_substring_regex(column, FORMULA)).as_py()):
+            safe = pc.replace_substring_regex(column, FORMULA, r"'\0", max_replacements=1)
+            table, guarded = table.set_column(index, field, safe), guarded + count
+    options = pyarrow.csv.WriteOptions(delimiter=delimiter, include_header=header)
+    pyarrow.csv.write_csv(table, stream, options)
+    return stream.getvalue().to_pybytes(), guarded

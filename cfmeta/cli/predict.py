@@ -7,6 +7,7 @@ import click
 
 from cfmeta.cli.reader_flags import reader_flags
 from cfmeta.errors import InputError
+from cfmeta.threads import use_threads
 
 if TYPE_CHECKING:
     from cfmeta.datasets.options import ReadOptions
@@ -90,7 +91,9 @@ def command(options: "ReadOptions", output: Path | None, quiet: bool, **flags: A
         else:
             asked = {name: flags[name] for name in ("users", "items", "history", "explain")}
             table = model.top_table(flags["top"], **asked, on_progress=lambda s: show(s, "ranking"))
-    if guarded := write_table(table, output):
+    with use_threads(flags["jobs"]):
+        guarded = write_table(table, output)
+    if guarded:
         log.warning(
             "%d ids look like spreadsheet formulas and got a leading '; "
             ".parquet and .jsonl hold them unchanged",

@@ -155,3 +155,12 @@ def test_an_unwritable_folder_is_found_before_the_file_is_read(folder, monkeypat
     monkeypatch.setattr("cfmeta.atomic.tempfile.TemporaryFile", refuse)
     (folder / "r.csv").write_text("no table")
     assert "Read-only" in cfmeta("predict", "r.csv", "-a", "MP", flag, "out.csv", code=2).stderr
+
+
+@pytest.mark.parametrize("name", ["top.csv", "top.jsonl"])
+def test_a_file_is_the_same_in_any_number_of_blocks(folder, monkeypatch, name):
+    cfmeta("predict", "r.csv", "-a", "ItemKNN", "--explain", "-o", name)
+    whole = (folder / name).read_bytes()
+    monkeypatch.setattr("cfmeta.cli.export._ROWS_AT_ONCE", 2)
+    cfmeta("predict", "r.csv", "-a", "ItemKNN", "--explain", "-o", name, "--jobs", 3)
+    assert (folder / name).read_bytes() == whole

@@ -156,6 +156,11 @@ def test_one_thread_whatever_the_environment(monkeypatch):
     assert set(outcome.result["counts"]) == {1}
 
 
+def test_tasks_that_are_fewer_than_the_cores_share_the_spare_ones():
+    outcomes = run([task("own_threads", number=number) for number in range(2)], jobs=5)
+    assert [outcome.result["threads"] for outcome in outcomes] == [2, 2]
+
+
 def test_a_fresh_outcome_equals_the_stored_one(tmp_path):
     work, store = task("squares", numbers(4), power=2), Store(tmp_path)
     [fresh] = run([work], jobs=1)
