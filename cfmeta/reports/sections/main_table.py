@@ -69,8 +69,9 @@ def _verdicts(contest: Contest) -> dict[object, int]:
     Where the mean over users contradicts the overall score, which can weight them, it is 0.
     """
     verdicts: dict[object, int] = {}
+    scores = contest.values.to_dict("index")
     for row in contest.comparisons.to_dict("records"):
-        own, other = contest.values.loc[row["dataset"], [row["algorithm"], row["rival"]]]
+        own, other = (scores[row["dataset"]][row[side]] for side in ("algorithm", "rival"))
         clear = row["p_adjusted"] < LEVEL and (own - other) * row["difference"] > 0
         verdicts[row["dataset"], row["rival"]] = clear * contest.sign * (1 if own > other else -1)
     return verdicts

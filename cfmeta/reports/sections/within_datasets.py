@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -29,6 +30,7 @@ class Folds:
     test_share: float | None
     errors: Floats
     """Each algorithm's standard error over the users of a fold."""
+    comparisons: list[dict[Any, Any]]
 
     @cached_property
     def values(self) -> pd.DataFrame:
@@ -48,16 +50,15 @@ class Folds:
         return self.test_share is not None and len(self.scores) > 1
 
     @cached_property
-    def over_users(self) -> pd.DataFrame:
-        """The tests of the best algorithm, by rival."""
-        rows = matching(self.contest.comparisons, dataset=self.dataset)
-        if rows.empty:
-            return pd.DataFrame(columns=["difference", "p", "p_adjusted", "users"])
-        best = self.algorithms[0]
-        # A focus that is not the best has been tested against it too.
-        turned = matching(rows, rival=best)
-        turned = turned.assign(rival=turned["algorithm"], difference=-turned["difference"])
-        return pd.concat([matching(rows, algorithm=best), turned]).set_index("rival")
+    def over_users(self) -> dict[str, dict[Any, Any]]:
+        """The tests of the best algorithm, by rival. A focus that is not the best is one too."""
+        tests = {}
+        for row in self.comparisons:
+            if row["algorithm"] == self.algorithms[0]:
+                tests[row["rival"]] = row
+            elif row["rival"] == self.algorithms[0]:
+                tests[row["algorithm"]] = row | {"difference": -row["difference"]}
+        return tests
 
     def leads(self) -> pd.DataFrame:
         """How far the first of each pair leads the second, among the best algorithms."""
@@ -72,7 +73,7 @@ class Folds:
         if len(means) > 1:
             [p] = t_test(self.scores[:, :1] - self.scores[:, 1:2], self.test_share)["p"]
             row |= {"second": self.algorithms[1], "second's score": means[1], "p over folds": p}
-            row["p over users"] = self.over_users["p"].get(self.algorithms[1], np.nan)
+            row["p over users"] = self.over_users.get(self.algorithms[1], {}).get("p", np.nan)
         return row
 
     def finding(self) -> str:
@@ -86,7 +87,7 @@ class Folds:
             f"On {self.dataset}, {best} is the best of {count(len(means), 'algorithm')} with "
             f"{score}, then {means.index[1]} with {number(means.iloc[1])}.{luck}"
         )
-        if len(tests := self.over_users) == len(means) - 1:
+        if len(tests := pd.DataFrame.from_dict(self.over_users, "index")) == len(means) - 1:
             p = tests["p_adjusted"].where(self.contest.sign * tests["difference"] > 0)
             users = f"Paired over {count(int(tests['users'].max()), 'user')}"
             text += _verdict(users, best, p[means.index[1:]])
@@ -123,6 +124,7 @@ def folds_of(contest: Contest, results: Results) -> list[Folds]:
         scores = wide.reindex(columns=contest.values.columns).to_numpy(float)
         places = wide.groupby(level="dataset").indices
         by_dataset = {str(name): scores[same] for name, same in places.items()}
+    comparisons = contest.comparisons.to_dict("records")
     share = results.test_shares.get((contest.task, contest.design))
     folds, algorithms = [], contest.values.columns.to_numpy()
     for dataset, means in zip(contest.values.index, contest.values.to_numpy(), strict=True):
@@ -130,8 +132,11 @@ def folds_of(contest: Contest, results: Results) -> list[Folds]:
         if len(order := order[~np.isnan(means[order])]):
             own = by_dataset.get(dataset, means[None])
             filled = np.where(np.isnan(own), means, own)[:, order]
+            tests = [row for row in comparisons if row["dataset"] == dataset]
             noise = errors.loc[dataset].to_numpy(float)[order]
-            folds.append(Folds(contest, dataset, algorithms[order].tolist(), filled, share, noise))
+            folds.append(
+                Folds(contest, dataset, algorithms[order].tolist(), filled, share, noise, tests)
+            )
     return folds
 
 
