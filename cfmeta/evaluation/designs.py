@@ -136,6 +136,7 @@ class RankingDesign(ABC):
             self.source.positives,
             int(np.count_nonzero(self.candidates)),
             self.relevant.items[rows],
+            self.relevant.values[rows] if self.relevant.feedback == "explicit" else np.ones(len(rows)),
         )
 
     @cached_property

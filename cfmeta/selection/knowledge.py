@@ -175,6 +175,7 @@ def _from_results(
     key = ["dataset", "algorithm", "fold"]
     scores = values[values["design"] == design].pivot(index=key, columns="measure", values="value")
     runs = _read(folder, "runs", "baselevel").query("task == @task and status == 'ok'")
+    runs = runs[runs["base"] != "imported"]  # Rankings made elsewhere cannot be run again.
     trials = runs.drop_duplicates(key).join(scores, on=key, how="inner")
     trials = trials.assign(
         role="truth", level=0, spent=trials["fit_seconds"] + trials["score_seconds"]

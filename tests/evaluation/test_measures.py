@@ -47,6 +47,8 @@ LOG = 1 / np.log2(np.arange(1, 7) + 1)
         ("MAP", [(1 / 2 + 2 / 5) / 2, 1 / 4], None),
         ("MAP@2", [1 / 4, 0], None),
         ("NDCG", [(LOG[1] + LOG[4]) / (1 + LOG[1]), LOG[3]], None),
+        ("GradedNDCG", [(4 + 5 / np.log2(5)) / (5 + 4), 1 / 2], None),
+        ("GradedNDCG@2", [4 / (5 + 4), 0], None),
         ("NDCG@3", [LOG[1] / (1 + LOG[1]), 0], None),
         ("AUC", [4 / 8, 2 / 5], None),
         ("ARP", [4 / 8, 3 / 5], (1 / 4 + 3 / 4 + 3 / 5) / 3),

@@ -16,6 +16,7 @@ _PATHS = {
     "Spearman": "rating:spearman",
     "Kendall": "rating:kendall",
     "NDCG": "ranking:ndcg",
+    "GradedNDCG": "ranking:graded_ndcg",
     "AUC": "ranking:auc",
     "Precision": "ranking:precision",
     "Recall": "ranking:recall",

@@ -96,6 +96,8 @@ class Rankings:
     """The number of items that could be recommended to someone."""
     items: Codes
     """The relevant item at each position."""
+    ratings: Floats
+    """The rating at each position, or 1 without ratings."""
 
     def of_known(self, users: Mask, items: Mask) -> "Rankings":
         """As if only the marked users' marked items were relevant. The lists are left out."""
@@ -107,7 +109,7 @@ class Rankings:
             starts=np.append(0, np.cumsum(counts[left])),
             lists=None,
             **{n: getattr(self, n)[left] for n in ("users", "weights", "sizes", "scored_share")},
-            **{n: getattr(self, n)[kept] for n in ("positions", "gains", "items")},
+            **{n: getattr(self, n)[kept] for n in ("positions", "gains", "items", "ratings")},
         )
 
     @cached_property

@@ -5,8 +5,9 @@ import functools
 from cfmeta.algorithms.base import Size
 from cfmeta.algorithms.variants import Variant
 from cfmeta.errors import InputError, Skipped
-from cfmeta.evaluation.protocol import Protocol
+from cfmeta.evaluation.protocol import BY_TIME, Protocol
 from cfmeta.runner.task import Task
+from cfmeta.stages.baselevel.imported import IMPORTED, plan_imported
 from cfmeta.stages.baselevel.keys import keyed
 from cfmeta.stages.baselevel.tables import ACTIVITY, BASELEVEL, FOLDS, RUNS, USER_SCORES
 from cfmeta.stages.config.baselevel import BaselevelSection
@@ -35,7 +36,7 @@ class BaselevelStage(Stage[BaselevelSection]):
             )
         method = self.section(study).split.method
         unclear = [d.summary.time_problem for d in study.datasets if d.summary.time_problem]
-        if unclear and method in ("temporal", "leave-last-out"):
+        if unclear and method in BY_TIME:
             raise InputError(". ".join(unclear))
         section = self.section(study)
         for dataset in study.datasets:
@@ -54,16 +55,26 @@ class BaselevelStage(Stage[BaselevelSection]):
     def plan(self, study: Study) -> list[Task]:
         if not study.datasets:
             raise Skipped("the config names no datasets")
-        return [task for dataset in study.datasets for task in plan_trials(study, dataset)]
+        trials = [task for dataset in study.datasets for task in plan_trials(study, dataset)]
+        return [*trials, *plan_imported(study, self.section(study))]
 
     def remarks(self, finished: Finished) -> list[str]:
-        notes = {
-            f"{task.labels['dataset']}: {note}": None
+        skips = (
+            f"{task.labels['algorithm']}: {outcome.reason}"
             for task, outcome in finished
-            if task.labels["fold"] == 0
-            for note in outcome.result.get("notes", ())
-        }
-        return list(notes)
+            if outcome.status == "skipped" and task.parameters["algorithm"]["base"] == IMPORTED
+        )
+        return [*fold_notes(finished), *dict.fromkeys(skips)]
+
+
+def fold_notes(finished: Finished) -> list[str]:
+    notes = {
+        f"{task.labels['dataset']}: {note}": None
+        for task, outcome in finished
+        if task.labels["fold"] == 0
+        for note in outcome.result.get("notes", ())
+    }
+    return list(notes)
 
 
 def plan_trials(study: Study, dataset: StudyDataset) -> list[Task]:

@@ -9,9 +9,10 @@ from cfmeta.algorithms.variants import candidates_from
 from cfmeta.datasets.dataset import Dataset
 from cfmeta.evaluation import breakdown
 from cfmeta.evaluation.chance import chance
+from cfmeta.evaluation.judge import Judge
 from cfmeta.evaluation.measures.base import Measured
 from cfmeta.evaluation.protocol import Protocol
-from cfmeta.evaluation.trial import evaluate_with, judge_for
+from cfmeta.evaluation.trial import Evaluation, evaluate_with, judge_for
 
 _AFFORDABLE = 500_000
 """The most users' scores that one trial stores unasked."""
@@ -28,6 +29,11 @@ def run_trial(
     candidates = candidates_from(algorithm)
     judge = judge_for(dataset, Protocol.model_validate(protocol), fold)
     evaluation = evaluate_with(judge, candidates, fold)
+    parameters = candidates[evaluation.chosen].model_dump_json()
+    return trial_result(judge, evaluation, per_user) | {"parameters": parameters}
+
+
+def trial_result(judge: Judge, evaluation: Evaluation, per_user: bool | None) -> dict[str, Any]:
     facts, outcomes = breakdown.describe_fold(judge), evaluation.outcomes
     warm = breakdown.without_cold(judge, outcomes) if facts["cold_rows"] else evaluation.values
     expected = chance(judge)
@@ -50,7 +56,6 @@ def run_trial(
         "tune_seconds": evaluation.tune_seconds,
         "score_seconds": evaluation.score_seconds,
         "notes": evaluation.notes,
-        "parameters": candidates[evaluation.chosen or 0].model_dump_json(),
     }
 
 

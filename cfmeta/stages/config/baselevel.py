@@ -1,7 +1,7 @@
 """The `baselevel:` section of a config."""
 
 from collections import Counter
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
@@ -9,7 +9,7 @@ from cfmeta.algorithms.base import TaskName
 from cfmeta.algorithms.variants import GROUPS, AlgorithmEntry, Variant, group_names
 from cfmeta.evaluation.protocol import DEFAULT_MEASURES, Protocol, RankingOptions, Split
 from cfmeta.settings import Settings
-from cfmeta.stages.config.paths import Pluggable, find_plugins
+from cfmeta.stages.config.paths import ConfigPath, Pluggable, find_plugins
 
 
 class TaskSection(Settings):
@@ -82,6 +82,14 @@ class RatingSection(TaskSection):
 
 class RankingSection(TaskSection, RankingOptions):
     task = "ranking"
+    imported: dict[str, ConfigPath] = Field(default_factory=dict)
+    """Rankings made elsewhere, by name. A path may hold {dataset}, {split} and {fold}."""
+
+    @model_validator(mode="after")
+    def _check_imported(self) -> Self:
+        for name in self.imported.keys() & {variant.name for variant in self.variants(0)}:
+            raise ValueError(f"{name!r} is both an algorithm and imported; rename one")
+        return self
 
 
 class BaselevelSection(Settings):

@@ -23,6 +23,8 @@ class Summary:
     fingerprint: str
     ids_and_links: str
     """A hash of what the fingerprint leaves out."""
+    item_ids: str
+    """A hash of them, which only imported rankings depend on."""
     has_test: bool
     time_problem: str
     """Why the times cannot be trusted; it matters only to work that uses them."""
@@ -41,6 +43,7 @@ class Summary:
             feedback=dataset.feedback,
             fingerprint=dataset.fingerprint,
             ids_and_links=_ids_and_links(dataset),
+            item_ids=content_key(dataset.item_ids.to_pylist()),
             has_test=dataset.test is not None,
             time_problem=dataset.time_problem or "",
             rating_problem=dataset.rating_problem or "",

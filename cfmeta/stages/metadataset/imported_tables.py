@@ -1,7 +1,6 @@
 """Reading the tables that a config imports."""
 
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import get_args
 
@@ -9,17 +8,13 @@ import numpy as np
 import pandas as pd
 
 from cfmeta.algorithms.base import TaskName
-from cfmeta.datasets.column import Column
-from cfmeta.datasets.load.sources import open_table
 from cfmeta.datasets.numbers import read_numbers
-from cfmeta.datasets.options import ReadOptions
-from cfmeta.datasets.refusals import OptionNeeded, blaming
 from cfmeta.errors import InputError
 from cfmeta.registry import unknown_name
 from cfmeta.runner.task import FAILURES, Status
+from cfmeta.stages.inputs.named_columns import named_columns, reading_table
 
 _USUAL_DESIGN = {"rating": "", "ranking": "AR"}
-_ADVICE = "save the table by itself as Parquet, or as UTF-8 CSV with decimal points"
 
 
 def read_performance(path: Path) -> pd.DataFrame:
@@ -72,8 +67,8 @@ def _read(
 ) -> pd.DataFrame:
     """The named columns as text, empty if absent, and `value`. `optional` ones extend the key."""
     texts = [*key, *optional, *attributes]
-    with blaming(path), _without_flags():
-        columns = _columns(path, [*key, "value"], [*optional, *attributes])
+    with reading_table(path):
+        columns = named_columns(path, [*key, "value"], [*optional, *attributes])
         values = columns.pop("value")
         rows = pd.DataFrame(
             {name: c.texts.take(c.codes).to_pandas() for name, c in columns.items()}
@@ -88,29 +83,6 @@ def _read(
         is_repeat = is_filled & rows.duplicated([*key, *optional]).to_numpy()
         values.refuse(is_repeat, f"an earlier row has the same {', '.join(key)}")
     return rows[is_filled]
-
-
-@contextmanager
-def _without_flags() -> Iterator[None]:
-    """The reader's advice names options of datasets, which imports do not have."""
-    try:
-        yield
-    except OptionNeeded as error:
-        raise InputError(error.problem + f"; {_ADVICE}" * bool(error.options)) from None
-
-
-def _columns(path: Path, required: list[str], optional: list[str]) -> dict[str, Column]:
-    # The reader takes the first row that names `user` and `item` as the header.
-    table = open_table(path, ReadOptions(header=True, user="dataset", item="value"))
-    names = [name.strip().casefold() for name in table.names]
-    for name in (*required, *optional):
-        if names.count(name) > 1:
-            raise InputError(f"two columns are called {name!r}")
-        if name in required and name not in names:
-            raise InputError(f"no column {name!r} among {', '.join(table.names):.200}")
-    positions = {name: names.index(name) for name in (*required, *optional) if name in names}
-    loaded = table.columns(list(positions.values()))
-    return {name: loaded[position] for name, position in positions.items()}
 
 
 def _require(path: Path, rows: pd.DataFrame, column: str, allowed: Collection[str]) -> None:

@@ -50,6 +50,7 @@ class ReportStage(Stage[ReportSection]):
         if focus := self.section(study).focus:
             tasks = BaselevelStage().section(study).tasks if study.config.datasets else []
             names = {variant.name for task in tasks for variant in task.variants(study.seed)}
+            names |= {name for task in tasks for name in getattr(task, "imported", ())}
             if focus not in names:
                 raise InputError(f"report: focus: {unknown_name('algorithm', focus, names)}")
 

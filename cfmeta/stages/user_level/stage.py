@@ -9,7 +9,7 @@ from cfmeta.errors import Skipped
 from cfmeta.evaluation.protocol import Protocol
 from cfmeta.runner.task import Task
 from cfmeta.stages.baselevel.keys import keyed
-from cfmeta.stages.baselevel.stage import BaselevelStage
+from cfmeta.stages.baselevel.stage import BaselevelStage, fold_notes
 from cfmeta.stages.config.baselevel import BaselevelSection
 from cfmeta.stages.inputs.summary import StudyDataset
 from cfmeta.stages.stage import Finished, Section, Stage
@@ -85,7 +85,7 @@ class UserLevelStage(Stage[Section]):
             if row["status"] == "skipped":
                 names = parts.setdefault((row["dataset"], row["reason"]), {})
                 names[row["part"] or row["subject"]] = None
-        return BaselevelStage().remarks(finished) + [
+        return fold_notes(finished) + [
             f"{dataset}: skipped {', '.join(names)}: {reason}"
             for (dataset, reason), names in parts.items()
         ]
