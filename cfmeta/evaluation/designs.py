@@ -136,7 +136,9 @@ class RankingDesign(ABC):
             self.source.positives,
             int(np.count_nonzero(self.candidates)),
             self.relevant.items[rows],
-            self.relevant.values[rows] if self.relevant.feedback == "explicit" else np.ones(len(rows)),
+            self.relevant.values[rows]
+            if self.relevant.feedback == "explicit"
+            else np.ones(len(rows)),
         )
 
     @cached_property

@@ -35,7 +35,7 @@ _HARMLESS = re.compile(r"(?<=[\w)%])\{([-,'])\}(?=[\w ])")
 
 
 @dataclass(frozen=True)
-class Entry:
+class MarkedValue:
     """A score as a paper prints it."""
 
     text: str

@@ -15,7 +15,7 @@ import pandas as pd
 from cfmeta.reports.charts.files import to_pdf, to_svg
 from cfmeta.reports.charts.style import chart_style
 from cfmeta.reports.formats import (
-    Entry,
+    MarkedValue,
     cell_text,
     file_stem,
     latex_text,
@@ -117,7 +117,10 @@ def _shown(table: Table) -> dict[str, Any]:
         ],
         "rows": [
             [
-                (entries[name][k] if name in entries else Entry(cell_text(value)), _sort_key(value))
+                (
+                    entries[name][k] if name in entries else MarkedValue(cell_text(value)),
+                    _sort_key(value),
+                )
                 for name, value in zip(rows.columns, row, strict=True)
             ]
             for k, row in enumerate(rows.itertuples(index=False, name=None))

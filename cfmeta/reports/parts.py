@@ -63,7 +63,7 @@ class Table:
     caption: str
     rows: pd.DataFrame
     entries: pd.DataFrame | None = None
-    """For some columns of `rows`, the `Entry` that the page shows in each cell."""
+    """For some columns of `rows`, the `MarkedValue` that the page shows in each cell."""
     latex: bytes | None = None
     """In place of the plain `tabular` of the rows."""
 

@@ -15,7 +15,7 @@ _SIMILARITY, _GAMMA, _PRODUCT, _MEAN = range(4)
 _BY_SIMILARITY, _BY_GAMMA, _BY_WEIGHT, _ABOVE_MEAN = range(4)
 
 
-class Candidates(NamedTuple):
+class NeighbourCandidates(NamedTuple):
     """The possible neighbours of one user."""
 
     order: Indices
@@ -28,7 +28,7 @@ class Candidates(NamedTuple):
     """Whether k counts places in `order`, rather than raters of the item."""
 
 
-class ItemScores(NamedTuple):
+class NeighbourScores(NamedTuple):
     """A γ for each entry of the raters, or an empty array, and how it is used."""
 
     values: Floats32
@@ -59,7 +59,9 @@ def aggregate(aggregation: int, gammas: Floats32, similarities: Floats32) -> Flo
 
 
 @kernel
-def average_all_items(profiles: SparseRows, candidates: Candidates, means: Floats32) -> None:
+def average_all_items(
+    profiles: SparseRows, candidates: NeighbourCandidates, means: Floats32
+) -> None:
     """Fill sizes × items, with NaN where no neighbour has the item, in one walk down the order."""
     order, weights, sizes, among_users = candidates
     width = profiles.width
@@ -120,7 +122,7 @@ def _keep(
 
 @kernel
 def average_some_items(
-    raters: SparseRows, candidates: Candidates, gamma: ItemScores, items: Codes
+    raters: SparseRows, candidates: NeighbourCandidates, gamma: NeighbourScores, items: Codes
 ) -> Floats32:
     """As `average_all_items`, item by item: each smaller k picks from the one before."""
     order, user_weights, sizes, among_users = candidates
@@ -159,7 +161,7 @@ def _error(total: float, mass: float, goal: float, lowest: float, highest: float
 @kernel
 def add_error_rises(
     raters: SparseRows,
-    candidates: Candidates,
+    candidates: NeighbourCandidates,
     items: Codes,
     goals: Floats,
     bounds: tuple[float, float],

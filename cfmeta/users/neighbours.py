@@ -19,8 +19,8 @@ from cfmeta.users.blocks import blocks
 from cfmeta.users.neighbour_sums import (
     AGGREGATIONS,
     SELECTIONS,
-    Candidates,
-    ItemScores,
+    NeighbourCandidates,
+    NeighbourScores,
     add_error_rises,
     aggregate,
     average_all_items,
@@ -55,14 +55,14 @@ class Sweep:
         self._sizes = np.array([k or near.rows.n_users for k in self.k], np.int64)
         self._by_item = gamma is not None and gamma.by_item
         self._needs_similarity = selection == "similarity" or aggregation not in ("gamma", "mean")
-        self._use = ItemScores(
+        self._use = NeighbourScores(
             gamma.of_neighbours(0) if gamma and self._by_item else np.empty(0, np.float32),
             gamma.summary()[1] if gamma and selection == "above_mean" else 0.0,
             SELECTIONS.index(selection),
             AGGREGATIONS.index(aggregation),
         )
 
-    def candidates(self, user: int) -> Candidates:
+    def candidates(self, user: int) -> NeighbourCandidates:
         near, among_users = self.near, self.near.options.among == "users"
         others, similarities = near.similar(user)
         if self._gamma and not self._needs_similarity:
@@ -81,7 +81,9 @@ class Sweep:
             eligible = np.flatnonzero((weights > 0) & (keys > np.float64(self._use.mean)))
             ties = None if keys is similarities else similarities[eligible]
             order = eligible[best_first(keys[eligible], ties)]
-        return Candidates(others[order], near.dense(others, weights), self._sizes, among_users)
+        return NeighbourCandidates(
+            others[order], near.dense(others, weights), self._sizes, among_users
+        )
 
     def score_users(self, users: Codes) -> Floats32:
         """Users × sizes × items, with NaN where no neighbour has rated the item."""
@@ -95,7 +97,7 @@ class Sweep:
             own += np.float32(near.means[user])
         return scores
 
-    def _average_by_item(self, candidates: Candidates) -> Floats32:
+    def _average_by_item(self, candidates: NeighbourCandidates) -> Floats32:
         rows, raters, use = self.near.rows, self.near.raters, self._use
         if rows.user_counts[candidates.order].sum() < _GATHERED_SHARE * len(rows):
             own = self.near.entries[np.sort(candidates.order)].tocsc()

@@ -21,7 +21,7 @@ from cfmeta.datasets.interactions import Interactions
 from cfmeta.errors import Diverged
 
 
-class _Adapter(Algorithm):
+class _ImplicitAdapter(Algorithm):
     version = 2
     library_type: ClassVar[Any]
     use_counts: bool = False
@@ -43,7 +43,7 @@ class _Adapter(Algorithm):
                 raise Diverged(str(error)) from error
         if isinstance(model, nearest_neighbours.ItemItemRecommender):
             similarity = csr_array(model.similarity, dtype=np.float32)
-            return _Neighbours(csr_array(matrix, dtype=np.float32), similarity, weighted)
+            return _ImplicitNeighbours(csr_array(matrix, dtype=np.float32), similarity, weighted)
         factors = FactorModel(model.user_factors, model.item_factors)
         return factors.folding_linearly(Weighting(), train)
 
@@ -53,7 +53,7 @@ class _Adapter(Algorithm):
 
 
 @dataclass(frozen=True, eq=False)
-class _Neighbours(Model):
+class _ImplicitNeighbours(Model):
     profiles: csr_array
     similarity: csr_array
     weighted: bool
@@ -75,7 +75,7 @@ class _Neighbours(Model):
 ALGORITHMS = {
     library_type.__name__: adapt(
         library_type,
-        _Adapter,
+        _ImplicitAdapter,
         managed=("dtype", "use_native", "calculate_training_loss", "num_threads", "random_state"),
     )
     for library_type in (

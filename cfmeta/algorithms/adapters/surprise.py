@@ -24,7 +24,7 @@ os.environ.setdefault("SURPRISE_DATA_FOLDER", tempfile.gettempdir())
 import surprise
 
 
-class _Adapter(Algorithm):
+class _SurpriseAdapter(Algorithm):
     task = "rating"
     library_type: ClassVar[Any]
 
@@ -62,7 +62,7 @@ class _SimilarityOptions(Settings):
     shrinkage: float = 100.0
 
 
-class _Baseline(_Adapter):
+class _Baseline(_SurpriseAdapter):
     bsl_options: _BaselineOptions = _BaselineOptions()
 
     def fit(self, train: Interactions, seed: int) -> Model:
@@ -71,7 +71,7 @@ class _Baseline(_Adapter):
         return FactorModel.with_biases(users, items, model.bu, model.bi, train.values.mean())
 
 
-class _Factors(_Adapter):
+class _Factors(_SurpriseAdapter):
     def fit(self, train: Interactions, seed: int) -> Model:
         if self.library_type is surprise.NMF and train.values.min() < 0:
             raise Skipped("Surprise's NMF needs ratings that are not negative")
@@ -84,7 +84,7 @@ class _Factors(_Adapter):
         return FactorModel.with_biases(users, model.qi, model.bu, model.bi, train.values.mean())
 
 
-class _Truncating(_Adapter):
+class _Truncating(_SurpriseAdapter):
     """For algorithms that cut ratings to integers while they fit."""
 
     def fit(self, train: Interactions, seed: int) -> Model:
@@ -100,7 +100,7 @@ class _Truncating(_Adapter):
         raise Skipped("Surprise would truncate these ratings, which have over four decimals")
 
 
-class _ItemsSquared(_Adapter):
+class _ItemsSquared(_SurpriseAdapter):
     max_items: PositiveInt = 10_000
     """Only this many of the most popular items are modelled, to bound memory."""
 
@@ -133,7 +133,7 @@ class _Neighbours(_ItemsSquared):
             raise Skipped(
                 f"Surprise would hold a matrix of {train.n_users:,}² users; see max_users"
             )
-        return _Adapter.fit(self, train, seed)
+        return _SurpriseAdapter.fit(self, train, seed)
 
     def cost(self, size: Size) -> Cost:
         side = min(size.users, self.max_users)
@@ -144,7 +144,7 @@ class _Neighbours(_ItemsSquared):
         )
 
 
-class _Normal(_Adapter):
+class _Normal(_SurpriseAdapter):
     def fit(self, train: Interactions, seed: int) -> Model:
         model = self._fit_library(train, seed)
         return _NormalDraws(train.values.mean(), model.sigma, train.n_items, seed)
@@ -228,7 +228,7 @@ def _trainset(train: Interactions) -> Any:
     return surprise.Trainset(profiles(train), profiles(train.transposed), *sizes, scale, {}, {})
 
 
-_ADAPTERS: dict[str, type[_Adapter]] = {
+_ADAPTERS: dict[str, type[_SurpriseAdapter]] = {
     "NormalPredictor": _Normal,
     "BaselineOnly": _Baseline,
     "KNNBasic": _Neighbours,

@@ -18,6 +18,18 @@ def ndcg(rankings: Rankings, k: int) -> Measured:
     return rankings.average(gained / np.cumsum(discounts)[np.minimum(rankings.relevant, depth) - 1])
 
 
+@measure("ranking", higher_is_better=True, cutoff="optional", bounds=SHARE)
+def graded_ndcg(rankings: Rankings, k: int) -> Measured:
+    """NDCG with ratings as gains, discounted by 1/log₂(position) from the second on."""
+
+    def gained(gains: Floats, positions: Indices) -> Floats:
+        return rankings.total((positions <= k) * gains / np.log2(np.maximum(positions, 2)))
+
+    gains = np.maximum(rankings.ratings, 0)
+    best = gained(gains[np.lexsort((-gains, rankings.owners))], rankings.ideal_positions)
+    return rankings.average(gained(gains, rankings.positions) / best)
+
+
 @measure("ranking", higher_is_better=True, bounds=SHARE)
 def auc(rankings: Rankings) -> Measured:
     """Share of (relevant, non-relevant) pairs that are in the right order."""

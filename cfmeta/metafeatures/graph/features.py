@@ -5,14 +5,14 @@ from operator import methodcaller
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.metafeatures.framework import MetafeatureSet, Step, attributes, for_each
 from cfmeta.metafeatures.graph.constants import GR_VERSION
-from cfmeta.metafeatures.graph.measures import Graph
+from cfmeta.metafeatures.graph.measures import MeasuredGraph
 from cfmeta.metafeatures.graph.network import Network
 from cfmeta.metafeatures.post_functions import post_functions
 from cfmeta.metafeatures.profiles import RatingMatrix
 
 
-def build_graph(interactions: Interactions, seed: int, *, exact: bool = False) -> Graph:
-    return Graph(Network.of(RatingMatrix(interactions)), seed, exact=exact)
+def build_graph(interactions: Interactions, seed: int, *, exact: bool = False) -> MeasuredGraph:
+    return MeasuredGraph(Network.of(RatingMatrix(interactions)), seed, exact=exact)
 
 
 _GRAPH = Step("graph", "", lambda graph: graph)

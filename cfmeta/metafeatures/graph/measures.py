@@ -23,7 +23,7 @@ from cfmeta.seeds import derive_seed
 LARGEST_PARTS = 10
 
 
-class Graph:
+class MeasuredGraph:
     """A network in which every node has an edge. Node measures have one value a node."""
 
     def __init__(self, network: Network, seed: int, *, exact: bool = False) -> None:
@@ -109,12 +109,12 @@ class Graph:
         return Nodes(self, slice(self.network.n_users, None), slice(1, None))
 
     @property
-    def components(self) -> list["Graph"]:
+    def components(self) -> list["MeasuredGraph"]:
         if not self._component_labels.any():
             return [self]
         parts = []
         for nodes in self._largest(self._component_labels):
-            parts.append(Graph(self.network.induced(nodes), self._seed))
+            parts.append(MeasuredGraph(self.network.induced(nodes), self._seed))
             parts[-1].paths, parts[-1].coreness = self.paths.take(nodes), self.coreness[nodes]
         return parts
 
@@ -126,11 +126,11 @@ class Graph:
         return np.asarray(louvain.fit_predict(csr_matrix(self.network.adjacency)))
 
     @property
-    def communities(self) -> list["Graph"]:
+    def communities(self) -> list["MeasuredGraph"]:
         parts = (self.network.induced(nodes) for nodes in self._largest(self.community_labels))
         # Louvain can strand a node in a community that holds none of its neighbours.
         linked = (p if p.degree.all() else p.induced(np.flatnonzero(p.degree)) for p in parts)
-        return [Graph(part, self._seed, exact=self._exact) for part in linked if len(part)]
+        return [MeasuredGraph(part, self._seed, exact=self._exact) for part in linked if len(part)]
 
     @cached_property
     def _eigenpair(self) -> tuple[float, Floats]:
@@ -156,7 +156,7 @@ class Graph:
 class Nodes:
     """The users of a graph, its items, or both."""
 
-    graph: Graph
+    graph: MeasuredGraph
     nodes: slice
     sides: slice
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from cfmeta.reports.formats import Entry, latex_text, tabular
+from cfmeta.reports.formats import MarkedValue, latex_text, tabular
 from cfmeta.reports.parts import Finding, Part, Table
 from cfmeta.reports.sections.contests import Contest
 from cfmeta.reports.significance import LEVEL
@@ -45,7 +45,7 @@ def main_table(contests: Sequence[Contest], focus: str, variant: str = "") -> Ta
     )
 
 
-def _entries(contest: Contest, cells: pd.MultiIndex) -> list[Entry]:
+def _entries(contest: Contest, cells: pd.MultiIndex) -> list[MarkedValue]:
     """For each dataset and algorithm, all with the same decimals. Scores that print alike tie."""
     largest = contest.values.abs().max().max()
     power = math.floor(math.log10(largest)) if largest > 0 else 0
@@ -57,9 +57,9 @@ def _entries(contest: Contest, cells: pd.MultiIndex) -> list[Entry]:
     for cell, value, place, failed in zip(cells, *map(np.asarray, columns), strict=True):
         mark = {1: _WORSE, -1: _BETTER}.get(verdicts.get(cell, 0), "")
         if math.isnan(value):
-            entries.append(Entry("failed" if failed == 1 else "–"))
+            entries.append(MarkedValue("failed" if failed == 1 else "–"))
         else:
-            entries.append(Entry(fixed(value, decimals), int(place), mark))
+            entries.append(MarkedValue(fixed(value, decimals), int(place), mark))
     return entries
 
 

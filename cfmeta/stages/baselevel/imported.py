@@ -41,7 +41,7 @@ def plan_imported(study: Study, section: BaselevelSection) -> Iterator[Task]:
         if len(set(paths)) < len(paths):
             raise InputError(
                 f"{name}: each fold needs its own file; "
-"put {dataset}, {split} and {fold} in its path"
+                "put {dataset}, {split} and {fold} in its path"
             )
         if paths and not any(map(Path.exists, paths)):
             raise InputError(f"{name}: there is no file {paths[0]}, nor one for another fold")
