@@ -2,6 +2,8 @@ PYTHON ?= $(shell command -v python3.11 || command -v python3)
 BIN := .venv/bin
 # A folder of Parquet datasets with a manifest.csv; see docs/benchmarks.md.
 CORPUS ?=
+# Another such folder, of further logs for the knowledge of backtests.
+LOGS ?= $(CORPUS)/../logs
 
 .PHONY: install demo test test-slow lint bench knowledge reproduce-thesis reproduce-published reproduce-users
 
@@ -39,7 +41,7 @@ bench: .venv/installed-bench
 	$(BIN)/python -m benchmarks --corpus "$(CORPUS)" $(SUITES)
 
 knowledge: install
-	$(BIN)/python -m cfmeta.cli.knowledge "$(CORPUS)"
+	$(BIN)/python -m cfmeta.cli.knowledge "$(CORPUS)" "$(LOGS)"
 
 # The reproductions of docs/reproductions.md. FLAGS go to each `cfmeta run`, as in FLAGS="--jobs 4".
 # Paths given to --set are relative to the config, and $(abspath) would split them at spaces.

@@ -9,7 +9,7 @@ from scipy.stats import rankdata
 
 from cfmeta.metalearning.models.cf4cf import CF4CFMetaNeighbours
 from cfmeta.metalearning.preprocessing import Preprocessor
-from cfmeta.selection.answer import Candidate, rank_candidates
+from cfmeta.selection.answer import Candidate
 from cfmeta.selection.features import value
 from cfmeta.selection.knowledge import Knowledge
 from cfmeta.selection.prior import Prior, Scale, mean_of_folds
@@ -104,14 +104,10 @@ class Replay:
 
 def ours(case: Case, budget: float | None) -> tuple[int, float, list[Candidate]]:
     """The pick, the seconds spent, and the whole answer."""
-    measure = case.everything.measure
-    race, replay = (
-        Race.start(case.prior, case.known, case.features, measure, case.folds),
-        Replay(case),
-    )
+    race, replay = Race.start(case.prior, case.folds), Replay(case)
     for _ in race.run(replay, budget):
         pass
-    return race.order[0], replay.spent, rank_candidates(race, case.known.algorithms, measure)
+    return race.order[0], replay.spent, race.ranking()
 
 
 def second_run(case: Case) -> int:

@@ -9,7 +9,7 @@ from pydantic import Field, field_validator
 from cfmeta.algorithms.averages import self_regularised_biases
 from cfmeta.algorithms.base import Algorithm, Cost, Model, Size, TaskName
 from cfmeta.algorithms.ranges import Range
-from cfmeta.algorithms.timeline import ages, faded, later_rows, tenth
+from cfmeta.algorithms.timeline import ages, faded, tenth
 from cfmeta.algorithms.variants import variant_named
 from cfmeta.arrays import Codes, Floats, Floats32
 from cfmeta.datasets.interactions import Interactions
@@ -24,10 +24,8 @@ class Drifting(Algorithm):
     member: str = "LearntBaseline"
     """The rating predictor whose biases drift."""
     half_life: Annotated[float, Range(0.05, 20, log=True, timed=True)] = Field(1.0, gt=0)
-    """Of the errors overall and by item, in tenths."""
-    user_half_life: Annotated[float, Range(0.5, 100, log=True, timed=True)] = Field(5.0, gt=0)
-    """Of a user's errors, in their own later ratings."""
-    shrinkage: Annotated[float, Range(1, 200, log=True)] = Field(15.0, gt=0)
+    """Of the errors, in multiples of the time that the latest tenth of the ratings took."""
+    shrinkage: Annotated[float, Range(1, 200, log=True)] = Field(25.0, gt=0)
     """Holds each drift back as much as this many fresh ratings without an error would."""
 
     @field_validator("member")
@@ -46,17 +44,15 @@ class Drifting(Algorithm):
         errors = (
             train.values - train.values.mean() - user_biases[train.users] - item_biases[train.items]
         )
-        by_age = faded(ages(train, tenth(train)), self.half_life)
-        drifts = []
-        for codes, weights in (
-            (np.zeros_like(train.users), by_age),
-            (train.items, by_age),
-            (train.users, faded(later_rows(train), self.user_half_life)),
-        ):
-            # The last place, which the code COLD indexes, has no rows and so no drift.
-            sums = (np.bincount(codes, w, codes.max() + 2) for w in (weights * errors, weights))
-            drifts.append(next(sums) / (next(sums) + self.shrinkage))
-            errors -= drifts[-1][codes]
+        weights, drifts = faded(ages(train, tenth(train)), self.half_life), []
+        for codes in (np.zeros_like(train.users), train.items, train.users):
+            # The mean error is what the biases' penalty chose to leave, and no drift.
+            changes = errors - (np.bincount(codes, errors) / np.bincount(codes))[codes]
+            drift = np.bincount(codes, weights * changes) / (
+                np.bincount(codes, weights) + self.shrinkage
+            )
+            errors -= drift[codes]
+            drifts.append(np.append(drift, 0))  # For the code COLD.
         overall, of_items, of_users = drifts
         model = variant_named(self.member).candidates[0].fit(train, seed)
         return Drifted(model, of_users + overall[0], of_items, model.note)

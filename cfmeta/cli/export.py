@@ -26,9 +26,13 @@ def check_output(path: Path, inputs: list[Path]) -> None:
         return
     if path.suffix.lower() not in _SUFFIXES:
         raise InputError(f"{path}: the output must end in {', '.join(_SUFFIXES)}, or be -")
+    check_target(path, inputs)
+
+
+def check_target(path: Path, inputs: list[Path]) -> None:
     target = Path(os.path.realpath(path))
     if os.path.lexists(target) and not target.is_file():
-        raise InputError(f"{path} is not a plain file; choose another output, or -")
+        raise InputError(f"{path} is not a plain file; choose another output")
     require_writable(target.parent)
     if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
         raise InputError(f"{path} is an input file; choose another output")

@@ -14,11 +14,9 @@ _WORKER_BYTES = 200e6
 
 
 class LocalWorkers:
-    def __init__(self, execution: Execution, preload: Sequence[str] = ()) -> None:
+    def __init__(self, execution: Execution) -> None:
         self._slots = [Slot(execution) for _ in range(execution.jobs or usable_cores())]
         self._memory = available_bytes()
-        if preload:
-            self._slots[0].launch(preload)
 
     def run(self, tasks: Sequence[Task]) -> Generator[tuple[Task, Outcome], None, None]:
         backlog = Backlog(tasks)

@@ -43,18 +43,14 @@ class Pool:
                 for task in twins[finished.key]:
                     yield task, outcome
 
-    def warm_up(self, *modules: str) -> None:
-        """Have a local worker start and import these modules, without waiting for it."""
-        self._workers = self._workers or self._start(modules)
-
     def close(self) -> None:
         if self._workers:
             self._workers.close()
             self._workers = None
 
-    def _start(self, preload: Sequence[str] = ()) -> _Workers:
+    def _start(self) -> _Workers:
         if not self._execution.scheduler:
-            return LocalWorkers(self._execution, preload)
+            return LocalWorkers(self._execution)
         require_extra("cluster", "distributed", "a scheduler")
         from cfmeta.runner.cluster import ClusterWorkers
 

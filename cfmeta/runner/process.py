@@ -26,12 +26,12 @@ _OUTPUT_KEPT = 4000
 class WorkerProcess:
     """Runs in a process group of its own, so Ctrl-C reaches only the parent."""
 
-    def __init__(self, extra_path: Sequence[str], preload: Sequence[str] = ()) -> None:
+    def __init__(self, extra_path: Sequence[str]) -> None:
         path = dict.fromkeys([*map(str, sys.path), *extra_path])
         self.connection, theirs = Pipe()
         program = (
             "import sys; sys.path[:] = sys.argv[1:]; from cfmeta.runner.worker import serve; "
-            f"{''.join(f'import {module}; ' for module in preload)}serve({theirs.fileno()})"
+            f"serve({theirs.fileno()})"
         )
         self._guard = subprocess.Popen(
             ["/bin/sh", "-c", _GUARD],

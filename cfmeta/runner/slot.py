@@ -41,10 +41,10 @@ class Slot:
         self._started = self._fresh = self._retried = False
         self._deadline = self._next_check = math.inf
 
-    def launch(self, preload: Sequence[str] = ()) -> WorkerProcess:
-        """The worker. If there is none yet, one starts, and imports these modules meanwhile."""
+    def _launch(self) -> WorkerProcess:
+        """The worker, which starts if there is none yet."""
         if self._process is None:
-            self._process = WorkerProcess(self._extra_path, preload)
+            self._process = WorkerProcess(self._extra_path)
             self._held, self._started = [], False
         return self._process
 
@@ -106,7 +106,7 @@ class Slot:
 
     def _send(self, task: Task) -> None:
         self._fresh = self._process is None
-        process = self.launch()
+        process = self._launch()
         sources = {source.key: source for source in task.inputs.values()}
         others = [key for key in self._held if key not in sources]
         loaders: dict[str, bytes | None] = {

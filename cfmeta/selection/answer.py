@@ -1,29 +1,23 @@
 """What `recommend` returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
 
 from cfmeta.algorithms.variants import Variant
-from cfmeta.selection.race import Race
+from cfmeta.datasets.options import ReadOptions
+from cfmeta.evaluation.measures import find_measure
+from cfmeta.selection.backtests import Period
+from cfmeta.selection.comparison import ActivityGroup, Baseline
 
 Evidence = Literal["predicted", "probed", "measured"]
-
-# The standard deviations on each side of a 90% interval.
-_HALF_WIDTH = 1.645
-_TIE = 0.05
-_SHARES = ("NDCG", "AUC", "Precision", "Recall", "F1", "MAP", "MRR", "HitRate", "HR", "coverage")
-_RANGES = {
-    **dict.fromkeys((*_SHARES, "CatalogueCoverage"), (0.0, 1.0)),
-    **dict.fromkeys(("Pearson", "Spearman", "Kendall"), (-1.0, 1.0)),
-    **dict.fromkeys(("RMSE", "MSE", "MAE", "NMAE"), (0.0, np.inf)),
-}
 
 
 @dataclass(frozen=True)
 class Candidate:
     algorithm: str
+    """A name that `predict` and a study accept."""
     base: str
     parameters: dict[str, Any]
     evidence: Evidence
@@ -32,60 +26,70 @@ class Candidate:
     """None, like `low` and `high`, if it failed."""
     low: float | None
     high: float | None
-    """`low` to `high` is a 90% interval for the score of a new evaluation: of five folds or,
-    from 100,000 rows up, of one.
+    """`low` to `high` is a 90% interval: for the period after the data ends or, with a random
+    split, for a new evaluation of five folds or, from 100,000 rows up, of one.
     """
     training_seconds: float
     failure: str = ""
     """Why it could not be run on this data, if it could not."""
 
+    @staticmethod
+    def of(
+        variant: Variant,
+        evidence: Evidence,
+        scores: Any,
+        measure: str,
+        seconds: float,
+        failure: str = "",
+    ) -> "Candidate":
+        """`scores` are the estimate and the ends of its interval, in any order."""
+        low, estimate, high = np.sort(scores).clip(*find_measure(measure).bounds).tolist()
+        if failure:
+            low = estimate = high = None
+        parameters = variant.candidates[0].model_dump(mode="json")
+        identity = variant.name, variant.base, parameters
+        return Candidate(*identity, evidence, estimate, low, high, float(seconds), failure)
+
 
 @dataclass(frozen=True)
-class Recommendation:
+class Findings:
+    """What was found out on the data itself."""
+
+    ranking: list[Candidate]
+    """Every candidate: the pick, then the others from the best down."""
+    tied: list[str]
+    """Those that have over a 5% chance of being better than the pick."""
+    budget: float
+    baselines: list[Baseline] = field(default_factory=list)
+    activity: list[ActivityGroup] = field(default_factory=list)
+    """The scores of the pick and the baselines, by the size of the users' profiles."""
+    periods: list[Period] = field(default_factory=list)
+    """Those that were judged, in order of time."""
+    notes: list[str] = field(default_factory=list)
+    interrupted: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recommendation(Findings):
     task: str
     measure: str
+    split: Literal["temporal", "random"]
+    split_reason: str
+    horizon: float | None
+    """The seconds that a period lasts."""
+    repeats: bool
+    """Whether a user's own items were candidates."""
+    usually_repeats: bool
+    """What `--repeats auto` decides for this data."""
+    positives: str | float
+    positive_rows: str
+    """The same in words."""
+    options: ReadOptions
+    """How the data was read. It is no part of the JSON."""
+    seed: int
     seconds: float
-    budget: float
     single_best: str
     """What the knowledge would pick without seeing the data."""
-    ranking: list[Candidate]
-    """Every candidate, best first."""
-    tied: list[str]
-    """Those that have over a 5% chance of being better than the first."""
     similar: list[dict[str, str]]
     """The most similar known datasets, each with its best algorithm."""
     warnings: list[str]
-    notes: list[str]
-    interrupted: bool
-
-
-def rank_candidates(race: Race, algorithms: list[Variant], measure: str) -> list[Candidate]:
-    merits, training = race.belief.merits, race.costs.training
-    variances = race.belief.merit_covariance.diagonal() + race.is_large * race.belief.fold_variances
-    margins = _HALF_WIDTH * np.sqrt(np.maximum(variances, 0))
-    scores = race.scale.score(merits + np.outer([-1, 0, 1], margins))
-    scores = scores.clip(*_RANGES.get(measure.partition("@")[0], (-np.inf, np.inf)))
-    failed = np.isin(np.arange(len(merits)), list(race.failures))
-    low, estimate, high = (np.ma.array(row, mask=failed).tolist() for row in np.sort(scores, 0))
-    measured = race.scored[[sample.level == 0 for sample in race.samples]].sum(axis=0) > 0
-    probed = race.scored.sum(axis=0) > 0
-    return [
-        Candidate(
-            algorithms[a].name,
-            algorithms[a].base,
-            algorithms[a].candidates[0].model_dump(mode="json"),
-            "measured" if measured[a] else "probed" if probed[a] else "predicted",
-            estimate[a],
-            low[a],
-            high[a],
-            training[a].item(),
-            race.failures.get(a, ""),
-        )
-        for a in race.order
-    ]
-
-
-def tied_with_leader(race: Race) -> list[int]:
-    leader, *rivals = race.order
-    chances = race.belief.chances_against(leader)
-    return [a for a in rivals if chances[a] > _TIE and a not in race.failures]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import ndtr, ndtri
 
 from cfmeta.arrays import Array, Floats
 
@@ -28,6 +28,11 @@ class Belief:
     def merit_covariance(self) -> Floats:
         count = len(self.merits)
         return self.covariance[:count, :count]
+
+    def merit_intervals(self, *, of_one_fold: bool = True) -> Floats:
+        """3 × algorithms: each merit between the ends of its 90% interval."""
+        variances = self.merit_covariance.diagonal() + of_one_fold * self.fold_variances
+        return np.asarray(self.merits + np.outer(ndtri([0.05, 0.5, 0.95]), _deviation(variances)))
 
     def observe(self, row: int, algorithm: int, merit: float) -> None:
         index = row * len(self.merits) + algorithm

@@ -1,41 +1,29 @@
-"""Predicted CPU times, learnt from the knowledge and corrected by each probe."""
+"""The algorithms' own guesses of their times, calibrated on the knowledge and on each probe."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.optimize import nnls
 
+from cfmeta.algorithms.base import Algorithm
 from cfmeta.arrays import Floats
 from cfmeta.selection.features import Features, value
-from cfmeta.selection.knowledge import Knowledge
+from cfmeta.selection.knowledge import SIZES, Knowledge
 from cfmeta.selection.prior import mean_of_folds
 from cfmeta.selection.probes import FOLDS, MOST_TEST_USERS, SAMPLES, Sample
 
-_MAX_ITEMS = 10_000
 _INSTANT = 1e-3
 _REWEIGHTINGS = 4
-_UNTIMED_SHARE = 0.55
 
 
-def _work(features: Features, sample: Sample, task: str) -> list[float]:
-    """The quantities of which an algorithm's time is some sum."""
-    users, rows = (
-        value(features, f"dataset.{n}") * sample.share for n in ("users", "interactions")
-    )
-    items = min(
-        value(features, "dataset.items"), sample.most_items if task == "ranking" else np.inf
-    )
-    user_pairs, item_pairs = (
-        value(features, f"{side}.count.mean") ** 2 + value(features, f"{side}.count.sd") ** 2
-        for side in ("user", "item")
-    )
-    item_pairs *= value(features, "dataset.items") * sample.share**2
-    modelled, tested = min(items, _MAX_ITEMS), min(users, MOST_TEST_USERS)
-    return [
-        *(1, rows, users, items, users * user_pairs, item_pairs),
-        *(tested * items, rows * tested / users * modelled, modelled**2, min(users, modelled) ** 3),
-        *(modelled, min(users * user_pairs, modelled**2), min(item_pairs, users**2)),
-    ]
+def _work(features: Features, sample: Sample, algorithm: Algorithm, task: str) -> list[float]:
+    """What a probe's time is some sum of: overheads, and the algorithm's own guesses."""
+    users, items, rows = (value(features, f"dataset.{name}") for name in SIZES)
+    size = sample.size(users, items, rows, task)
+    cost = algorithm.cost(size)
+    scores = min(size.users, MOST_TEST_USERS) * size.items if task == "ranking" else size.rows
+    return [1, size.rows, cost.seconds, scores * cost.seconds_per_score]
 
 
 def _extrapolate(work: Floats, seconds: Floats, asked: Floats) -> Floats:
@@ -43,16 +31,16 @@ def _extrapolate(work: Floats, seconds: Floats, asked: Floats) -> Floats:
     columns = []
     # An algorithm that was never timed counts as the slowest.
     seconds = np.where(np.isnan(seconds).all(axis=0), np.fmax.reduce(seconds, 1)[:, None], seconds)
-    for times in seconds.T + _INSTANT:
-        terms, times = work[np.isfinite(times)], times[np.isfinite(times)]
+    for own, own_asked, times in zip(work, asked, seconds.T + _INSTANT, strict=True):
+        terms, times = own[np.isfinite(times)], times[np.isfinite(times)]
         # Times span five orders of magnitude, so errors count relative to the fitted time.
         expected = times
         for _ in range(_REWEIGHTINGS):
             relative = terms / expected[:, None]
-            norms = np.linalg.norm(relative, axis=0)
+            norms = np.linalg.norm(relative, axis=0) + 1e-30
             weights = nnls(relative / norms, times / expected)[0] / norms
             expected = np.sqrt(expected * (terms @ weights))
-        columns.append(asked @ weights)
+        columns.append(own_asked @ weights)
     return np.column_stack(columns)
 
 
@@ -63,25 +51,29 @@ class Costs:
     _fits: Floats
     _bases: list[str]
     _errors: list[tuple[int, float, float]] = field(default_factory=list)
-    _timed_in_full: set[str] = field(default_factory=set)
 
     @classmethod
     def predict(cls, knowledge: Knowledge, features: Features, samples: list[Sample]) -> "Costs":
-        work = np.array(
-            [[_work(each, s, knowledge.task) for s in SAMPLES] for each in knowledge.features]
-        )
-        asked = np.array([_work(features, sample, knowledge.task) for sample in samples])
+        def work_of(datasets: list[Features], parts: Sequence[Sample]) -> Floats:
+            """Algorithms × datasets × samples × terms."""
+            algorithms, task = (v.candidates[0] for v in knowledge.algorithms), knowledge.task
+            return np.array(
+                [[[_work(d, s, a, task) for s in parts] for d in datasets] for a in algorithms]
+            )
+
+        work = work_of(knowledge.features, [SAMPLES[0], *SAMPLES[FOLDS:]])
+        asked = work_of([features], samples)[:, 0]
         truth, probes = knowledge.truth, knowledge.probes
         folds = np.concatenate(
             [t.fit_seconds[:, :FOLDS] + t.score_seconds[:, :FOLDS] for t in (truth, probes)], axis=1
         )
-        whole = _extrapolate(work[:, 0], mean_of_folds(folds), asked)
+        whole = _extrapolate(work[:, :, 0], mean_of_folds(folds), asked)
         # A sample has fewer rows than its work suggests, once its rare items are cut.
         sampled = (probes.fit_seconds + probes.score_seconds)[:, FOLDS:].reshape(-1, whole.shape[1])
         if np.isfinite(sampled).any(axis=0).all():
-            cut = _extrapolate(work[:, FOLDS:].reshape(len(sampled), -1), sampled, asked)
+            cut = _extrapolate(work[:, :, 1:].reshape(len(work), len(sampled), -1), sampled, asked)
             whole = np.where([[sample.level > 0] for sample in samples], cut, whole)
-        fits = _extrapolate(work[:, 0], mean_of_folds(truth.fit_seconds), asked)[0]
+        fits = _extrapolate(work[:, :, 0], mean_of_folds(truth.fit_seconds), asked)[0]
         return cls(whole, fits, [variant.base for variant in knowledge.algorithms])
 
     @property
@@ -94,15 +86,7 @@ class Costs:
         """Of each algorithm on all rows, of which a fold trains on four fifths."""
         return self._fits * self._corrections() * FOLDS / (FOLDS - 1)
 
-    @property
-    def full_study(self) -> float:
-        """Of every algorithm on every fold; on the low side for kinds not yet timed in full."""
-        timed = np.isin(self._bases, list(self._timed_in_full))
-        return float(FOLDS * self.probes[0] @ np.where(timed, 1.0, _UNTIMED_SHARE))
-
     def observe(self, sample: int, algorithm: int, seconds: float) -> None:
-        if sample == 0:
-            self._timed_in_full.add(self._bases[algorithm])
         expected = self._probes[sample, algorithm]
         # A probe of a few milliseconds says little about the long ones.
         weight = expected / (expected + 0.05 * self._probes[0].mean())

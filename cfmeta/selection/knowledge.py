@@ -15,8 +15,9 @@ from cfmeta.algorithms.lookup import build_algorithm
 from cfmeta.algorithms.variants import Variant
 from cfmeta.arrays import Array, Floats, Mask
 from cfmeta.errors import InputError
+from cfmeta.evaluation.protocol import BY_TIME
 from cfmeta.runner.table_format import is_foreign, refuse_newer
-from cfmeta.selection import SHIPPED
+from cfmeta.selection import SHIPPED, SHIPPED_BACKTESTS
 from cfmeta.selection.features import Features, value
 from cfmeta.selection.probes import FOLDS, SAMPLES
 
@@ -58,6 +59,14 @@ class Knowledge:
     """The folds whose mean is an algorithm's true score."""
     probes: Trials
     """One for each of `SAMPLES`, on other splits than the truth."""
+    is_timed: bool
+    """Whether its test rows are later than its training rows."""
+
+    @property
+    def has_repeats(self) -> Mask:
+        """Marks the datasets whose backtests allowed repeats, and so measured BuyAgain."""
+        columns = [variant.base == "BuyAgain" for variant in self.algorithms]
+        return np.asarray(np.isfinite(self.truth.values[:, :, columns]).any(axis=(1, 2)))
 
     def covers(self, measure: str) -> bool:
         """Whether its scores are on the scale of probes, which rank all items, by `measure`."""
@@ -139,7 +148,14 @@ def load_knowledge(task: TaskName, measure: str, folder: Path | None = None) -> 
         described.loc[names].to_dict("records"),
         truth,
         probes,
+        folder == SHIPPED_BACKTESTS or bool(np.isin(trials.get("split", []), BY_TIME).any()),
     )
+
+
+def known_names(*folders: Path) -> list[str]:
+    """The families and datasets of some knowledge."""
+    tables = (_read(folder, "datasets", "baselevel") for folder in folders)
+    return [name for table in tables for name in (*table["family"], *table["dataset"])]
 
 
 def _variant(name: str, definition: dict[str, Any]) -> Variant:

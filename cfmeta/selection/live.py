@@ -1,57 +1,136 @@
-"""Probes of the user's own data, in a worker that can be stopped when the budget runs out."""
+"""The answer under a random split: a race on the user's own data, against the baselines."""
 
-import functools
 import logging
-import time
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
 
 from cfmeta.algorithms.variants import Variant
 from cfmeta.datasets.dataset import Dataset
-from cfmeta.evaluation.protocol import Protocol
-from cfmeta.runner.pool import Pool
-from cfmeta.runner.task import Input, Task
-from cfmeta.selection.probes import Sample, probe_task
-from cfmeta.selection.race import Result
+from cfmeta.errors import Diverged, InputError, Skipped
+from cfmeta.evaluation.judge import Judge
+from cfmeta.evaluation.protocol import Protocol, Split
+from cfmeta.evaluation.trial import fit
+from cfmeta.seeds import derive_seed
+from cfmeta.selection.answer import Candidate, Findings
+from cfmeta.selection.budget import Budget
+from cfmeta.selection.comparison import HALF_WIDTH, PairedScores, Round
+from cfmeta.selection.prior import Prior
+from cfmeta.selection.probes import Sample, probe_protocol, sample_judge
+from cfmeta.selection.question import Question, baseline_families
+from cfmeta.selection.race import Race, Result
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(eq=False)
 class LiveProber:
-    pool: Pool
     dataset: Dataset
     protocol: Protocol
     algorithms: list[Variant]
-    spent: float = 0.0
-    """Wall time, less the worker's start and the compilation of kernels."""
+    baselines: list[Variant]
+    """They are measured on each fold that any probe uses."""
+    budget: Budget
+    rounds: dict[Sample, Round] = field(default_factory=dict)
 
-    @functools.cached_property
-    def _input(self) -> Input:
-        [_] = self.pool.run([Task({}, "builtins:dict", "")])  # Waits for the worker's start.
-        # Without the ids, and without the merged rows that the dataset has cached.
-        no_ids = self.dataset.user_ids[:0]
-        return Input("data", functools.partial(Dataset, self.dataset.events, no_ids, no_ids))
+    @property
+    def spent(self) -> float:
+        return self.budget.spent
 
     def __call__(self, algorithm: int, sample: Sample, limit: float) -> Result:
-        variant = self.algorithms[algorithm]
-        task = probe_task({}, self._input, variant, self.protocol, sample, timeout=limit)
-        start = time.monotonic()
-        [(_, outcome)] = self.pool.run([task])
-        result = outcome.result
-        # As a share, since on a busy machine compiling takes more wall time than CPU time.
-        compiling = result.get("compiling", 0.0) / max(outcome.seconds, 1e-9)
-        self.spent += (time.monotonic() - start) * max(1 - compiling, 0.0)
-        score = result.get("values", {}).get(self.protocol.measures[0])
-        where = (
-            f"fold {sample.fold + 1}" if not sample.level else f"1/{4**sample.level} of the users"
-        )
-        log.debug("%s on %s: %s", variant.name, where, outcome.reason or score)
-        if outcome.status == "timeout":
+        variant, measure = self.algorithms[algorithm], self.protocol.measures[0]
+        try:
+            judge = self.judge(sample)
+        except Skipped as reason:
+            return Result(None, 0.0, str(reason), is_samples_fault=True)
+        except TimeoutError:
             return Result(None, limit)
-        if outcome.status == "skipped":
-            check = replace(task, function="cfmeta.selection.probes:check_sample")
-            [(_, checked)] = self.pool.run([check])
-            return Result(None, outcome.seconds, outcome.reason, checked.status == "skipped")
-        if score is None:
-            return Result(None, outcome.seconds, outcome.reason or "the measure is undefined")
-        return Result(score, result["fit_seconds"] + result["score_seconds"])
+        results, start = self.rounds[sample], self.spent
+        try:
+            if variant.name not in results.results:
+                self.budget.run(lambda: self._record(results, judge, variant, sample))
+        except TimeoutError:
+            return Result(None, limit)
+        except (Skipped, Diverged, MemoryError) as reason:
+            return Result(None, 0.0, str(reason) or "out of memory")
+        measured = results.of(measure).get(variant.name)
+        log.debug("%s on %s: %s", variant.name, sample, measured and measured.value)
+        if measured is None:
+            return Result(None, 0.0, "the measure is undefined")
+        return Result(measured.value, self.spent - start)
+
+    def judge(self, sample: Sample) -> Judge:
+        """Of a sample. The first fold is laid out, and its baselines measured, at any price."""
+
+        def prepare() -> Judge:
+            judge = sample_judge(self.dataset, self.protocol, sample)
+            if sample not in self.rounds:
+                results = Round(judge.fold.train.user_counts)
+                for baseline in () if sample.level else self.baselines:
+                    self._record(results, judge, baseline, sample)
+                self.rounds[sample] = results
+            return judge
+
+        return self.budget.run(prepare, limited=bool(self.folds))
+
+    @property
+    def folds(self) -> list[Round]:
+        return [results for sample, results in self.rounds.copy().items() if not sample.level]
+
+    @staticmethod
+    def _record(results: Round, judge: Judge, variant: Variant, sample: Sample) -> None:
+        results.record(variant.name, judge, fit(judge, variant.candidates[0], sample.fold))
+
+
+def race_findings(
+    dataset: Dataset,
+    question: Question,
+    prior: Prior,
+    budget: Budget,
+    seed: int,
+    on_step: Callable[[float, str], None],
+) -> Findings:
+    measure, algorithms = question.measure, prior.knowledge.algorithms
+    race, interrupted = Race.start(prior), False
+    protocol = probe_protocol(
+        question.task, (measure,), Split(), derive_seed(seed, "probes"), question.positives
+    )
+    rules = [rule for [rule] in baseline_families(question)]
+    prober = LiveProber(dataset, protocol, algorithms, rules, budget)
+    if budget.seconds == 0:
+        return Findings(race.ranking(), race.tied(), 0.0)
+    try:
+        for share in race.run(prober, budget.seconds):
+            on_step(share, f"probing; {algorithms[race.order[0]].name} leads")
+        if not prober.folds:
+            prober.judge(Sample(0, 0))
+    except Skipped as reason:
+        raise InputError(f"cannot evaluate on this data: {reason}") from None
+    except KeyboardInterrupt:
+        if not (prior.covers or race.scored.any()):
+            raise
+        interrupted = True
+    ranking, allowance = race.ranking(), race.allowance(budget.seconds)
+    leader = ranking[0].algorithm
+    folds = [each for each in prober.folds if leader in each.of(measure)] or prober.folds
+    if not any(each.of(measure) for each in folds):
+        if interrupted:
+            return Findings(ranking, race.tied(), allowance, interrupted=True)
+        reasons = [*race.failures.values(), f"{measure} is undefined"]
+        raise InputError(f"cannot evaluate on this data: {reasons[0]}")
+    table = PairedScores(folds, measure)
+    rivals = [leader] if leader not in (rule.name for rule in rules) else []
+    verdict = table.verdict(rivals, [[rule.name] for rule in rules])
+    tied, notes = race.tied(), [verdict.note] if verdict.note else []
+    if verdict.pick != verdict.leader:
+        [rule] = (rule for rule in rules if rule.name == verdict.pick)
+        values = verdict.values[rule.name]
+        scores = table.mean(values) + HALF_WIDTH * np.sqrt(2 * table.variance(values)) * np.array(
+            [-1, 0, 1]
+        )
+        first = Candidate.of(rule, "measured", scores, measure, folds[0].seconds[rule.name][0])
+        ranking = [first, *(each for each in ranking if each.algorithm != rule.name)]
+        tied = [name for name in (leader, *tied) if name != rule.name]
+    activity = table.by_activity(verdict.values)
+    return Findings(ranking, tied, allowance, verdict.baselines, activity, [], notes, interrupted)

@@ -27,6 +27,8 @@ _POWER = 0.5
 _TYPICAL_GAP = {"ranking": 0.02, "rating": 0.005}
 # Now and then a sample misleads by far more than its usual error.
 _DRIFT_CAUTION = 2.0
+# How much less the knowledge says about another measure than about its own.
+_OTHER_MEASURE = 20.0
 
 
 @dataclass(frozen=True)
@@ -53,8 +55,14 @@ class Scale:
 class Prior:
     """Learnt from the knowledge, for one new dataset."""
 
-    def __init__(self, knowledge: Knowledge, features: Features) -> None:
-        self._knowledge = knowledge
+    def __init__(
+        self, knowledge: Knowledge, features: Features, measure: str = "", doubt: float = 0.0
+    ) -> None:
+        """`doubt` widens the prior, for a split that the knowledge does not have."""
+        self.knowledge, self.features = knowledge, features
+        self.measure = measure or knowledge.measure
+        self.scale, self.covers = Scale.of(features, self.measure), knowledge.covers(self.measure)
+        self._doubt = doubt + _OTHER_MEASURE * (not self.covers)
         self._gap = _TYPICAL_GAP[knowledge.task]
         # With a single family, its datasets are the only independent evidence there is.
         many = len(set(knowledge.families)) > 2
@@ -69,6 +77,12 @@ class Prior:
         )
         self._truth = _fill(mean_of_folds(self._folds))
 
+    @property
+    def lack(self) -> str:
+        """Why the knowledge says nothing of the measure, if it does not cover it."""
+        under = " under design AR" * (self.knowledge.measure == self.measure)
+        return f"the knowledge has no {self.measure}{under}"
+
     def single_best(self) -> int:
         """The algorithm with the least mean relative regret, over families."""
         scores = np.abs(self._truth) ** (1 / _POWER)
@@ -79,8 +93,8 @@ class Prior:
     def nearest(self, count: int) -> list[tuple[str, str]]:
         """The most similar known datasets, each with its best algorithm."""
         order = np.argsort(((self._known - self._query) ** 2).sum(axis=1))[:count]
-        names = [variant.name for variant in self._knowledge.algorithms]
-        return [(self._knowledge.datasets[d], names[self._truth[d].argmax()]) for d in order]
+        names = [variant.name for variant in self.knowledge.algorithms]
+        return [(self.knowledge.datasets[d], names[self._truth[d].argmax()]) for d in order]
 
     def oddities(self) -> list[str]:
         """The respects in which the dataset lies well outside all that is known."""
@@ -89,14 +103,13 @@ class Prior:
         )
         return [name for name, by in zip(self._coordinate_names, outside, strict=True) if by > 0.5]
 
-    def belief(self, samples: list[Sample], measure: str, doubt: float = 0.0) -> Belief:
-        """`doubt` widens the prior, for a measure or a split that the knowledge does not have."""
+    def belief(self, samples: list[Sample]) -> Belief:
         merits, spread = self._predict(self._truth, np.ones(len(self._truth), np.bool_))
-        count = len(merits)
+        count, doubt = len(merits), self._doubt
         spread = (1 + doubt) * spread + doubt**2 * (20 + np.eye(count)) * self._gap**2
         levels = [self._drift(level) for level in range(1, max(s.level for s in samples) + 1)]
         by_fold, by_seed = self._noise()
-        if not self._knowledge.covers(measure):
+        if not self.covers:
             # The known measure may be far steadier than the one asked for.
             by_fold, by_seed = np.add((by_fold, by_seed), self._guessed_noise())
         # Independent parts: the truth; each level's drift from the one before; the noise of each

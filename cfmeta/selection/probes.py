@@ -1,18 +1,25 @@
 """A probe: one algorithm on one split, of all the data or of a sample of its users."""
 
-import functools
-import time
-import weakref
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from cfmeta.algorithms.base import TaskName
+from cfmeta.algorithms.base import Size, TaskName
+from cfmeta.algorithms.shared import shared
 from cfmeta.algorithms.variants import Variant, candidates_from
 from cfmeta.datasets.dataset import Dataset
-from cfmeta.evaluation.protocol import EVALUATION_VERSION, Protocol, RankingOptions, Split
+from cfmeta.evaluation.judge import Judge
+from cfmeta.evaluation.protocol import (
+    EVALUATION_VERSION,
+    Positives,
+    Protocol,
+    RankingOptions,
+    Split,
+)
 from cfmeta.evaluation.splits import Fold, make_fold
+from cfmeta.evaluation.trial import evaluate_with
+from cfmeta.jit import working_clock
 from cfmeta.runner.task import Input, Task
 from cfmeta.seeds import derive_seed
 
@@ -41,6 +48,11 @@ class Sample(NamedTuple):
     def most_items(self) -> float:
         return _MOST_ITEMS.get(self.level, np.inf)
 
+    def size(self, users: float, items: float, rows: float, task: str) -> Size:
+        """Of this sample of a dataset."""
+        items = min(items, self.most_items) if task == "ranking" else items
+        return Size(max(round(users * self.share), 1), int(items), max(round(rows * self.share), 1))
+
 
 SAMPLES = (*(Sample(0, fold) for fold in range(FOLDS)), *(Sample(n, 0) for n in _MOST_ITEMS))
 
@@ -55,8 +67,14 @@ def possible_samples(users: float, rows: float, folds: int = FOLDS) -> list[Samp
     ]
 
 
-def probe_protocol(task: TaskName, measures: tuple[str, ...], split: Split, seed: int) -> Protocol:
-    ranking = RankingOptions(max_test_users=MOST_TEST_USERS)
+def probe_protocol(
+    task: TaskName,
+    measures: tuple[str, ...],
+    split: Split,
+    seed: int,
+    positives: Positives = "liked",
+) -> Protocol:
+    ranking = RankingOptions(positives=positives, max_test_users=MOST_TEST_USERS)
     return Protocol(task=task, split=split, measures=measures, ranking=ranking, seed=seed)
 
 
@@ -79,43 +97,29 @@ def run_probe(
     dataset: Dataset, algorithm: dict[str, Any], protocol: dict[str, Any], level: int, fold: int
 ) -> dict[str, Any]:
     """The task. `spent` is the CPU time that it really took, splitting included."""
-    from cfmeta.evaluation.trial import evaluate_with
-    from cfmeta.jit import working_clock
-
     [candidate] = candidates_from(algorithm)
-    start, start_with_compiling = working_clock(), time.process_time()
-    judge = _judge(weakref.ref(dataset), Protocol.model_validate(protocol), Sample(level, fold))
+    start = working_clock()
+    judge = sample_judge(dataset, Protocol.model_validate(protocol), Sample(level, fold))
     evaluation = evaluate_with(judge, candidate, fold)
-    spent = working_clock() - start
     return {
         "values": {measure: value for (_, measure), value in evaluation.values.items()},
         "fit_seconds": evaluation.fit_seconds,
         "score_seconds": evaluation.score_seconds,
-        "spent": spent,
-        "compiling": time.process_time() - start_with_compiling - spent,
+        "spent": working_clock() - start,
     }
 
 
-def check_sample(
-    dataset: Dataset, algorithm: dict[str, Any], protocol: dict[str, Any], level: int, fold: int
-) -> dict[str, Any]:
-    """A probe without its algorithm, which is skipped if the sample can judge none."""
-    _judge(weakref.ref(dataset), Protocol.model_validate(protocol), Sample(level, fold))
-    return {}
+def sample_judge(dataset: Dataset, protocol: Protocol, sample: Sample) -> Judge:
+    """The latest two are kept, with the work that algorithms share on them."""
 
+    def lay_out() -> Judge:
+        data = _sample_users(dataset, sample.share, protocol.seed) if sample.level else dataset
+        fold = make_fold(data, protocol.split, sample.fold, protocol.seed)
+        if protocol.task == "ranking" and sample.most_items < fold.train.n_items:
+            fold = _keep_popular_items(fold, int(sample.most_items))
+        return Judge(fold, protocol, derive_seed(protocol.seed, "designs", sample.fold))
 
-@functools.lru_cache(maxsize=2)
-def _judge(dataset: "weakref.ref[Any]", protocol: Protocol, sample: Sample) -> Any:
-    from cfmeta.evaluation.judge import Judge
-
-    data = dataset()
-    assert data is not None
-    if sample.level:
-        data = _sample_users(data, sample.share, protocol.seed)
-    fold = make_fold(data, protocol.split, sample.fold, protocol.seed)
-    if protocol.task == "ranking" and sample.most_items < fold.train.n_items:
-        fold = _keep_popular_items(fold, int(sample.most_items))
-    return Judge(fold, protocol, derive_seed(protocol.seed, "designs", sample.fold))
+    return shared(dataset, (protocol, sample), lay_out, shelf="probes")
 
 
 def _sample_users(dataset: Dataset, share: float, seed: int) -> Dataset:

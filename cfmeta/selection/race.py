@@ -1,17 +1,19 @@
 """Spending a budget on the probes that are most likely to change the pick."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from cfmeta.algorithms.base import default_effort
 from cfmeta.arrays import Mask
+from cfmeta.selection.answer import Candidate
 from cfmeta.selection.belief import Belief
 from cfmeta.selection.costs import Costs
-from cfmeta.selection.features import Features, value
-from cfmeta.selection.knowledge import Knowledge
-from cfmeta.selection.prior import Prior, Scale
+from cfmeta.selection.features import value
+from cfmeta.selection.prior import Prior
 from cfmeta.selection.probes import FOLDS, Sample, possible_samples
 
 # A probe that overruns the budget is stopped and wasted, so leave it some room.
@@ -19,10 +21,8 @@ _ROOM = 1.25
 # The race is over once no rival has this chance of being better.
 _CLEAR = 0.01
 _LEAST_GAIN = 1e-6
-_DEFAULT_SHARE = 0.07
+_TIE = 0.05
 _LARGE_ROWS = 100_000
-_QUICK_SECONDS = 5.0
-_MOST_DEFAULT_SECONDS = 120.0
 
 
 class Result(NamedTuple):
@@ -36,102 +36,120 @@ class Result(NamedTuple):
 
 
 class Prober(Protocol):
-    spent: float
-    """The seconds of the budget that are gone."""
+    @property
+    def spent(self) -> float:
+        """The seconds of the budget that are gone."""
 
     def __call__(self, algorithm: int, sample: Sample, limit: float) -> Result: ...
 
 
 @dataclass(eq=False)
 class Race:
+    prior: Prior
     belief: Belief
     costs: Costs
-    scale: Scale
     samples: list[Sample]
     rows: float
-    knows_measure: bool
-    """If not, the belief says nothing of an algorithm that has no score."""
     scored: Mask = field(init=False)
     """Samples × algorithms."""
     failures: dict[int, str] = field(default_factory=dict)
-    unusable_folds: list[str] = field(default_factory=list)
-    """The reason for each."""
+    _planned: float = 0.0
+    """The predicted seconds of the probes so far."""
 
     def __post_init__(self) -> None:
         self.scored = np.zeros_like(self.costs.probes, np.bool_)
         self._tried = self.scored.copy()
 
     @classmethod
-    def start(
-        cls,
-        prior: Prior,
-        knowledge: Knowledge,
-        features: Features,
-        measure: str,
-        folds: int = FOLDS,
-        doubt: float = 0.0,
-    ) -> "Race":
-        users, rows = (value(features, f"dataset.{size}") for size in ("users", "interactions"))
+    def start(cls, prior: Prior, folds: int = FOLDS) -> "Race":
+        users, rows = (value(prior.features, f"dataset.{n}") for n in ("users", "interactions"))
         samples = possible_samples(users, rows, folds)
-        costs = Costs.predict(knowledge, features, samples)
-        belief, scale = prior.belief(samples, measure, doubt), Scale.of(features, measure)
-        return cls(belief, costs, scale, samples, rows, knowledge.covers(measure))
-
-    @property
-    def is_large(self) -> bool:
-        return self.rows >= _LARGE_ROWS
+        costs = Costs.predict(prior.knowledge, prior.features, samples)
+        return cls(prior, prior.belief(samples), costs, samples, rows)
 
     def allowance(self, budget: float | None) -> float:
-        """By default a few seconds for small data, and a small share of a full study for large."""
-        if budget is not None:
-            return budget
-        least = 0.0 if self.is_large else _QUICK_SECONDS
-        return min(max(_DEFAULT_SHARE * self.costs.full_study, least), _MOST_DEFAULT_SECONDS)
+        return default_effort(self.rows) if budget is None else budget
 
     def run(self, probe: Prober, budget: float | None) -> Iterator[float]:
-        """Probe until the winner is clear or the budget is gone, yielding the share spent."""
-        while self._step(probe, allowed := self.allowance(budget)):
-            yield min(probe.spent / allowed, 1.0)
+        """Probe until the winner is clear or the budget is gone, yielding the share spent.
+
+        Without a budget no clock is read: each probe is charged its predicted time.
+        """
+        allowed = self.allowance(budget)
+
+        def spent() -> float:
+            return self._planned if budget is None else probe.spent
+
+        while choice := self._choose(allowed - spent(), is_firm=budget is not None):
+            sample, algorithm = choice
+            self._planned += self.costs.probes[choice]
+            limit = math.inf if budget is None else allowed - spent()
+            result = probe(algorithm, self.samples[sample], limit)
+            self._note(sample, algorithm, result)
+            if result.score is not None and budget is not None:
+                self.costs.observe(sample, algorithm, result.seconds)
+            yield min(spent() / allowed, 1.0)
 
     @property
     def order(self) -> list[int]:
-        """The algorithms, best first; then those of which nothing is known; then the failed."""
-        judged = np.logical_or(self.knows_measure, self.scored.any(axis=0))
-        return sorted(self._by_merit, key=lambda a: (a in self.failures, not judged[a]))
+        """The best that was measured, then the rest by merit; the unknown and the failed last."""
+        judged = np.logical_or(self.prior.covers, self.scored.any(axis=0))
+        by_merit = self._by_merit(judged)
+        pick = next((a for a in by_merit if self._measured[a] and a not in self.failures), None)
+        return sorted(by_merit, key=lambda a: a != pick)
+
+    def ranking(self) -> list[Candidate]:
+        intervals = self.belief.merit_intervals(of_one_fold=self.rows >= _LARGE_ROWS)
+        scores, probed = self.prior.scale.score(intervals), self.scored.sum(axis=0)
+        return [
+            Candidate.of(
+                self.prior.knowledge.algorithms[a],
+                "measured" if self._measured[a] else "probed" if probed[a] else "predicted",
+                scores[:, a],
+                self.prior.measure,
+                self.costs.training[a],
+                self.failures.get(a, ""),
+            )
+            for a in self.order
+        ]
+
+    def tied(self) -> list[str]:
+        leader, *rivals = self.order
+        chances, algorithms = self.belief.chances_against(leader), self.prior.knowledge.algorithms
+        return [algorithms[a].name for a in rivals if chances[a] > _TIE and a not in self.failures]
 
     @property
-    def _by_merit(self) -> list[int]:
+    def _measured(self) -> Mask:
+        return np.asarray(self.scored[[sample.level == 0 for sample in self.samples]].any(axis=0))
+
+    def _by_merit(self, preferred: Mask) -> list[int]:
+        merits = self.belief.merits
         return sorted(
-            range(len(self.belief.merits)),
-            key=lambda a: (a in self.failures, -self.belief.merits[a]),
+            range(len(merits)), key=lambda a: (a in self.failures, not preferred[a], -merits[a])
         )
 
-    def _step(self, probe: Prober, budget: float) -> bool:
-        """Run the most useful probe that fits, if there is one."""
-        choice = self._choose(budget - probe.spent)
-        if choice is None:
-            return False
-        sample, algorithm = choice
+    def _note(self, sample: int, algorithm: int, result: Result) -> None:
         self._tried[sample, algorithm] = True
-        result = probe(algorithm, self.samples[sample], budget - probe.spent)
         if result.score is not None:
-            self.belief.observe(1 + sample, algorithm, float(self.scale.merit(result.score)))
+            self.belief.observe(1 + sample, algorithm, float(self.prior.scale.merit(result.score)))
             self.scored[sample, algorithm] = True
-            self.costs.observe(sample, algorithm, result.seconds)
         elif result.is_samples_fault:
             self._tried[sample] = True
-            if self.samples[sample].level == 0:
-                self.unusable_folds.append(result.failure)
         elif result.failure and self.samples[sample].level == 0:
             self.failures[algorithm] = result.failure
             self._tried[:, algorithm] = True
-        return True
 
-    def _choose(self, seconds_left: float) -> tuple[int, int] | None:
-        leader, *others = self._by_merit
-        rivals = np.array([a for a in others if a not in self.failures], np.int64)
+    def _choose(self, seconds_left: float, *, is_firm: bool) -> tuple[int, int] | None:
+        """The most useful probe that fits. Only what can still be measured can be the pick."""
         costs = self.costs.probes
         is_open = ~self._tried & (costs * _ROOM < seconds_left)
+        folds = [place for place, sample in enumerate(self.samples) if not sample.level]
+        fold = next((place for place in folds if not self._tried[place].all()), 0)
+        # A plan may overrun by the one fit that measures its pick.
+        reach = seconds_left / _ROOM if is_firm else self.allowance(None)
+        eligible = self._measured | (~self._tried[fold] & (costs[fold] < reach))
+        leader, *others = self._by_merit(eligible)
+        rivals = np.array([a for a in others if eligible[a] and a not in self.failures], np.int64)
         best, choice = 0.0, None
         if self.belief.chances_against(leader)[rivals].max(initial=0.0) > _CLEAR:
             for sample in np.flatnonzero(is_open.any(axis=1)).tolist():
@@ -144,15 +162,9 @@ class Race:
                     rates = np.where(worthwhile, gains / price, 0.0)
                     if rates.max() > best:
                         best, choice = rates.max(), (sample, int(rates.argmax()))
-        # The last chance to score the pick on all the data comes before any other probe.
-        if (
-            choice
-            and is_open[0, leader]
-            and (costs[choice] + costs[0, leader]) * _ROOM >= seconds_left
-        ):
-            return 0, leader
-        # Whatever is left buys a score on all the data for the pick, or else for a stand-in.
-        if choice is None and not self.scored[0, leader]:
-            stand_ins = [] if self.scored[0].any() else others
-            choice = next(((0, a) for a in (leader, *stand_ins) if is_open[0, a]), None)
+        if self._measured[leader] or not eligible[leader]:
+            return choice
+        # The last chance to measure the pick comes before any other probe.
+        if choice is None or (is_firm and costs[choice] + costs[fold, leader] >= reach):
+            return fold, leader
         return choice

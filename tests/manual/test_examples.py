@@ -16,6 +16,7 @@ from cfmeta.cli import cli
 from cfmeta.datasets import catalogue
 from tests.commands import cfmeta, write_ratings
 from tests.manual.pages import PAGES, ROOT, examples
+from tests.synthetic import shop_log
 
 # Each needs a package index, a cluster or the corpus. Their cfmeta flags are still checked.
 NOT_RUN = ("pip ", "dask ", "--scheduler", "dask_jobqueue", "DIR", "benchmarks.", ".ci/")
@@ -43,6 +44,7 @@ def write_files(folder):
     rows.to_parquet(folder / "data" / "amazon-toys.parquet")
     rows[["user", "item"]][:20].to_csv(folder / "pairs.csv", index=False)
     rows.drop(columns="rating").to_csv(folder / "clicks.csv", index=False)
+    shop_log(users=150, repeat=0.3).to_csv(folder / "orders.csv", index=False)
     events.drop(columns="rating").to_csv(folder / "events.csv", index=False)
     events.query("event == 'purchase'").to_csv(folder / "data" / "shop.csv", index=False)
     manifest = "name,path,family,feedback\nold,archive/year-0.csv,old,explicit\n"

@@ -9,24 +9,30 @@ from cfmeta.algorithms.variants import group_variants
 from cfmeta.datasets.dataset import Dataset
 from cfmeta.evaluation.protocol import Split
 from cfmeta.metafeatures.sets import SETS
-from cfmeta.selection import SHIPPED, probes
+from cfmeta.selection import SHIPPED, SHIPPED_BACKTESTS, probes
+from cfmeta.selection.backtests import BACKTEST_VERSION
 from cfmeta.selection.knowledge import MEASURES, load_knowledge
 from tests.synthetic import random_ratings
 
 
 @pytest.mark.parametrize("task", MEASURES)
-def test_the_shipped_tables_are_of_todays_portfolio_and_versions(task):
-    listed = pd.read_parquet(SHIPPED / "algorithms.parquet").query("task == @task")
+@pytest.mark.parametrize(
+    ("folder", "group", "version"),
+    [(SHIPPED, "portfolio", probes.PROBE_VERSION), (SHIPPED_BACKTESTS, "timed", BACKTEST_VERSION)],
+)
+def test_the_shipped_tables_are_of_todays_algorithms_and_versions(task, folder, group, version):
+    listed = pd.read_parquet(folder / "algorithms.parquet").query("task == @task")
     shipped = dict(zip(listed["algorithm"], map(json.loads, listed["definition"]), strict=True))
-    versions = {"probe": probes.PROBE_VERSION, "RM": SETS["RM"].version}
-    current = {v.name: v.definition | versions for v in group_variants("portfolio", task)}
+    versions = {"probe": version, "RM": SETS["RM"].version}
+    current = {v.name: v.definition | versions for v in group_variants(group, task)}
     assert shipped == current, "run `make knowledge`"
 
 
-def test_the_shipped_tables_are_small_and_credit_every_dataset():
-    assert sum(path.stat().st_size for path in SHIPPED.iterdir()) < 5e6
-    datasets = pd.read_parquet(SHIPPED / "datasets.parquet")
-    assert set(datasets["dataset"]) == set(pd.read_parquet(SHIPPED / "trials.parquet")["dataset"])
+@pytest.mark.parametrize("folder", [SHIPPED, SHIPPED_BACKTESTS])
+def test_the_shipped_tables_are_small_and_credit_every_dataset(folder):
+    assert sum(path.stat().st_size for path in folder.iterdir()) < 5e6
+    datasets = pd.read_parquet(folder / "datasets.parquet")
+    assert set(datasets["dataset"]) == set(pd.read_parquet(folder / "trials.parquet")["dataset"])
     assert (datasets["original_publisher"].str.len() > 0).all()
 
 
@@ -48,14 +54,14 @@ def test_neither_its_truth_nor_its_family_changes_the_answer_for_a_dataset():
     assert answers() == before
 
 
-@pytest.mark.parametrize("budget", [0.0, 0.05, 1.0])
-def test_a_race_keeps_its_budget(budget):
-    knowledge = load_knowledge("rating", "RMSE")
-    for index in (0, 17, 40):
-        _, spent, answer = replay.ours(replay.Case(knowledge, index), budget)
-        assert spent <= budget + 1e-9
-        assert all(candidate.low < candidate.estimate < candidate.high for candidate in answer)
-        assert [c.estimate for c in answer] == sorted(c.estimate for c in answer)
+@pytest.mark.parametrize("index", [0, 17, 40])
+def test_without_a_budget_a_slow_machine_gets_the_same_measured_pick(index):
+    quick, slow = (replay.Case(load_knowledge("ranking", "NDCG@10"), index) for _ in range(2))
+    slow.seconds = 50 * quick.seconds
+    (_, spent, answer), (_, slow_spent, slow_answer) = (replay.ours(c, None) for c in (quick, slow))
+    assert answer == slow_answer
+    assert slow_spent == pytest.approx(50 * spent)
+    assert answer[0].evidence == "measured"
 
 
 def test_a_sample_keeps_whole_profiles_and_items_popular_in_training():

@@ -13,6 +13,7 @@ from cfmeta.selection.live import LiveProber
 from cfmeta.selection.race import Result
 from cfmeta.selection.recommend import recommend
 from tests.commands import cfmeta, write_ratings
+from tests.synthetic import shop_log
 
 
 @pytest.fixture
@@ -103,7 +104,7 @@ def test_a_fold_with_nothing_relevant_is_no_algorithms_failure():
     users, items = np.divmod(np.arange(40), 8)
     liked = np.isin(np.arange(40), [0, 9, 16, 25])
     frame = pd.DataFrame(
-        {"user": users, "item": items, "rating": np.where(liked, 5, 1 + items % 2)}
+        {"user": users, "item": items + users, "rating": np.where(liked, 5, 1 + items % 2)}
     )
     found = recommend(frame, budget=60)
     assert found.ranking[0].evidence == "measured"
@@ -118,7 +119,7 @@ def test_a_failed_algorithm_comes_last_and_has_no_score(ratings, monkeypatch):
         return Result(None, 0.0, "it diverged")
 
     monkeypatch.setattr(LiveProber, "__call__", fail_once)
-    *others, last = recommend(ratings, budget=1).ranking
+    *others, last = recommend(ratings).ranking
     assert (last.failure, last.estimate, last.low, last.high) == ("it diverged", None, None, None)
     assert all(candidate.estimate > 0 for candidate in others)
 
@@ -135,6 +136,7 @@ def test_a_known_dataset_is_left_out_of_its_own_prior(shared):
     assert "filmtrust" not in [known["dataset"] for known in found.similar]
 
 
+@pytest.mark.slow
 def test_a_results_folder_serves_as_knowledge_with_its_own_algorithms(ratings, tmp_path):
     for seed in range(4):
         write_ratings(f"known-{seed}.csv", seed, users=80 + 30 * seed)
@@ -148,7 +150,8 @@ def test_a_results_folder_serves_as_knowledge_with_its_own_algorithms(ratings, t
     asking = ("ratings.csv", "--task", "rating", "--knowledge", "results")
     assert "cfmeta metafeatures" in cfmeta("recommend", *asking, code=2).stderr
     cfmeta("metafeatures", "--jobs", 1)
-    assert {c["algorithm"] for c in answer(*asking)["ranking"]} == {"GA", "Mine"}
+    assert {c["algorithm"] for c in answer(*asking, "--budget", 0)["ranking"]} == {"GA", "Mine"}
+    assert {c["algorithm"]: c["evidence"] for c in answer(*asking)["ranking"]}["Mine"] == "measured"
 
     # Mine now has results only on the dataset that is left out.
     runs = pq.read_table("results/runs.parquet")
@@ -159,6 +162,7 @@ def test_a_results_folder_serves_as_knowledge_with_its_own_algorithms(ratings, t
     assert all(0 < c["training_seconds"] < 60 for c in ranking)
 
 
+@pytest.mark.slow
 def test_scores_among_sampled_items_are_not_taken_for_those_among_all(ratings, tmp_path):
     for seed in range(3):
         write_ratings(f"known-{seed}.csv", seed, users=80 + 30 * seed, items=300)
@@ -203,3 +207,28 @@ def test_a_question_that_cannot_be_answered_is_refused(ratings, arguments, messa
 
 def test_a_known_measure_is_found_under_its_other_name(ratings):
     assert recommend(ratings, measure="HR@10", budget=0).measure == "HitRate@10"
+
+
+def test_with_one_row_a_user_the_answer_is_the_best_sellers_and_says_why():
+    items = np.random.default_rng(0).geometric(0.02, 3000)
+    found = recommend(pd.DataFrame({"user": np.arange(3000), "item": items}))
+    assert (found.ranking[0].algorithm, found.ranking[0].evidence) == ("MP", "measured")
+    assert "nothing can be personalised" in found.warnings[0]
+
+
+@pytest.mark.slow
+def test_knowledge_of_another_split_is_said_to_be_so(ratings, tmp_path):
+    for seed in range(3):
+        shop_log(seed, users=100 + 30 * seed).to_csv(f"known-{seed}.csv", index=False)
+    (tmp_path / "cfmeta.yaml").write_text(
+        "datasets: [known-*.csv]\n"
+        "metafeatures: {sets: [RM]}\n"
+        "baselevel:\n"
+        "  split: {method: rolling, periods: 2, horizon: 10d}\n"
+        "  ranking: {algorithms: [MP, NextItem, 'Mix(members=[NextItem])']}\n"
+    )
+    for stage in ("baselevel", "metafeatures"):
+        cfmeta(stage, "--jobs", 1)
+    assert "is of backtests" in recommend(ratings, knowledge="results", budget=0).warnings[-1]
+    found = recommend(shop_log(), knowledge="results")
+    assert (found.ranking[0].algorithm, found.warnings) == ("Mix(members=[NextItem])", [])

@@ -1,0 +1,1 @@
+"""Builds the knowledge base that ships with cfmeta: `make knowledge`."""
