@@ -3,6 +3,8 @@
 The data is generated. Every figure is the best of `--repeats` runs.
 """
 
+import contextlib
+import io
 import os
 import subprocess
 import sys
@@ -110,7 +112,8 @@ def _contenders(matrix: Any) -> Iterator[tuple[Algorithm, dict[str, Callable[[],
             model.recommend(users, rows, N=10)
 
     def of_irspack(kind: str, **settings: Any) -> None:
-        model = getattr(irspack, f"{kind}Recommender")(matrix, **settings).learn()
+        with contextlib.redirect_stdout(io.StringIO()):
+            model = getattr(irspack, f"{kind}Recommender")(matrix, **settings).learn()
         for first in range(0, len(users), 1024):
             scores = model.get_score_remove_seen(users[first : first + 1024])
             retrieve_recommend_from_score(scores, [], 10, _THREADS)

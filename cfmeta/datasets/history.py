@@ -21,7 +21,7 @@ from cfmeta.datasets.naming.roles import find_roles, has_column
 from cfmeta.datasets.options import ReadOptions
 from cfmeta.datasets.refusals import blaming, source_name
 from cfmeta.datasets.times import read_times
-from cfmeta.datasets.words import named
+from cfmeta.datasets.words import is_named, named, plain
 from cfmeta.errors import InputError
 
 _FEW_ROWS = 1000
@@ -72,11 +72,11 @@ def read_history(source: Source, options: ReadOptions, like: Events) -> History:
             try:
                 found = _read(open_table(source, options), options.model_copy(update=settled))
             except InputError as problem:
-                plain = ReadOptions(encoding=options.encoding)
-                if source_name(source) in ("standard input", "the table") or options == plain:
+                bare = ReadOptions(encoding=options.encoding)
+                if source_name(source) in ("standard input", "the table") or options == bare:
                     raise
                 try:
-                    found = _read(open_table(source, plain), options.model_copy(update=settled))
+                    found = _read(open_table(source, bare), options.model_copy(update=settled))
                 except InputError:
                     raise problem from None
         if found.time_problem and like.times is not None:
@@ -129,6 +129,11 @@ def _read(table: RawTable, options: ReadOptions) -> Observations:
         if name not in (None, "none") and not has_column(table, name)
     }
     absent["where"] = tuple(w for w in options.where if has_column(table, RowTest.parse(w).name))
+    has_users = (options.user and "user" not in absent) or named("user", table.names)
+    # Shopify calls an order's number its name, which here could as well be a product's.
+    baskets = [name for name in table.names if is_named(name, "order") and plain(name) != "name"]
+    if not has_users and len(baskets) == 1:
+        absent["user"] = baskets[0]
     options = options.model_copy(update=absent)
     return read_long(table, find_roles(table, options, tested_columns(table, options)), options)
 

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from cfmeta.algorithms.base import Algorithm
@@ -33,9 +34,6 @@ from cfmeta.serving.folder import SavedModel, write_model
 from cfmeta.serving.ids import IdIndex, Ids
 from cfmeta.serving.recipe import Answer, Recipe, Repeats
 from cfmeta.threads import use_threads
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 log = logging.getLogger(__name__)
 
@@ -141,7 +139,7 @@ class Recommender:
         items: Ids | None = None,
         history: Any = None,
         explain: bool = False,
-    ) -> "pd.DataFrame":
+    ) -> pd.DataFrame:
         """Each user's best items: columns user, rank, item and score.
 
         Args:
@@ -152,11 +150,11 @@ class Recommender:
         """
         return _frame(self.top_table(n, users=users, items=items, history=history, explain=explain))
 
-    def similar(self, n: int = 10, *, items: Ids | None = None) -> "pd.DataFrame":
+    def similar(self, n: int = 10, *, items: Ids | None = None) -> pd.DataFrame:
         """Each item's nearest ones among `items`: columns item, rank, similar and score."""
         return _frame(self.similar_table(n, items=items))
 
-    def score(self, pairs: Any) -> "pd.DataFrame":
+    def score(self, pairs: Any) -> pd.DataFrame:
         """For a file or table of pairs, in its order: user, item, score or rating, and known."""
         return _frame(self.score_table(pairs))
 
@@ -283,9 +281,7 @@ def _words(words: tuple[str, ...], codes: Array) -> pa.Array:
     return pa.array(words).take(codes.astype(np.int32))
 
 
-def _frame(table: pa.Table) -> "pd.DataFrame":
-    import pandas as pd  # The command line has no use for it.
-
+def _frame(table: pa.Table) -> pd.DataFrame:
     frame: pd.DataFrame = table.to_pandas(use_threads=False)
     if "because" in frame and pa.types.is_integer(table["because"].type):
         # Gaps would turn these ids into floats.

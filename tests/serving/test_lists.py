@@ -87,6 +87,10 @@ def test_a_history_adds_to_the_stored_events(model, weights):
         8: "trending",
     }
     assert model.top(5, history=[502, 504])["item"].tolist() == lists_of(lists)[7]
+    for name in ("basket_id", "Order ID", "session"):
+        assert model.top(5, history=today.rename(columns={"user": name}).assign(shop="a")).equals(
+            lists
+        )
     assert model.top(5, history=today, users=[1004, 7])["user"].unique().tolist() == [1004, 7]
 
 
