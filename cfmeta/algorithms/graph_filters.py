@@ -33,13 +33,17 @@ class _GraphFilter(HistoryRanker):
     """α, the weight of that filter. With 0, nothing needs fitting."""
 
     def _model(self, train: Interactions, series: Floats, power: float, low_power: float) -> Model:
-        graph = shared(train, "graph", lambda: Graph.of(train), shelf="graph")
+        fading = self.fading(train)
+        graph = shared(train, fading, lambda: Graph.of(train, fading.weights(train)), shelf="graph")
         vectors = np.empty((train.n_items, 0), np.float32)
         if found := self._found:
             vectors = shared(
-                train, found, lambda: leading_eigenvectors(graph, found), shelf="eigenvectors"
+                train,
+                (found, fading),
+                lambda: leading_eigenvectors(graph, found),
+                shelf="eigenvectors",
             )
-        degrees, weighting = train.item_counts.astype(np.float32), self.weighting(train)
+        degrees, weighting = graph.degrees, self.weighting(train)
         kept = np.ascontiguousarray(vectors[:, : self.factors])
         low_pass = _LowPass(kept, degrees**low_power, self.low_pass)
         return _Filter(weighting.rows(train), weighting, graph, series, degrees**power, low_pass)

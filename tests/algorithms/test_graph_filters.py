@@ -56,7 +56,7 @@ def test_chebycf_follows_its_formula(train, order, flatness, factors):
 def test_iteration_finds_nearly_the_leading_eigenvectors(shape, density):
     train = random_ratings(1, *shape, density=density).compact.rows
     _, _, values, vectors = spectrum(train)
-    found = leading_eigenvectors(Graph.of(train), 64)
+    found = leading_eigenvectors(Graph.of(train, np.ones(len(train), np.float32)), 64)
     assert_allclose(found.T @ found, np.eye(64), atol=1e-3)
     assert values @ np.square(vectors.T @ found).sum(axis=1) > 0.98 * values[:64].sum()
 

@@ -27,7 +27,7 @@ def test_every_command_has_help(name):
 def test_list_shows_every_algorithm_with_its_parameters():
     output = cfmeta("list", "algorithms").stdout
     assert all(f"\n{name} (" in f"\n{output}" for name in algorithm_names())
-    assert "    max_items = 10000" in output
+    assert "    dense_limit = 10000" in output
 
 
 @pytest.mark.parametrize(

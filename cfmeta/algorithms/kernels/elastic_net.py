@@ -1,11 +1,15 @@
-"""The non-negative elastic net of each item on all others, by coordinate descent."""
+"""The elastic net of each item on all others, by coordinate descent."""
+
+from functools import partial
 
 import numpy as np
 
 from cfmeta.algorithms.kernels.gram import Gram
+from cfmeta.algorithms.kernels.neighbourhoods import Ranked, local_gram, solve_locally
+from cfmeta.algorithms.kernels.overlaps import Similarity
 from cfmeta.algorithms.kernels.sparse_rows import SPARSE, Addends, SparseRows, add_row
 from cfmeta.algorithms.kernels.top_k import keep_largest
-from cfmeta.arrays import Floats, Floats32, Unsigned
+from cfmeta.arrays import Floats, Floats32, Indices, Unsigned
 from cfmeta.jit import kernel
 from cfmeta.simd import WIDTH, load, padded_zeros, store
 
@@ -22,7 +26,7 @@ _CELLS_PER_HOLDER = 16
 def regress_all(
     gram: Gram, ridge: float, lasso: float, limit: int | None, tolerance: float
 ) -> SparseRows:
-    """Each item's weights on the others, or on the `limit` of them that gain most at first."""
+    """Each item's non-negative weights on the others, or on the `limit` that gain most at first."""
     n, lengths = len(gram.members), np.diff(gram.overlaps.starts)
     problem = Addends.of(gram.overlaps), gram.diagonal + ridge, gram.holders
     settings = limit or 0, np.float32(lasso), np.float32(tolerance)
@@ -31,6 +35,52 @@ def regress_all(
         _regress(*problem, *settings, padded_zeros(1, n), first, found)
 
     return SparseRows.in_blocks(fill, np.minimum(lengths, limit or n), n, _TARGETS_AT_ONCE)
+
+
+def regress_locally(
+    ranked: Ranked, ridges: Floats32, lasso: float | None, limit: int, tolerance: float
+) -> SparseRows:
+    """Each item's votes, from regressing every item on its `limit` nearest alone.
+
+    Args:
+        ridges: The penalty on each rank's weights.
+        lasso: With None, there is none, and weights may be negative.
+    """
+    # Only an item without rows could have less, and it is nobody's neighbour.
+    curvatures = np.maximum(ranked.squares + ridges, 1)
+    similarity = Similarity.of(ranked.profiles, np.sqrt(curvatures))
+    nearest = similarity.nearest(ranked.holders, np.ones(len(curvatures)), limit)
+    settings = np.array([lasso or 0, -np.inf if lasso is None else 0, tolerance], np.float32)
+    solve = partial(_regress_on_neighbours, curvatures, settings)
+    weights = solve_locally(ranked, nearest, solve).matrix()
+    weights.eliminate_zeros()
+    votes = weights[np.argsort(ranked.items)].tocsc()[:, np.argsort(ranked.items)]
+    return SparseRows.of(votes.indptr, votes.indices, votes.data, len(curvatures))
+
+
+@kernel
+def _regress_on_neighbours(
+    curvatures: Floats32,
+    settings: Floats32,
+    members: SparseRows,
+    offsets: Indices,
+    cells: Floats32,
+    first: int,
+    stop: int,
+) -> None:
+    lasso, floor, tolerance = settings
+    for target in range(first, stop):
+        own = slice(members.starts[target], members.starts[target + 1])
+        codes, weights = members.codes[own], members.values[own]
+        size, place = len(codes), np.searchsorted(codes, target)
+        block = np.zeros((size + 1, (size // WIDTH + 1) * WIDTH), np.float32)
+        local_gram(cells[offsets[target] :], codes, curvatures, block)
+        for other in range(size):
+            # The target is among its members, and must feel no pull.
+            block[size, other + 1] = 0 if other == place else block[place, other + 1] - lasso
+            block[other, place + 1] = other == place
+        weights[:] = 0
+        _descend(block, weights, floor, tolerance)
 
 
 @kernel
@@ -100,7 +150,7 @@ def _regress(
                 block = _gather(overlaps, curvatures, active[:size], places)
                 for place in range(size):
                     block[size, place + 1] = gains[place]
-                largest = _descend(block, weights[:size], precision)
+                largest = _descend(block, weights[:size], np.float32(0), precision)
             count, size = size, np.int64(0)
             for place in range(count):
                 places[active[place]] = weights[place] > 0
@@ -168,13 +218,15 @@ def _gather(
 
 
 @kernel
-def _descend(block: Floats32, weights: Floats32, tolerance: np.float32) -> np.float32:
-    """Cyclic coordinate descent. Returns the largest weight."""
+def _descend(
+    block: Floats32, weights: Floats32, floor: np.float32, tolerance: np.float32
+) -> np.float32:
+    """Cyclic coordinate descent on weights of at least `floor`. Returns the largest weight."""
     last, largest = len(weights), np.float32(0)
     for _ in range(_MAX_SWEEPS):
         largest = longest_step = np.float32(0)
         for place in range(last):
-            step = max(block[last, place + 1] / block[place, place + 1], -weights[place])
+            step = max(block[last, place + 1] / block[place, place + 1], floor - weights[place])
             if step != 0:
                 weights[place] += step
                 for column in range(0, block.shape[1], WIDTH):

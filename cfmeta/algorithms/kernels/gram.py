@@ -11,6 +11,7 @@ from cfmeta.algorithms.shared import shared
 from cfmeta.arrays import Floats32, Indices
 from cfmeta.datasets.interactions import Interactions
 
+SINGULAR = "the Gram matrix is too close to singular; raise the regularisation"
 _EVEN = Fading()
 
 
@@ -28,32 +29,44 @@ class Gram:
     note: str = ""
 
 
-def item_gram(train: Interactions, max_items: int, fading: Fading = _EVEN) -> Gram:
+def weighted_rows(train: Interactions, fading: Fading, user_damping: float) -> SparseRows:
+    """X, such that XᵀX fades with age and weighs each user by their degree^−`user_damping`."""
+    roots = fading.roots(train)
+    if not user_damping:
+        return roots
+    return roots.scaled(rows=np.maximum(train.user_counts, 1) ** (-user_damping / 2))
+
+
+def item_gram(
+    train: Interactions, max_items: int, fading: Fading = _EVEN, user_damping: float = 0.0
+) -> Gram:
     """XᵀX of the `max_items` most popular items; the lower code wins a tie."""
     size = min(max_items, train.n_items)
 
     def compute() -> Gram:
         counts = np.bincount(train.items, fading.weights(train), train.n_items)
         members = np.sort(np.argsort(-counts, kind="stable")[:size])
+        rows = weighted_rows(train, fading, user_damping)
         if size == train.n_items:
-            return _gram(train.transposed, train, members, fading)
-        rows = train.take(np.isin(train.items, members)).compact.rows
+            return _gram(rows, rows.transposed(), members)
+        holders = rows.transposed().take(members)
         note = f"max_items kept the {size:,} most popular of {train.n_items:,} items"
-        return _gram(rows.transposed, rows, members, fading, note)
+        return _gram(holders.transposed(), holders, members, note)
 
-    return shared(train, ("item Gram matrix", size, fading), compute)
+    return shared(train, ("item Gram matrix", size, fading, user_damping), compute)
 
 
 def user_gram(train: Interactions) -> Gram:
     """XXᵀ."""
-    members = np.arange(train.n_users)
-    return shared(train, "user Gram matrix", lambda: _gram(train, train.transposed, members, _EVEN))
+
+    def compute() -> Gram:
+        rows, mirror = SparseRows.ones(train.transposed), SparseRows.ones(train)
+        return _gram(rows, mirror, np.arange(train.n_users))
+
+    return shared(train, "user Gram matrix", compute)
 
 
-def _gram(
-    rows: Interactions, mirror: Interactions, members: Indices, fading: Fading, note: str = ""
-) -> Gram:
-    ones, holders = np.ones(rows.n_users), fading.roots(rows)
-    overlaps = Similarity.of(fading.roots(mirror), ones).nearest(holders, ones, rows.n_users)
-    diagonal = np.bincount(rows.users, fading.weights(rows), rows.n_users).astype(np.float32)
-    return Gram(overlaps, diagonal, holders, members, note)
+def _gram(rows: SparseRows, holders: SparseRows, members: Indices, note: str = "") -> Gram:
+    ones = np.ones(rows.width)
+    overlaps = Similarity.of(rows, ones).nearest(holders, ones, rows.width)
+    return Gram(overlaps, rows.column_squares(), holders, members, note)

@@ -35,11 +35,17 @@ class Graph(NamedTuple):
     """Where each item went."""
     components: Codes
     """Items share a number if a chain of users links them."""
+    degrees: Floats32
+    """Of the items."""
 
     @staticmethod
-    def of(train: Interactions) -> "Graph":
-        degrees = train.user_counts[train.users] * train.item_counts[train.items]
-        matrix = train.matrix((degrees**-0.5).astype(np.float32))
+    def of(train: Interactions, weights: Floats32) -> "Graph":
+        # A degree of at least 1 keeps the division from restoring what has faded.
+        of_users, of_items = (
+            np.maximum(np.bincount(codes, weights), 1).astype(np.float32)
+            for codes in (train.users, train.items)
+        )
+        matrix = train.matrix(weights / np.sqrt(of_users[train.users] * of_items[train.items]))
         both = block_array([[None, matrix.T], [matrix, None]], format="csr")
         order, n = csgraph.reverse_cuthill_mckee(both, symmetric_mode=True), train.n_items
         items, users = order[order < n], order[order >= n] - n
@@ -47,7 +53,8 @@ class Graph(NamedTuple):
         holders = SparseRows.of(by_item.indptr, by_item.indices, by_item.data, train.n_users)
         # The matrix is symmetric, and SciPy finds strong components without transposing it.
         components = csgraph.connected_components(both, connection="strong")[1][:n]
-        return Graph(holders.transposed(), holders, np.argsort(items).astype(np.uint32), components)
+        positions = np.argsort(items).astype(np.uint32)
+        return Graph(holders.transposed(), holders, positions, components, of_items)
 
 
 def filter_panel(

@@ -2,11 +2,9 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from cfmeta.algorithms.kernels.dense_inverse import invert_in_place
 from cfmeta.algorithms.kernels.elimination import Elimination, eliminate
-from cfmeta.algorithms.kernels.gram import Gram
+from cfmeta.algorithms.kernels.gram import SINGULAR, Gram
 from cfmeta.algorithms.kernels.sparse_rows import SparseRows
 from cfmeta.arrays import Floats32, Unsigned, Whole
 from cfmeta.errors import Diverged
@@ -35,11 +33,11 @@ class Inverse(NamedTuple):
         return self.panels.transpose(1, 0, 2)[positions].reshape(len(positions), -1)
 
 
-def invert(gram: Gram, regularisation: float) -> Inverse:
-    """(G + regularisation · I)⁻¹, exact up to float32 rounding."""
-    factors = eliminate(gram.overlaps, gram.diagonal + np.float32(regularisation), PANEL)
+def invert(gram: Gram, penalties: Floats32) -> Inverse:
+    """(G + diag(penalties))⁻¹, exact up to float32 rounding."""
+    factors = eliminate(gram.overlaps, gram.diagonal + penalties, PANEL)
     if not (factors.pivots > 0).all() or not invert_in_place(factors.core):
-        raise Diverged("the Gram matrix is too close to singular; raise the regularisation")
+        raise Diverged(SINGULAR)
     count, sparse = -(-gram.overlaps.width // PANEL), len(factors.pivots) // PANEL
     panels = padded_zeros(count * count * PANEL, PANEL).reshape(count, count * PANEL, PANEL)
     map_blocks(lambda own: _fill_from_core(factors, panels, sparse + own.start), count - sparse, 1)

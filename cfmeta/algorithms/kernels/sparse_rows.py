@@ -75,6 +75,23 @@ class SparseRows(NamedTuple):
         """How many terms each of these rows sums in `self @ right`."""
         return _count_terms(self, right.starts, self.checked(rows))
 
+    def column_squares(self) -> Floats32:
+        """The diagonal of the Gram matrix."""
+        return np.bincount(self.codes, np.square(self.values), self.width).astype(np.float32)
+
+    def scaled(self, rows: Array | None = None, columns: Array | None = None) -> "SparseRows":
+        """With each row, or column, multiplied by its own number."""
+        values = self.values
+        if rows is not None:
+            values = values * np.repeat(rows.astype(np.float32), np.diff(self.starts))
+        if columns is not None:
+            values = values * columns.astype(np.float32)[self.codes]
+        return self._replace(values=values)
+
+    def take(self, rows: Array) -> "SparseRows":
+        taken = self.matrix()[rows]
+        return SparseRows.of(taken.indptr, taken.indices, taken.data, self.width)
+
     def trimmed(self) -> "SparseRows":
         """Without the room that was left unused."""
         used = self.starts[-1]

@@ -20,7 +20,7 @@ class HistoryRows(Protocol):
 @final
 @dataclass(frozen=True, eq=False)
 class ProductModel(Model):
-    """Scores `left[u] @ right`, both non-negative.
+    """Scores `left[u] @ right`, where that is positive.
 
     An item that no neighbour vouches for scores NaN, not 0: such items then follow the others
     by popularity, which is a better guess than a random order.
