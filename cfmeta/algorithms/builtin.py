@@ -12,6 +12,7 @@ _PATHS = {
     "MF": "mf:MF",
     "BMF": "mf:BMF",
     "BiasedMF": "mf:BiasedMF",
+    "BayesianMF": "bayesian_mf:BayesianMF",
     "LFLLM": "lfllm:LFLLM",
     "SVD++": "asymmetric:SVDPlusPlus",
     "SIAFM": "asymmetric:SIAFM",

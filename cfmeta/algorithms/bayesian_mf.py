@@ -1,0 +1,83 @@
+"""Bayesian matrix factorisation with implicit feedback (Rendle, Zhang and Koren, 2019)."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from cfmeta.algorithms.base import Algorithm, Cost, Model, Size, TaskName
+from cfmeta.algorithms.kernels.gibbs import Side, draw_precision
+from cfmeta.algorithms.kernels.layout import LEFT, RIGHT, Layout
+from cfmeta.algorithms.kernels.sparse_rows import SparseRows
+from cfmeta.algorithms.models.factors import FactorModel
+from cfmeta.arrays import Floats32
+from cfmeta.datasets.interactions import Interactions
+from cfmeta.simd import WIDTH
+
+_BURN_IN_SHARE = 0.1
+
+
+class BayesianMF(Algorithm):
+    """Averages μ + b_u + b_i + p·q over Gibbs samples, which also learn every penalty."""
+
+    task: ClassVar[TaskName] = "rating"
+
+    factors: int = Field(14, ge=1, le=1024)
+    """The length of each user's and item's vector."""
+    epochs: int = Field(150, ge=1)
+    """The number of samples. The first tenth are dropped."""
+    implicit: bool = True
+    """Whether a vector's prior follows from which items the user rated, or who rated the item."""
+    temperature: float = Field(1.1, ge=1, le=10)
+    """Multiplies the noise's variance. With 1, long chains overfit sparse ratings."""
+    stretches: int = Field(6, ge=1, le=1000)
+    """The model keeps the mean vectors of this many stretches of the chain, side by side."""
+
+    def fit(self, train: Interactions, seed: int) -> Model:
+        mean, deviation = train.values.mean(), train.values.std()
+        standard = (train.values - mean) / (deviation or 1)
+        ratings = SparseRows.of(train.user_starts, train.items, standard, train.n_items)
+        dropped = int(_BURN_IN_SHARE * self.epochs)
+        samples = islice(self._chain(ratings, np.random.default_rng(seed)), dropped, self.epochs)
+
+        # Over the whole chain the factors rotate, so their means would cancel out.
+        kept = self.epochs - dropped
+        stretches = np.arange(kept) * min(self.stretches, kept) // kept
+        lengths, columns = np.bincount(stretches), Layout(self.factors).columns
+        users = np.zeros((len(lengths), train.n_users + 1, columns), np.float32)
+        items = np.zeros((len(lengths), train.n_items + 1, columns), np.float32)
+        for stretch, (of_users, of_items) in zip(stretches, samples, strict=True):
+            users[stretch] += of_users[:, :columns]
+            items[stretch] += of_items[:, :columns]
+        users *= (deviation / kept / lengths)[:, None, None]
+        left = np.hstack([*users, np.full((train.n_users + 1, 1), mean, np.float32)])
+        right = np.hstack([*items, np.ones((train.n_items + 1, 1), np.float32)])
+        return FactorModel(left[:-1], right[:-1], cold_user=left[-1], cold_item=right[-1])
+
+    def cost(self, size: Size) -> Cost:
+        width, nodes = -(-(self.factors + 2) // WIDTH) * WIDTH, size.users + size.items
+        return Cost(
+            seconds=self.epochs * (3e-4 + width * (2.5e-9 * size.rows + 5e-8 * nodes)),
+            bytes=80 * size.rows + width * nodes * (24 + 8 * self.stretches),
+            seconds_per_score=1e-9 + 3e-11 * width * self.stretches,
+        )
+
+    def _chain(
+        self, ratings: SparseRows, random: np.random.Generator
+    ) -> Iterator[tuple[Floats32, Floats32]]:
+        """The users' and the items' tables, which each round overwrites."""
+        layout = Layout(self.factors)
+        users = Side(ratings, layout, LEFT, random)
+        items = Side(ratings.transposed(), layout, RIGHT, random)
+        precision = 1.0
+        while True:
+            users.draw_vectors(items.table, precision)
+            squares = items.draw_vectors(users.table, precision)
+            precision = (
+                float(draw_precision(random, len(ratings.codes), squares)) / self.temperature
+            )
+            users.draw_prior(self.implicit)
+            items.draw_prior(self.implicit)
+            yield users.table, items.table
