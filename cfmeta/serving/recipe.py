@@ -24,6 +24,14 @@ class Answer(Protocol):
 
     @property
     def ranking(self) -> Sequence[Any]: ...
+    @property
+    def repeats(self) -> bool: ...
+    @property
+    def positives(self) -> str | float: ...
+    @property
+    def seed(self) -> int: ...
+    @property
+    def options(self) -> ReadOptions | None: ...
 
 
 class Recipe(Settings):
@@ -48,11 +56,13 @@ class Recipe(Settings):
             _find_plugins(choice)
             entry = _valid(AlgorithmEntry, {"name": choice})
             return Recipe(name=choice, base=entry.base, parameters=entry.parameters)
-        pick, asked = choice.ranking[0], vars(choice)
-        recipe = Recipe(name=pick.algorithm, base=pick.base, parameters=pick.parameters)
-        repeats = "allow" if asked.get("repeats") else "exclude"
-        kept = {key: asked.get(key) for key in ("positives", "seed", "options")}
-        return recipe.changed(repeats=repeats, **kept)
+        pick = choice.ranking[0]
+        return Recipe(name=pick.algorithm, base=pick.base, parameters=pick.parameters).changed(
+            repeats="allow" if choice.repeats else "exclude",
+            positives=choice.positives,
+            seed=choice.seed,
+            options=choice.options,
+        )
 
     def changed(
         self,

@@ -33,7 +33,7 @@ def python(*arguments, **options):
 
 def test_the_documented_plugin_passes_the_contract(project):
     (project / "test_mine.py").write_text(PLUGIN_TESTS)
-    assert "11 passed" in python("-m", "pytest", "-q", "test_mine.py", cwd=project)
+    assert "12 passed, 3 skipped" in python("-m", "pytest", "-q", "test_mine.py", cwd=project)
 
 
 def test_a_plugin_runs_and_goes_stale_with_the_code_it_imports(project):

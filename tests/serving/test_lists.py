@@ -10,6 +10,7 @@ import cfmeta
 from cfmeta.algorithms.ease import EASE
 from cfmeta.algorithms.knn import ItemKNN
 from cfmeta.algorithms.social import Personal
+from cfmeta.datasets.options import ReadOptions
 from cfmeta.errors import InputError
 from tests.serving.shop import lists_of, orders
 
@@ -138,6 +139,15 @@ def test_own_items_are_candidates_where_users_come_back_for_them():
     once = ORDERS.drop_duplicates(["user", "item"])
     assert repeats(ORDERS) > 0 == repeats(ORDERS, repeats="exclude")
     assert repeats(once, repeats="allow") > 0 == repeats(once)
+
+
+def test_an_answer_brings_the_settings_that_it_was_measured_with():
+    frame, options = orders(rated=True), ReadOptions(where="item<540")
+    asked = {"positives": 2, "repeats": "exclude", "seed": 5, "options": options}
+    answer = cfmeta.recommend(frame, budget=0, **asked)
+    expected = cfmeta.fit(frame, answer.ranking[0].algorithm, **asked).top()
+    pd.testing.assert_frame_equal(cfmeta.fit(frame, answer).top(), expected)
+    assert expected["item"].max() < 540
 
 
 def test_a_ranker_scores_pairs(model, weights):
