@@ -31,7 +31,7 @@ class File(Remote):
         return PurePosixPath(self.member or urlsplit(self.url).path).name
 
 
-class Entry(File):
+class CatalogueEntry(File):
     name: str
     family: str
     credit: str
@@ -57,14 +57,14 @@ def names() -> list[str]:
     return list(_listing())
 
 
-def entry(name: str) -> Entry:
+def entry(name: str) -> CatalogueEntry:
     if name not in _listing():
         raise unknown_name("catalogue dataset", name, _listing())
     fields = {"name": name, **_listing()[name]}
     if "social" in fields and "url" not in fields["social"]:
         archive = {key: fields.get(key) for key in Remote.model_fields}
         fields["social"] = archive | fields["social"]
-    return Entry(**fields)
+    return CatalogueEntry(**fields)
 
 
 def local_files(name: str, folder: Path | None = None) -> Files:

@@ -1,4 +1,4 @@
-# Public datasets. `Entry` in catalogue.py describes the keys.
+# Public datasets. `CatalogueEntry` in catalogue.py describes the keys.
 # A checksum comes from a copy of the file or from a library that records it, never from memory.
 
 amazon-apps:

@@ -11,9 +11,9 @@ import numpy as np
 import pyarrow as pa
 
 from cfmeta.arrays import Codes
+from cfmeta.datasets.id_files import read_ids
 from cfmeta.datasets.ids import as_text, composed, find_ids, id_type
 from cfmeta.datasets.interactions import COLD
-from cfmeta.datasets.reading import read_ids
 from cfmeta.errors import InputError
 
 log = logging.getLogger(__name__)

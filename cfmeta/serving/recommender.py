@@ -16,10 +16,11 @@ from cfmeta.algorithms.base import Algorithm
 from cfmeta.arrays import Array, Codes, Floats32, Mask
 from cfmeta.datasets.dataset import Dataset
 from cfmeta.datasets.history import History, read_history
+from cfmeta.datasets.id_files import read_pairs
 from cfmeta.datasets.ids import find_ids
 from cfmeta.datasets.interactions import COLD, Events, Interactions
 from cfmeta.datasets.options import ReadOptions
-from cfmeta.datasets.reading import read_dataset, read_pairs
+from cfmeta.datasets.reading import read_dataset
 from cfmeta.errors import Diverged, InputError, Skipped
 from cfmeta.evaluation.judge import predict_ratings
 from cfmeta.evaluation.measures.base import NO_ITEM

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from cfmeta.datasets.id_files import read_pairs
 from cfmeta.datasets.options import READER_VERSION, ReadOptions
-from cfmeta.datasets.reading import read_dataset, read_pairs
+from cfmeta.datasets.reading import read_dataset
 from cfmeta.errors import InputError, Skipped
 
 BASE = "user,item,rating\na,x,1\nb,x,2\nc,y,3\n"

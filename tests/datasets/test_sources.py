@@ -21,8 +21,9 @@ from click.testing import CliRunner
 
 from cfmeta.cli import cli
 from cfmeta.datasets.files import data_files, dataset_name
+from cfmeta.datasets.id_files import read_ids
 from cfmeta.datasets.load import table
-from cfmeta.datasets.reading import read_dataset, read_ids
+from cfmeta.datasets.reading import read_dataset
 from cfmeta.datasets.refusals import OptionNeeded
 from cfmeta.errors import InputError
 from tests.datasets.exports import csv, events

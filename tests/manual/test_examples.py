@@ -96,7 +96,9 @@ def reader(home, monkeypatch):
 def follow_config(text):
     settings = yaml.safe_load(text)
     if "example" in settings:
-        assert catalogue.Entry(name="example", **{**settings["example"], "social": None}).url
+        assert catalogue.CatalogueEntry(
+            name="example", **{**settings["example"], "social": None}
+        ).url
         return
     if not settings.keys() & {"datasets", "imports", "knowledge"}:
         text += "datasets: [data/archive]\n"
