@@ -36,7 +36,7 @@ _HARMLESS = re.compile(r"(?<=[\w)%])\{([-,'])\}(?=[\w ])")
 
 @dataclass(frozen=True)
 class MarkedValue:
-    """A score as a paper prints it."""
+    """What a table's cell shows, such as a score as a paper prints it."""
 
     text: str
     place: int = 0

@@ -63,7 +63,8 @@ def hits(evidence: Evidence) -> Floats:
 
 def pagerank(evidence: Evidence) -> Floats:
     """PageRank with damping 0.85. Needs links."""
-    return _in_order(nx.pagerank(evidence.graph, max_iter=500, tol=1e-15))
+    ranks = _in_order(nx.pagerank(evidence.graph, max_iter=500, tol=1e-15))
+    return np.asarray((ranks * len(ranks)).round(8) / len(ranks))  # So that equal users tie.
 
 
 def _in_order(by_user: dict[int, float]) -> Floats:

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from cfmeta.reports.charts import style
 from cfmeta.reports.charts.style import COLOURS, GREY, INK, ROW, Key, shortened, widest
 
+_CROWD = 30
 _WAYS = ((1, 0), (-1, 0), (0, 1), (0, -1))
 _SMALL = 0.75
 """The size of the points' names, as a share of other text's."""
@@ -61,9 +62,11 @@ def scatter_plot(
     A point gets its `name` or, where that has no room, its `number`, if it has those columns.
     Without `labels` for the axes, the panels are maps and have no scales.
     """
-    side = max(min(3.8, 7.6 / columns), widest(panels, bold=True) + 0.2 + 0.6 * bool(labels))
+    largest = 6.5 if not labels and max(map(len, panels.values())) > _CROWD else 3.8
+    side = min(largest, 7.6 / min(columns, len(panels)))
+    side = max(side, widest(panels, bold=True) + 0.2 + 0.6 * bool(labels))
     columns = max(1, min(columns, len(panels), int(9 / side)))
-    height = (0.85 * min(side, 3.8) + ROW) * -(-len(panels) // columns)
+    height = (0.85 * min(side, largest) + ROW) * -(-len(panels) // columns)
     figure, all_axes = style.panels(side * columns, height, len(panels), columns)
     for axes, (title, points) in zip(all_axes, panels.items(), strict=True):
         axes.set_title(shortened(title))

@@ -95,7 +95,7 @@ def laid_out(figure: Figure, keys: Iterable[Key] = (), title: str | None = None)
     """Grown by a legend of the keys, and laid out once for all of its files."""
     if keys := list(keys):
         width, height = figure.get_size_inches()
-        entry = widest(key.label for key in keys) + 0.45
+        entry = sum(width_of(key.label) for key in keys) / len(keys) + 0.5
         rows = -(-len(keys) // max(1, int(max(width, 5) / entry)))
         columns = -(-len(keys) // rows)
         # A legend fills its columns first, and people read along its rows.
