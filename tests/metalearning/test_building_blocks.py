@@ -142,6 +142,7 @@ def test_embeddings_place_held_out_graphs_by_their_kind_and_learn_nothing_from_t
     assert np.isnan(embed([{"a": 1}, {"b": 1}], np.array([True, True]), 2, seed=0)).all()
 
 
+@pytest.mark.slow
 def test_embeddings_do_not_depend_on_the_hash_seed():
     code = (
         "import numpy; from cfmeta.metalearning.embedding import embed;"

@@ -3,9 +3,11 @@
 import io
 import itertools
 import json
+from unittest import mock
 
 import numpy as np
 import pandas as pd
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from cfmeta.metalearning.problems import Problem
 from cfmeta.metalearning.ranks import order_by
@@ -34,7 +36,8 @@ def parts_of(results, section="Algorithms"):
 
 def read(results, section="Algorithms"):
     """A section's findings as one text, its tables by title, and its figures' titles."""
-    parts = parts_of(results, section)
+    with mock.patch.object(ConstrainedLayoutEngine, "execute"):  # Slow, and only for the eye.
+        parts = parts_of(results, section)
     return (
         " ".join(part.text for part in parts if isinstance(part, Finding)),
         {part.title: part.rows for part in parts if isinstance(part, Table)},

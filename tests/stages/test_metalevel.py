@@ -67,6 +67,7 @@ def edit(path, change):
     change(pd.read_csv(path)).to_csv(path, index=False)
 
 
+@pytest.mark.slow
 def test_imports_alone_give_every_table():
     run(metalearn={"learners": ["AVG", "KNN", "landmarkers"], "validation": BOTH})
     assert set(table("metatargets")["target"]) == {"AUC", "NDCG@10", "pareto"}
@@ -106,6 +107,7 @@ def test_imports_alone_give_every_table():
     assert pinned == pytest.approx((2, 2, 841.171))
 
 
+@pytest.mark.slow
 def test_a_family_s_scores_change_none_of_its_own_predictions():
     def predictions():
         learners = ["single-best", "CF4CF-META"]
@@ -229,6 +231,7 @@ def test_learners_without_their_inputs_say_so():
     assert "needs landmarkers" in reasons["CF4CF"]
 
 
+@pytest.mark.slow
 def test_a_study_of_its_own_datasets_with_landmarkers_cm_and_cf2vec():
     for number in range(4):
         write_ratings(f"d{number}.csv", seed=number, users=40 + 10 * number)

@@ -9,6 +9,8 @@ from cfmeta.users.registry import GAMMAS, PREDICTORS, USERS_VERSION
 from tests.commands import cfmeta
 from tests.users.data import timed_dataset
 
+pytestmark = pytest.mark.slow
+
 CONFIG = """
 jobs: 1
 datasets:

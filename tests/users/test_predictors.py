@@ -75,7 +75,7 @@ def assert_same(evidence, expected):
         )
 
 
-@pytest.mark.parametrize("items", [25, 75])
+@pytest.mark.parametrize("items", [25, pytest.param(75, marks=pytest.mark.slow)])
 def test_rating_predictors_match_their_dense_definitions(items):
     rows = ratings(users=70, items=items, density=0.2)  # More than one block of users.
     assert_same(Evidence(rows), list(naive_rating_predictors(dense(rows))))
