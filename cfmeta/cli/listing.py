@@ -9,6 +9,7 @@ import click
 
 def _algorithms() -> Iterator[str]:
     from cfmeta.algorithms.lookup import algorithm_names, find_algorithm
+    from cfmeta.algorithms.ranges import Range, ranges_of
     from cfmeta.algorithms.variants import GROUPS, group_variants
     from cfmeta.errors import InputError
 
@@ -19,12 +20,16 @@ def _algorithms() -> Iterator[str]:
             yield f"{name}: {error}"
             continue
         yield f"{name} ({algorithm.task}): {_summary(algorithm)}"
+        ranges = ranges_of(algorithm, timed=True)
         for parameter, field in algorithm.model_fields.items():
             default = field.get_default(call_default_factory=True)
             shown = (
                 default.model_dump(exclude_none=True) if hasattr(default, "model_dump") else default
             )
             value = "(required)" if field.is_required() else repr(shown)
+            if span := ranges.get(parameter):
+                when = ", under a split by time" * (isinstance(span, Range) and span.timed)
+                value += f"  [tune: {span}{when}]"
             yield f"    {parameter} = {value}  {' '.join((field.description or '').split())}"
     for group in GROUPS:
         for task in ("rating", "ranking"):
@@ -82,6 +87,6 @@ _LISTS = {
 @click.command("list")
 @click.argument("kind", type=click.Choice(list(_LISTS)))
 def command(kind: str) -> None:
-    """Show what exists, with parameters and their defaults."""
+    """Show what exists, with parameters, their defaults and their ranges."""
     for line in _LISTS[kind]():
         click.echo(line.rstrip())

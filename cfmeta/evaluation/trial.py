@@ -1,19 +1,53 @@
 """One algorithm on one fold: tune, fit, score, measure."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from cfmeta.algorithms.base import Algorithm
+from cfmeta.algorithms.search import Search, describe_edge
 from cfmeta.algorithms.shared import charged_clock, latest
 from cfmeta.algorithms.training import Trained, train_model
 from cfmeta.datasets.dataset import Dataset
 from cfmeta.errors import Diverged, InputError, Skipped
 from cfmeta.evaluation.judge import Judge, Outcomes
 from cfmeta.evaluation.measures.base import Measured
-from cfmeta.evaluation.protocol import Protocol
+from cfmeta.evaluation.protocol import BY_TIME, Protocol
 from cfmeta.evaluation.splits import Fold, make_fold, validation_fold
 from cfmeta.jit import working_clock
 from cfmeta.seeds import derive_seed
+
+Contenders = Algorithm | Sequence[Algorithm] | Search
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One configuration on the validation rows."""
+
+    algorithm: Algorithm
+    value: float | None
+    seconds: float
+    reason: str
+    """Why there is no value."""
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """How an algorithm was chosen. With nothing to choose among, there are no attempts."""
+
+    best: Algorithm
+    chosen: int = 0
+    attempts: list[Attempt] = field(default_factory=list)
+    design: str = ""
+    searched: dict[str, str] = field(default_factory=dict)
+    """Each range of a search, in words."""
+    edges: dict[str, str] = field(default_factory=dict)
+    """See `Search.edges`."""
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def seconds(self) -> float:
+        return math.fsum(attempt.seconds for attempt in self.attempts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +74,7 @@ class Evaluation:
 
 
 def evaluate(
-    dataset: Dataset, algorithm: Algorithm | Sequence[Algorithm], protocol: Protocol, fold: int = 0
+    dataset: Dataset, algorithm: Contenders, protocol: Protocol, fold: int = 0
 ) -> Evaluation:
     """Evaluate on fold number `fold` of one of the protocols that `by_split` gives.
 
@@ -53,26 +87,25 @@ def evaluate(
     return evaluate_with(judge_for(dataset, protocol, fold), algorithm, fold)
 
 
-def evaluate_with(
-    judge: Judge, algorithm: Algorithm | Sequence[Algorithm], fold: int = 0
-) -> Evaluation:
+def evaluate_with(judge: Judge, algorithm: Contenders, fold: int = 0) -> Evaluation:
     """As `evaluate`, on any judge's fold. The number `fold` only varies the seeds."""
-    candidates = [algorithm] if isinstance(algorithm, Algorithm) else list(algorithm)
-    if not candidates:
-        raise InputError("there is no algorithm to choose from")
-    chosen, search_seconds = _tune(judge, candidates, fold) if len(candidates) > 1 else (0, 0.0)
-    trained = fit(judge, candidates[chosen], fold)
+    return evaluate_tuned(judge, tune(judge, algorithm, fold), fold)
+
+
+def evaluate_tuned(judge: Judge, tuning: Tuning, fold: int = 0) -> Evaluation:
+    """Fit what `tune` chose on all training rows, and judge it."""
+    trained = fit(judge, tuning.best, fold)
     start = working_clock()
     outcomes = judge.outcomes(trained)
     results = judge.measured(outcomes)
     return Evaluation(
         results,
         dict(judge.skipped),
-        search_seconds + trained.fit_seconds,
+        tuning.seconds + trained.fit_seconds,
         working_clock() - start,
-        [note for note in (trained.model.note, *judge.notes) if note],
-        chosen,
-        search_seconds,
+        [note for note in (trained.model.note, *judge.notes, *tuning.notes) if note],
+        tuning.chosen,
+        tuning.seconds,
         outcomes,
     )
 
@@ -113,22 +146,71 @@ def validation_judge(judge: Judge, fold: int = 0) -> Judge:
         raise Skipped(f"the training rows cannot be split for validation: {reason}") from None
 
 
-def _tune(judge: Judge, candidates: list[Algorithm], fold: int) -> tuple[int, float]:
-    """The best candidate by the objective and first design, and the seconds of the search."""
-    name = judge.protocol.tuned_by
-    validation = validation_judge(judge, fold).narrowed(name)
-    sign = 1 if validation.measures[name].higher_is_better else -1
-    start = charged_clock()
-    merits: dict[int, float] = {}
-    failure: Exception = Skipped(f"{name} is undefined on the validation rows")
-    for index, candidate in enumerate(candidates):
+def tune(judge: Judge, contenders: Contenders, fold: int = 0) -> Tuning:
+    """Choose by the objective and the first design, on validation rows alone."""
+    if isinstance(contenders, Search):
+        return _search(judge, contenders, fold)
+    candidates = [contenders] if isinstance(contenders, Algorithm) else list(contenders)
+    if not candidates:
+        raise InputError("there is no algorithm to choose from")
+    if len(candidates) == 1:
+        return Tuning(candidates[0])
+    contest = _Contest(judge, fold)
+    for candidate in candidates:
+        contest.merit(candidate)
+    return contest.result()
+
+
+def _search(judge: Judge, search: Search, fold: int) -> Tuning:
+    from cfmeta.evaluation.sampling import explore
+
+    if judge.protocol.split.method not in BY_TIME or judge.fold.train.times is None:
+        search = search.untimed()
+    if not search.space:
+        name = type(search.start).__name__
+        return Tuning(search.start, notes=[f"{name} has nothing to tune without a split by time"])
+    contest = _Contest(judge, fold)
+    explore(search, contest.merit, derive_seed(judge.protocol.seed, "search", fold))
+    found = contest.result()
+    tried = [attempt.algorithm for attempt in found.attempts]
+    edges = search.edges(found.best, tried) if len(tried) > 1 else {}
+    return replace(
+        found,
+        searched={name: str(span) for name, span in search.space.items()},
+        edges=edges,
+        notes=[describe_edge(name, end, search.space[name]) for name, end in edges.items()],
+    )
+
+
+class _Contest:
+    """Configurations on one set of validation rows, on which they can share work."""
+
+    def __init__(self, judge: Judge, fold: int) -> None:
+        name = judge.protocol.tuned_by
+        self._judge, self._fold = validation_judge(judge, fold).narrowed(name), fold
+        self._sign = 1 if self._judge.measures[name].higher_is_better else -1
+        self._undefined = f"{name} is undefined on the validation rows"
+        self._failure: Exception = Skipped(self._undefined)
+        self._attempts: list[Attempt] = []
+
+    def merit(self, algorithm: Algorithm) -> float:
+        """Higher is better, and a failure is worst."""
+        start, value, reason = charged_clock(), None, self._undefined
         try:
-            results = validation.measure(fit(validation, candidate, fold))
+            results = self._judge.measure(fit(self._judge, algorithm, self._fold))
         except (Diverged, Skipped) as error:
-            failure = error.with_traceback(None)
-            continue
-        if measured := next(iter(results.values()), None):
-            merits[index] = sign * measured.value
-    if not merits:
-        raise failure
-    return max(merits, key=merits.__getitem__), charged_clock() - start
+            self._failure, reason = error.with_traceback(None), str(error)
+        else:
+            if measured := next(iter(results.values()), None):
+                value, reason = measured.value, ""
+        self._attempts.append(Attempt(algorithm, value, charged_clock() - start, reason))
+        return -math.inf if value is None else self._sign * value
+
+    def result(self) -> Tuning:
+        attempts = self._attempts
+        merits = {k: self._sign * a.value for k, a in enumerate(attempts) if a.value is not None}
+        if not merits:
+            raise self._failure
+        chosen = max(merits, key=merits.__getitem__)
+        design = next(iter(self._judge.designs), "")
+        return Tuning(attempts[chosen].algorithm, chosen, attempts, design)

@@ -41,7 +41,7 @@ def variants(config):
         (ranking("EAZE"), "line 5: unknown algorithm 'EAZE'; the nearest is 'EASE'"),
         (ranking("name: EASE\n        parameters:\n          reg: 1"), "line 7: unknown key 'reg'"),
         (ranking("{name: ALS, grid: {factors: [8, 0]}}"), "line 5: factors: .*not 0"),
-        (ranking("{name: ALS, tune: true}"), "tune needs a grid"),
+        (ranking("{name: MP, tune: true}"), "tune needs a grid"),
         (ranking("MP\n      - {name: MP, base: EASE}"), "2 algorithms are called 'MP'"),
         (ranking("nowhere.at_all:Mine"), "cannot import nowhere.at_all:Mine.*PYTHONPATH"),
         (ranking("os:system"), "not a subclass"),

@@ -1,20 +1,23 @@
 """The paragraph of a paper that says how the algorithms were judged."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 import pandas as pd
 
+from cfmeta.algorithms.search import describe_edge
 from cfmeta.evaluation.protocol import BY_TIME, TAIL, Protocol, Split, base_design
 from cfmeta.metalearning.problems import matching
-from cfmeta.reports.parts import Part, Passage, Results, Table
+from cfmeta.reports.parts import Finding, Part, Passage, Results, Table
 from cfmeta.reports.significance import LEVEL
 from cfmeta.reports.wording import count, listing
 
 _MOST_DATASETS = 4
 _ALL = 1000
+_RUN = ["dataset", "task", "algorithm", "split", "fold"]
 _BY_EVENT = (*BY_TIME, "given")
 _SPLITS = {
     "kfold": "We split the rows at random into {folds} folds, and test on each in turn",
@@ -48,10 +51,11 @@ def parts(results: Results) -> Iterator[Part]:
                 *_data(results, own),
                 *_splits(protocols),
                 *_judging(protocols, matching(results["folds"], task=task)),
-                *_tuning(protocols[0], own),
+                *_tuning(protocols[0], own, results["tuning"]),
                 *_tests(results, str(task)),
             ]
             yield Passage(f"Protocol: {task}", " ".join(sentences))
+    yield from _edges(results["tuning"], runs)
     keys = ["task", "algorithm", "base", "parameters"]
     if (tuned := runs["tuned"].notna()).any():
         runs = runs.assign(dataset=runs["dataset"].where(tuned, "all"))
@@ -149,7 +153,7 @@ def _thresholds(folds: pd.DataFrame) -> Iterator[str]:
         yield f"{text[0].upper()}{text[1:]}."
 
 
-def _tuning(protocol: Protocol, runs: pd.DataFrame) -> Iterator[str]:
+def _tuning(protocol: Protocol, runs: pd.DataFrame, trials: pd.DataFrame) -> Iterator[str]:
     tuned = runs.dropna(subset="tuned")
     if tuned.empty:
         yield "No parameter is tuned."
@@ -159,12 +163,18 @@ def _tuning(protocol: Protocol, runs: pd.DataFrame) -> Iterator[str]:
         "rows, and refits the best configuration on all training rows."
     )
     for name, own in tuned.groupby("algorithm"):
-        tried = pd.DataFrame(json.loads(own["tuned"].iloc[0]), dtype=object)
-        ranges = "; ".join(
-            f"{key} in {{{', '.join(dict.fromkeys(map(_shown, column)))}}}"
-            for key, column in tried.items()
-        )
-        choices = own["parameters"].map(partial(_choice, list(tried.columns)))
+        # Times add ranges on some datasets only.
+        tried = json.loads(max(own["tuned"], key=len))
+        if isinstance(tried, dict):
+            keys = list(tried)
+            size = matching(trials, task=protocol.task, algorithm=name)["trial"].max() + 1
+            ranges = "; ".join(f"{key}: {span}" for key, span in tried.items())
+            how = f"from Optuna's TPE sampler ({ranges})"
+        else:
+            keys, size = list(tried[0]), len(tried)
+            values = {key: dict.fromkeys(_shown(each[key]) for each in tried) for key in keys}
+            how = "(" + "; ".join(f"{key} in {{{', '.join(values[key])}}}" for key in keys) + ")"
+        choices = own["parameters"].map(partial(_choice, keys))
         groups = list(choices.groupby(own["dataset"]))
         if len(groups) > _MOST_DATASETS:
             groups = [("all datasets together", choices)]
@@ -174,13 +184,31 @@ def _tuning(protocol: Protocol, runs: pd.DataFrame) -> Iterator[str]:
             for dataset, same in groups
             for usual in same.mode()[:1]
         )
-        yield f"{name} tries {count(len(tried), 'configuration')} ({ranges}), and chooses {chosen}."
+        yield f"{name} tries {count(size, 'configuration')} {how}, and chooses {chosen}."
     if len(fixed := runs.loc[runs["tuned"].isna(), "algorithm"].unique()):
         yield f"We do not tune {listing(fixed, _ALL)}."
 
 
+def _edges(trials: pd.DataFrame, runs: pd.DataFrame) -> Iterator[Finding]:
+    """Where a wider range might have done better."""
+    if trials.empty:
+        return
+    chosen = trials[trials["chosen"]].merge(runs[[*_RUN, "tuned"]], on=_RUN)
+    for (task, name), own in chosen.groupby(["task", "algorithm"]):
+        edges = Counter(
+            describe_edge(parameter, end, json.loads(ranges)[parameter])
+            for ends, ranges in own[["edges", "tuned"]].dropna().itertuples(index=False)
+            for parameter, end in json.loads(ends).items()
+        )
+        if edges:
+            found = "; ".join(f"{e}, in {n} of {count(len(own), 'fit')}" for e, n in edges.items())
+            yield Finding(f"For {name!s} ({task!s}), {found}. A wider range may do better.")
+
+
 def _choice(keys: list[str], parameters: str) -> str:
-    return ", ".join(f"{key} = {_shown(json.loads(parameters).get(key))}" for key in keys)
+    return ", ".join(
+        f"{key} = {_shown(json.loads(parameters).get(key, 'its default'))}" for key in keys
+    )
 
 
 def _shown(value: Any) -> str:

@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from cfmeta.evaluation.breakdown import ACTIVITY_BANDS
-from cfmeta.stages.baselevel.tables import ACTIVITY, BASELEVEL, FOLDS, RUNS, USER_SCORES
+from cfmeta.stages.baselevel.tables import ACTIVITY, BASELEVEL, FOLDS, RUNS, TUNING, USER_SCORES
 from cfmeta.stages.baselevel.user_scores import user_scores
 from cfmeta.stages.stage import Assembled, Finished
 from cfmeta.stages.study import Study
@@ -45,7 +45,7 @@ def assemble(study: Study, finished: Finished) -> Assembled:
                 "score_seconds": result.get("score_seconds"),
                 "base": algorithm["base"],
                 "parameters": result.get("parameters"),
-                "tuned": _tuned(algorithm.get("candidates")),
+                "tuned": _tuned(algorithm.get("candidates"), result.get("searched")),
                 "notes": "; ".join(result.get("notes", ())),
             }
         )
@@ -58,13 +58,22 @@ def assemble(study: Study, finished: Finished) -> Assembled:
         RUNS: runs,
         FOLDS: list(folds.values()),
         ACTIVITY: activity,
+        TUNING: [
+            {**task.labels, **row}
+            for task, outcome in finished
+            for row in outcome.result.get("tuning", ())
+        ],
         USER_SCORES: user_scores(study, finished),
     }
 
 
-def _tuned(candidates: list[dict[str, Any]] | None) -> str | None:
-    """As JSON, the candidates in the parameters in which they differ."""
+def _tuned(candidates: list[dict[str, Any]] | None, searched: dict[str, str] | None) -> str | None:
+    """As JSON, a search's ranges, or the candidates in the parameters in which they differ."""
+    if searched:
+        return json.dumps(searched)
     if not candidates:
         return None
-    varied = [k for k, first in candidates[0].items() if any(c.get(k) != first for c in candidates)]
+    # A parameter may be left out at its default.
+    keys = dict.fromkeys(key for each in candidates for key in each)
+    varied = [k for k in keys if any(c.get(k) != candidates[0].get(k) for c in candidates)]
     return json.dumps([{key: each.get(key) for key in varied} for each in candidates])

@@ -1,15 +1,17 @@
 """Planning the baselevel's trials."""
 
 import functools
+from collections import Counter
 
 from cfmeta.algorithms.base import Size
+from cfmeta.algorithms.search import describe_edge
 from cfmeta.algorithms.variants import Variant
 from cfmeta.errors import InputError, Skipped
 from cfmeta.evaluation.protocol import BY_TIME, Protocol
 from cfmeta.runner.task import Task
 from cfmeta.stages.baselevel.imported import IMPORTED, plan_imported
 from cfmeta.stages.baselevel.keys import keyed
-from cfmeta.stages.baselevel.tables import ACTIVITY, BASELEVEL, FOLDS, RUNS, USER_SCORES
+from cfmeta.stages.baselevel.tables import ACTIVITY, BASELEVEL, FOLDS, RUNS, TUNING, USER_SCORES
 from cfmeta.stages.config.baselevel import BaselevelSection
 from cfmeta.stages.inputs.summary import StudyDataset
 from cfmeta.stages.inputs.survey import AS_KEY
@@ -23,7 +25,7 @@ _MOST_TASKS = 2_000_000
 
 class BaselevelStage(Stage[BaselevelSection]):
     name = "baselevel"
-    tables = (BASELEVEL, RUNS, FOLDS, ACTIVITY, USER_SCORES)
+    tables = (BASELEVEL, RUNS, FOLDS, ACTIVITY, TUNING, USER_SCORES)
     section_type = BaselevelSection
     assembler = "cfmeta.stages.baselevel.assembly:assemble"
 
@@ -68,13 +70,19 @@ class BaselevelStage(Stage[BaselevelSection]):
 
 
 def fold_notes(finished: Finished) -> list[str]:
-    notes = {
-        f"{task.labels['dataset']}: {note}": None
-        for task, outcome in finished
-        if task.labels["fold"] == 0
-        for note in outcome.result.get("notes", ())
-    }
-    return list(notes)
+    notes: dict[str, None] = {}
+    at_edges: Counter[str] = Counter()
+    for task, outcome in finished:
+        labels, result = task.labels, outcome.result
+        edges = [
+            describe_edge(parameter, end, result["searched"][parameter])
+            for parameter, end in result.get("edges", {}).items()
+        ]
+        at_edges.update(f"{labels['dataset']}: {labels['algorithm']}: {e}" for e in edges)
+        if labels["fold"] == 0:
+            others = (note for note in result.get("notes", ()) if note not in edges)
+            notes |= {f"{labels['dataset']}: {note}": None for note in others}
+    return [*notes, *(f"{e}, in {n} fold{'s' * (n > 1)}" for e, n in sorted(at_edges.items()))]
 
 
 def plan_trials(study: Study, dataset: StudyDataset) -> list[Task]:
@@ -90,9 +98,8 @@ def plan_trials(study: Study, dataset: StudyDataset) -> list[Task]:
         scored_users = min(size.users, protocol.ranking.max_test_users or size.users)
         scores = scored_users * size.items if protocol.task == "ranking" else 0
         for variant in variants:
-            settings, version, formerly = forms[len(variant.candidates) > 1]
-            costs = [candidate.cost(size) for candidate in variant.candidates]
-            is_social = any(candidate.reads_links for candidate in variant.candidates)
+            settings, version, formerly = forms[variant.tunes]
+            costs, is_social = variant.costs(size), variant.reads_links
             tasks += [
                 Task(
                     labels={
@@ -116,7 +123,7 @@ def plan_trials(study: Study, dataset: StudyDataset) -> list[Task]:
                     inputs={"dataset": dataset.input_with_ids if is_social else dataset.input},
                     seconds=sum(cost.seconds + cost.seconds_per_score * scores for cost in costs),
                     bytes=max(cost.bytes for cost in costs) + _BYTES_PER_ROW * size.rows,
-                    preload=(type(variant.candidates[0]).__module__,),
+                    preload=variant.modules,
                     group=f"{summary.fingerprint} {split} {fold}",
                 )
                 for fold in range(protocol.fold_count)

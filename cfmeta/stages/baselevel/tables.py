@@ -32,6 +32,22 @@ FOLDS = ResultTable(
         "least_relevant": "float64",
     },
 )
+TUNING = ResultTable(
+    "tuning",
+    key={
+        **dict.fromkeys(("dataset", "task", "algorithm", "split"), "string"),
+        "fold": "int64",
+        "trial": "int64",
+    },
+    values={
+        **dict.fromkeys(("parameters", "design", "measure"), "string"),
+        "value": "float64",
+        "reason": "string",
+        "seconds": "float64",
+        "chosen": "bool",
+        "edges": "string",
+    },
+)
 
 # A run's own row has an empty design. A design that it had to skip gets a row besides.
 RUNS = ResultTable(

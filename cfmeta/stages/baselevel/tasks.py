@@ -1,18 +1,19 @@
 """The baselevel's task, which only workers import."""
 
+import json
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from cfmeta.algorithms.variants import candidates_from
+from cfmeta.algorithms.variants import contenders_from
 from cfmeta.datasets.dataset import Dataset
 from cfmeta.evaluation import breakdown
 from cfmeta.evaluation.chance import chance
 from cfmeta.evaluation.judge import Judge
 from cfmeta.evaluation.measures.base import Measured
 from cfmeta.evaluation.protocol import Protocol
-from cfmeta.evaluation.trial import Evaluation, evaluate_with, judge_for
+from cfmeta.evaluation.trial import Evaluation, Tuning, evaluate_tuned, judge_for, tune
 
 _AFFORDABLE = 500_000
 """The most users' scores that one trial stores unasked."""
@@ -26,11 +27,13 @@ def run_trial(
     per_user: bool | None = None,
 ) -> dict[str, Any]:
     """Fit one algorithm on one fold, and take every measure under every design."""
-    candidates = candidates_from(algorithm)
     judge = judge_for(dataset, Protocol.model_validate(protocol), fold)
-    evaluation = evaluate_with(judge, candidates, fold)
-    parameters = candidates[evaluation.chosen].model_dump_json()
-    return trial_result(judge, evaluation, per_user) | {"parameters": parameters}
+    tuning = tune(judge, contenders_from(algorithm), fold)
+    return {
+        **trial_result(judge, evaluate_tuned(judge, tuning, fold), per_user),
+        "parameters": tuning.best.model_dump_json(),
+        **_trials(tuning, judge.protocol.tuned_by),
+    }
 
 
 def trial_result(judge: Judge, evaluation: Evaluation, per_user: bool | None) -> dict[str, Any]:
@@ -57,6 +60,26 @@ def trial_result(judge: Judge, evaluation: Evaluation, per_user: bool | None) ->
         "score_seconds": evaluation.score_seconds,
         "notes": evaluation.notes,
     }
+
+
+def _trials(tuning: Tuning, measure: str) -> dict[str, Any]:
+    if not tuning.attempts:
+        return {}
+    rows = [
+        {
+            "trial": index,
+            "parameters": attempt.algorithm.model_dump_json(),
+            "design": tuning.design,
+            "measure": measure,
+            "value": attempt.value,
+            "reason": attempt.reason,
+            "seconds": attempt.seconds,
+            "chosen": index == tuning.chosen,
+            "edges": json.dumps(tuning.edges) if tuning.edges and index == tuning.chosen else None,
+        }
+        for index, attempt in enumerate(tuning.attempts)
+    ]
+    return {"tuning": rows, "searched": tuning.searched, "edges": tuning.edges}
 
 
 def _by_user(results: dict[tuple[str, str], Measured]) -> pa.Table:

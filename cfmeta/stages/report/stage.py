@@ -20,7 +20,7 @@ from cfmeta.stages.stage import Finished, Stage
 from cfmeta.stages.study import Study
 
 # Raise this when the same tables would give another report.
-REPORT_VERSION = 5
+REPORT_VERSION = 6
 
 # What the importance of metafeatures depends on: tables, and facts that choose among their rows.
 _WEIGHED = ("mean_scores", "metatargets", "metadataset", "metalevel")

@@ -49,7 +49,7 @@ class UserLevelStage(Stage[Section]):
         """One for each fold. `cost` guesses the seconds and the bytes beyond the data's."""
         settings, version, formerly = keyed(
             protocol,
-            tunes=any(variant.candidates[1:] for variant in variants),
+            tunes=any(variant.tunes for variant in variants),
             first=protocol.measures[0] if self.follows_first_measure else None,
         )
         for fold in range(protocol.fold_count):
@@ -74,7 +74,7 @@ class UserLevelStage(Stage[Section]):
                 inputs={"dataset": dataset.input_with_ids},
                 seconds=cost[0],
                 bytes=cost[1] + _BYTES_PER_ROW * dataset.summary.interactions,
-                preload=tuple(type(variant.candidates[0]).__module__ for variant in variants),
+                preload=tuple(module for variant in variants for module in variant.modules),
                 group=f"{dataset.summary.fingerprint} {protocol.split_name} {fold}",
             )
 
@@ -99,7 +99,7 @@ def fit_cost(dataset: StudyDataset, variant: Variant, judged: int) -> tuple[floa
     """Seconds and bytes of one fit and one ranking for each of so many users."""
     summary = dataset.summary
     size = Size(summary.users, summary.items, summary.interactions)
-    costs = [candidate.cost(size) for candidate in variant.candidates]
+    costs = variant.costs(size)
     seconds = sum(cost.seconds + 1e-9 * judged * size.items for cost in costs)
     return seconds, max(cost.bytes for cost in costs)
 

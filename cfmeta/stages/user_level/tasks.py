@@ -5,16 +5,15 @@ from typing import Any
 
 import pyarrow as pa
 
-from cfmeta.algorithms.base import Algorithm
 from cfmeta.algorithms.shared import latest
-from cfmeta.algorithms.variants import candidates_from
+from cfmeta.algorithms.variants import contenders_from
 from cfmeta.arrays import Floats
 from cfmeta.datasets.dataset import Dataset
 from cfmeta.errors import Diverged, Skipped
 from cfmeta.evaluation.chance import chance
 from cfmeta.evaluation.judge import Judge
 from cfmeta.evaluation.protocol import Protocol
-from cfmeta.evaluation.trial import evaluate_with, judge_for
+from cfmeta.evaluation.trial import evaluate_with, judge_for, tune
 from cfmeta.users.correlation import correlations
 from cfmeta.users.ensembles import ORACLE, EnsembleComparison, compare_ensembles
 from cfmeta.users.evidence import evidence_of
@@ -76,13 +75,13 @@ def perform(
     judge = _judge(dataset, protocol, fold)
     sample = _sample(judge, max_users)
     judge = sample.judge(judge, fold)
-    candidates = candidates_from(algorithm)
-    evaluation = evaluate_with(judge, candidates, fold)
+    best = tune(judge, contenders_from(algorithm), fold).best
+    evaluation = evaluate_with(judge, best, fold)
     levels, skipped = [evaluation.per_user], evaluation.skipped
     try:
         for _ in range(depth):
             judge = sample.validation(judge, fold)
-            levels.append(evaluate_with(judge, candidates[evaluation.chosen], fold).per_user)
+            levels.append(evaluate_with(judge, best, fold).per_user)
     except (Skipped, Diverged) as reason:
         if len(levels) == 1:
             skipped[TRAINING_PERFORMANCE] = str(reason)
@@ -109,7 +108,9 @@ def mix(
     judge, settings = _judge(dataset, protocol, fold), EnsembleOptions.model_validate(options)
     sample = _sample(judge, settings.max_users)
     sampled = sample.judge(judge, fold)
-    algorithms = {name: _tuned(sampled, definition, fold) for name, definition in members}
+    algorithms = {
+        name: tune(sampled, contenders_from(definition), fold).best for name, definition in members
+    }
     comparisons, skipped = compare_ensembles(dataset, judge, algorithms, settings, fold)
     result: Json = {"values": [], "tests": [], "conditions": [], "skipped": skipped}
     result["notes"] = _notes(sample)
@@ -124,11 +125,6 @@ def mix(
             chosen = rule is not None and found.predictor in rule.predictors
             result["conditions"].append(own | found._asdict() | {"chosen": chosen})
     return result
-
-
-def _tuned(judge: Judge, definition: Json, fold: int) -> Algorithm:
-    candidates = candidates_from(definition)
-    return candidates[evaluate_with(judge, candidates, fold).chosen if candidates[1:] else 0]
 
 
 def _method_rows(comparison: EnsembleComparison, options: EnsembleOptions) -> Iterator[Json]:
