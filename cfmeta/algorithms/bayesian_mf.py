@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import islice
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -12,6 +12,7 @@ from cfmeta.algorithms.kernels.gibbs import Side, draw_precision
 from cfmeta.algorithms.kernels.layout import LEFT, RIGHT, Layout
 from cfmeta.algorithms.kernels.sparse_rows import SparseRows
 from cfmeta.algorithms.models.factors import FactorModel
+from cfmeta.algorithms.ranges import Range
 from cfmeta.arrays import Floats32
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.simd import WIDTH
@@ -24,13 +25,13 @@ class BayesianMF(Algorithm):
 
     task: ClassVar[TaskName] = "rating"
 
-    factors: int = Field(14, ge=1, le=1024)
+    factors: Annotated[int, Range(2, 64, log=True)] = Field(14, ge=1, le=1024)
     """The length of each user's and item's vector."""
     epochs: int = Field(150, ge=1)
     """The number of samples. The first tenth are dropped."""
     implicit: bool = True
     """Whether a vector's prior follows from which items the user rated, or who rated the item."""
-    temperature: float = Field(1.1, ge=1, le=10)
+    temperature: Annotated[float, Range(1, 1.6)] = Field(1.1, ge=1, le=10)
     """Multiplies the noise's variance. With 1, long chains overfit sparse ratings."""
     stretches: int = Field(6, ge=1, le=1000)
     """The model keeps the mean vectors of this many stretches of the chain, side by side."""

@@ -1,6 +1,6 @@
 """The closed-form item-item regression of Steck (2019)."""
 
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -13,6 +13,7 @@ from cfmeta.algorithms.kernels.neighbourhoods import Ranked, neighbourhood_cost
 from cfmeta.algorithms.kernels.overlaps import overlap_cost, without_hoarders
 from cfmeta.algorithms.models.inverted import item_form, user_form
 from cfmeta.algorithms.models.product import ProductModel
+from cfmeta.algorithms.ranges import Range
 from cfmeta.arrays import Floats32
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.settings import added
@@ -25,13 +26,13 @@ class EASE(HistoryRanker):
 
     version: ClassVar[int] = 2
 
-    regularisation: float = Field(100.0, ge=1, le=1e9)
+    regularisation: Annotated[float, Range(1, 10000, log=True)] = Field(100.0, ge=1, le=1e9)
     """λ. Denser data wants more; below 1, float32 could not be trusted."""
-    dropout: float = added(0.0, ge=0, le=0.99)
+    dropout: Annotated[float, Range(0, 0.8)] = added(0.0, ge=0, le=0.99)
     """p. Adds p / (1 − p) times the diagonal of XᵀX to the penalty (Steck, 2020)."""
-    user_damping: float = added(0.0, ge=0, le=1)
+    user_damping: Annotated[float, Range(0, 0.6)] = added(0.0, ge=0, le=1)
     """In XᵀX, a user weighs their number of items to the power of minus this."""
-    item_damping: float = added(0.0, ge=-1, le=1)
+    item_damping: Annotated[float, Range(-0.1, 0.5)] = added(0.0, ge=-1, le=1)
     """An item's number of users, to this power, multiplies its votes and divides its score."""
     dense_limit: int = added(10_000, ge=0, le=60_000)
     """With more items and more users than this, each item has only `neighbours` weights."""

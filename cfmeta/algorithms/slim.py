@@ -1,6 +1,6 @@
 """Sparse linear item-item regression (Ning and Karypis, 2011)."""
 
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -13,6 +13,7 @@ from cfmeta.algorithms.kernels.neighbourhoods import Ranked, neighbourhood_cost
 from cfmeta.algorithms.kernels.overlaps import overlap_cost, without_hoarders
 from cfmeta.algorithms.kernels.sparse_rows import SparseRows
 from cfmeta.algorithms.models.product import ProductModel
+from cfmeta.algorithms.ranges import Range
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.settings import added
 
@@ -24,9 +25,9 @@ class SLIM(HistoryRanker):
 
     version: ClassVar[int] = 2
 
-    regularisation: float = Field(50.0, ge=0, le=1e9)
+    regularisation: Annotated[float, Range(1, 3000, log=True)] = Field(50.0, ge=0, le=1e9)
     """λ, the ridge penalty."""
-    sparsity: float = Field(0.5, ge=0, le=1e9)
+    sparsity: Annotated[float, Range(0.03, 10, log=True)] = Field(0.5, ge=0, le=1e9)
     """μ, the lasso penalty. Items that share at most this many users get no weight."""
     neighbours: int | None = Field(None, ge=1, le=60_000)
     """Only this many of an item's most similar items may get weights, which bounds the time."""
