@@ -28,9 +28,9 @@ class EASE(HistoryRanker):
 
     regularisation: Annotated[float, Range(1, 10000, log=True)] = Field(100.0, ge=1, le=1e9)
     """λ. Denser data wants more; below 1, float32 could not be trusted."""
-    dropout: Annotated[float, Range(0, 0.8)] = added(0.0, ge=0, le=0.99)
+    dropout: Annotated[float, Range(0, 0.9)] = added(0.0, ge=0, le=0.99)
     """p. Adds p / (1 − p) times the diagonal of XᵀX to the penalty (Steck, 2020)."""
-    user_damping: Annotated[float, Range(0, 0.6)] = added(0.0, ge=0, le=1)
+    user_damping: Annotated[float, Range(0, 0.8)] = added(0.0, ge=0, le=1)
     """In XᵀX, a user weighs their number of items to the power of minus this."""
     item_damping: Annotated[float, Range(-0.1, 0.5)] = added(0.0, ge=-1, le=1)
     """An item's number of users, to this power, multiplies its votes and divides its score."""
