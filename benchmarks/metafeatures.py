@@ -24,7 +24,8 @@ from cfmeta.datasets.interactions import Interactions
 from cfmeta.datasets.reading import read_dataset
 from cfmeta.metafeatures.coratings import UserPairs
 from cfmeta.metafeatures.framework import Features
-from cfmeta.metafeatures.graph.features import GR, build_graph
+from cfmeta.metafeatures.graph.features import GR
+from cfmeta.metafeatures.graph.measures import build_graph
 from cfmeta.metafeatures.graph.paths import MOST_SOURCES
 from cfmeta.metafeatures.profiles import RatingMatrix
 from cfmeta.metafeatures.sets import SETS

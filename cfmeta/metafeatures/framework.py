@@ -5,6 +5,7 @@ levels give the framework's recursive form, as in `communities.degree.mean.varia
 """
 
 import math
+import pkgutil
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
@@ -50,13 +51,14 @@ class MetafeatureSet:
     """Families of features that start from one view of a dataset."""
 
     version: int
-    view: Callable[[Interactions, int], Any]
-    """Makes what the first level takes, from the rows and a seed."""
+    view: Callable[[Interactions, int], Any] | str
+    """Makes what the first level takes, from the rows and a seed. A heavy one is an import path."""
     families: Sequence[Family]
 
     def extract(self, interactions: Interactions, seed: int = 0) -> Features:
         """Every feature by name; None where it is undefined. Codes without rows do not count."""
-        view = self.view(interactions, seed)
+        make_view = pkgutil.resolve_name(self.view) if isinstance(self.view, str) else self.view
+        view = make_view(interactions, seed)
         return {
             _name(path): defined(value)
             for family in self.families

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from cfmeta.extras import library_version
 from cfmeta.metafeatures.framework import MetafeatureSet
-from cfmeta.metafeatures.graph.constants import GR_VERSION
 from cfmeta.metafeatures.landmarkers import FORMS
 from cfmeta.registry import OpenRegistry, instance_of
 
@@ -31,11 +30,10 @@ COMPREHENSIVE = ("RM", "SL", "GR")
 
 def set_version(name: str) -> str:
     """The version of all the code behind a set of `SETS`."""
-    if name == "GR":
-        # Stored results that name no release of the library are from this one.
-        louvain = library_version("scikit-network").removesuffix(" on scikit-network 0.33.5")
-        return f"{GR_VERSION}{louvain}"
-    return f"{SETS[name].version}{SETS.source_version(name)}"
+    library = library_version("scikit-network") if name == "GR" else ""
+    # Stored results that name no release of the library are from this one.
+    library = library.removesuffix(" on scikit-network 0.33.5")
+    return f"{SETS[name].version}{library}{SETS.source_version(name)}"
 
 
 def set_names() -> list[str]:

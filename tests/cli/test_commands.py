@@ -38,6 +38,7 @@ def test_list_shows_the_other_kinds(kind, text):
     assert text in cfmeta("list", kind).stdout
 
 
+@pytest.mark.slow
 def test_init_then_run_works_on_one_file_and_overwrites_nothing(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     cfmeta("init")

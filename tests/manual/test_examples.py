@@ -120,6 +120,7 @@ def follow_command(line):
         subprocess.run(["bash", "-ec", line], check=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda p: p.stem)
 @pytest.mark.usefixtures("reader")
 def test_the_examples_run(page, monkeypatch):

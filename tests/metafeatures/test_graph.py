@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from scipy.sparse.csgraph import connected_components, shortest_path
 
-from cfmeta.metafeatures.graph.features import GR, build_graph
+from cfmeta.metafeatures.graph.features import GR
+from cfmeta.metafeatures.graph.measures import build_graph
 from cfmeta.metafeatures.graph.paths import find_paths
 from cfmeta.metafeatures.graph.similarity import similarity_moments
 from tests.metafeatures import naive

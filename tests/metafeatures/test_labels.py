@@ -2,8 +2,8 @@ import networkx as nx
 import pytest
 
 from cfmeta.metafeatures.graph.constants import LABELS_VERSION
-from cfmeta.metafeatures.graph.features import build_graph
 from cfmeta.metafeatures.graph.labels import graph_labels, walk_sample
+from cfmeta.metafeatures.graph.measures import build_graph
 from tests.metafeatures import naive
 from tests.metafeatures.shapes import SHAPES, from_pairs, scattered
 from tests.synthetic import random_ratings

@@ -44,6 +44,7 @@ def test_folds_partition_the_rows_under_their_ids(rows, tmp_path):
     assert not (tmp_path / "results").exists()
 
 
+@pytest.mark.slow
 def test_they_are_the_folds_that_the_study_scores(rows):
     cfmeta("export", "folds", "out", "--format", "parquet")
     cfmeta("baselevel", "--set", "baselevel={split: {folds: 2}, rating: {algorithms: [GA]}}")

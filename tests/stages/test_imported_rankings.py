@@ -67,6 +67,7 @@ def test_whole_rankings_get_every_measure_and_are_reported(scored):
     assert "Other (1 task): input rankings changed" in cfmeta("status").stdout
 
 
+@pytest.mark.slow
 def test_short_lists_are_judged_no_deeper_than_they_go(scored):
     lists = scored[0].query("part != 'train'").groupby("user").head(4)
     lists = lists.assign(rank=lists.groupby("user").cumcount() + 1, score=0)

@@ -46,6 +46,7 @@ def study(tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 def test_cm_brings_its_three_sets(study):
     features = table(study, "metafeatures").query("dataset == 'a'")
     sizes = {"RM": 74, "GR": 761, "SL": 2, "SL-rank": 2, "SL-pairwise": 1}
@@ -56,6 +57,7 @@ def test_cm_brings_its_three_sets(study):
     )
 
 
+@pytest.mark.slow
 def test_each_set_has_its_time(study):
     runs = table(study, "metafeature_runs").query("dataset == 'a'").set_index("set")
     assert set(runs.index) == {"RM", "GR", "SL", "SL-rank", "SL-pairwise", "CM", "cf2vec"}
@@ -64,6 +66,7 @@ def test_each_set_has_its_time(study):
     assert runs["seconds"]["CM"] == pytest.approx(runs["seconds"][["RM", "SL", "GR"]].sum())
 
 
+@pytest.mark.slow
 def test_a_landmarker_is_the_mean_over_the_folds_of_the_sample(study):
     seed = derive_seed(1, "metafeatures", "SL")
     sample = sample_dataset(read_dataset(study / "a.csv"), "rows", 0.5, seed)
@@ -74,6 +77,7 @@ def test_a_landmarker_is_the_mean_over_the_folds_of_the_sample(study):
     assert stored.tolist() == feature["value"].dropna().tolist() == [pytest.approx(sum(folds) / 2)]
 
 
+@pytest.mark.slow
 def test_a_task_that_does_not_apply_gives_no_landmarkers(study):
     assert set(table(study, "landmarkers")["dataset"]) == {"a"}
     runs = table(study, "metafeature_runs").set_index(["dataset", "set"])
@@ -81,12 +85,14 @@ def test_a_task_that_does_not_apply_gives_no_landmarkers(study):
     assert runs["reason"]["clicks", "SL"]
 
 
+@pytest.mark.slow
 def test_labels_are_stored_for_each_theta_to_the_greatest_depth(study):
     labels = table(study, "graph_labels").query("dataset == 'a'")
     totals = labels.groupby(["theta", "depth"])["count"].sum().to_dict()
     assert totals == {(theta, depth): theta for theta in (10, 20) for depth in range(4)}
 
 
+@pytest.mark.slow
 def test_another_form_of_landmarker_needs_no_new_runs(study, tmp_path):
     shutil.copytree(study, tmp_path, dirs_exist_ok=True)
     before = set((tmp_path / "results/store").iterdir())
@@ -95,6 +101,7 @@ def test_another_form_of_landmarker_needs_no_new_runs(study, tmp_path):
     assert set(table(tmp_path, "metafeatures")["feature"]) == {"rating.GA/I.A.RMSE"}
 
 
+@pytest.mark.slow
 def test_a_test_file_changes_no_metafeature(tmp_path):
     write_ratings(tmp_path / "a.csv")
     write_ratings(tmp_path / "test.csv", seed=5, users=70, items=50)

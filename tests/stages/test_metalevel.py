@@ -127,6 +127,7 @@ def test_families_that_differ_in_case_are_held_out_together():
     assert set(table("metatargets")["family"]) == set("abcd")
 
 
+@pytest.mark.slow
 def test_the_shipped_knowledge_alone_is_a_metadataset():
     run(imports=[], knowledge="builtin", metadataset={"targets": "RMSE"})
     datasets = shipped_tables()[0].query("feedback == 'explicit'")
@@ -135,6 +136,7 @@ def test_the_shipped_knowledge_alone_is_a_metadataset():
     assert table("metalevel_runs")["status"].tolist() == ["ok", "ok"]
 
 
+@pytest.mark.slow
 def test_a_twin_replaces_its_shipped_dataset_and_brings_its_family_to_the_shipped_one():
     twin = shipped_tables()[0].set_index("dataset").loc["xmarket-in"]
     rows = np.arange(twin["interactions"])
@@ -191,6 +193,7 @@ def test_tasks_are_keyed_on_only_what_they_use():
     assert not changed_by("p.csv", lambda t: t[::-1])
 
 
+@pytest.mark.slow
 def test_too_few_datasets_is_an_error_when_asked_for_and_a_note_otherwise():
     edit("p.csv", lambda t: t[t["dataset"].isin(["d0", "d5"])])
     configure()
@@ -200,6 +203,7 @@ def test_too_few_datasets_is_an_error_when_asked_for_and_a_note_otherwise():
     assert not Path("results/metalevel.parquet").exists()
 
 
+@pytest.mark.slow
 def test_nothing_to_rank_leaves_the_metalevel_out():
     write_ratings("clicks.csv", explicit=False).drop(columns="rating").to_csv(
         "clicks.csv", index=False
@@ -211,6 +215,7 @@ def test_nothing_to_rank_leaves_the_metalevel_out():
         run("metalearn", imports=[{"metafeatures": "m.csv"}])
 
 
+@pytest.mark.slow
 def test_a_single_family_needs_the_other_validation():
     edit("p.csv", lambda t: t.assign(family="one"))
     with pytest.raises(InputError, match=r"too few families.*leave-one-dataset-out"):
@@ -223,6 +228,7 @@ def test_a_single_family_needs_the_other_validation():
     assert set(table("metalevel_tests")["over"]) == {"datasets"}
 
 
+@pytest.mark.slow
 def test_learners_without_their_inputs_say_so():
     run(imports=[{"performance": "p.csv"}], metalearn={"learners": ["AVG", "KNN", "CF4CF"]})
     reasons = table("metalevel_runs").groupby("learner")["reason"].first()
@@ -371,6 +377,7 @@ def test_an_untuned_learner_has_nothing_to_choose():
     assert (parameters["learner"]["tuning"], parameters["validation"]["selection"]) == ({}, [0.7])
 
 
+@pytest.mark.slow
 def test_the_published_pareto_targets_and_reference_figures(shared):
     source = shared / "published" / "cunha"
     tables = {name: str(source / f"{name}.csv") for name in ("performance", "metafeatures")}

@@ -72,6 +72,7 @@ def test_a_changed_parameter_makes_only_its_tasks_stale(study):
     assert snapshot(study) == before
 
 
+@pytest.mark.slow
 def test_a_changed_dataset_reruns_alone(study):
     before = table("runs")
     write_ratings(study / "b.csv", seed=3)
@@ -133,6 +134,7 @@ def test_somebody_elses_table_is_not_overwritten(study):
     assert list(table("runs")) == ["mine"]
 
 
+@pytest.mark.slow
 def test_a_raising_plug_in_fails_the_run_until_a_retry_gives_a_result(study):
     (study / "moody.py").write_text(
         "import os\n"

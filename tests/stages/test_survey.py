@@ -45,6 +45,7 @@ def test_advice_about_a_flag_is_put_in_a_configs_terms(study):
     cfmeta("status", "--set", "datasets=[{path: c.csv, drop_incomplete: true}]")
 
 
+@pytest.mark.slow
 def test_keeping_going_stores_the_others_results_and_leaves_the_tables(study):
     cfmeta("baselevel")
     tables = {path: path.read_bytes() for path in study.glob("results/*.parquet")}
@@ -61,6 +62,7 @@ def test_keeping_going_stores_the_others_results_and_leaves_the_tables(study):
     assert set(pd.read_parquet("results/runs.parquet")["dataset"]) == {"a", "b", "c"}
 
 
+@pytest.mark.slow
 def test_a_file_that_leaves_a_folder_is_named_once_but_a_renamed_one_is_not(study):
     cfmeta("baselevel")
     (study / "data/a.csv").rename("data/new.csv")
@@ -69,6 +71,7 @@ def test_a_file_that_leaves_a_folder_is_named_once_but_a_renamed_one_is_not(stud
     assert cfmeta("baselevel", "--quiet").stderr == ""
 
 
+@pytest.mark.slow
 def test_only_a_real_run_downloads(study, monkeypatch):
     toy = {"url": "toy.csv", "family": "toys", "credit": "", "licence": ""}
     monkeypatch.setattr(catalogue, "_listing", lambda: {"toy": toy})

@@ -46,6 +46,7 @@ def test_tuning_sees_the_validation_file_and_no_test_row(parts):
         assert sorted(found) == sorted(map(tuple, expected))
 
 
+@pytest.mark.slow
 def test_moving_rows_between_training_and_validation_makes_a_study_stale(parts):
     cfmeta("baselevel")
     runs = pd.read_parquet("results/runs.parquet").set_index("algorithm")

@@ -1,6 +1,5 @@
-"""What planning needs of the graph sets, without waiting for their kernels and scikit-network."""
+"""What planning needs of cf2vec's labels, without waiting for their kernels."""
 
-GR_VERSION = 1
 LABELS_VERSION = 1
 THETA = 100
 DELTA = 6

@@ -2,18 +2,8 @@
 
 from operator import methodcaller
 
-from cfmeta.datasets.interactions import Interactions
 from cfmeta.metafeatures.framework import MetafeatureSet, Step, attributes, for_each
-from cfmeta.metafeatures.graph.constants import GR_VERSION
-from cfmeta.metafeatures.graph.measures import MeasuredGraph
-from cfmeta.metafeatures.graph.network import Network
 from cfmeta.metafeatures.post_functions import post_functions
-from cfmeta.metafeatures.profiles import RatingMatrix
-
-
-def build_graph(interactions: Interactions, seed: int, *, exact: bool = False) -> MeasuredGraph:
-    return MeasuredGraph(Network.of(RatingMatrix(interactions)), seed, exact=exact)
-
 
 _GRAPH = Step("graph", "", lambda graph: graph)
 _GRAPH_MEASURES = attributes(
@@ -61,8 +51,8 @@ _PARTS = attributes(
 _SUMMARIES = post_functions("mean", "variance", "skewness", "entropy")
 
 GR = MetafeatureSet(
-    version=GR_VERSION,
-    view=build_graph,
+    version=1,
+    view="cfmeta.metafeatures.graph.measures:build_graph",
     families=[
         [[_GRAPH], _GRAPH_MEASURES],
         [_NODES, _NODE_MEASURES_OF_SUBSET, *_SUMMARIES],

@@ -11,13 +11,14 @@ from sknetwork.topology import get_core_decomposition
 
 from cfmeta import spectral
 from cfmeta.arrays import Array, Codes, Floats, Indices
+from cfmeta.datasets.interactions import Interactions
 from cfmeta.metafeatures.graph.girth import girth
 from cfmeta.metafeatures.graph.network import Network
 from cfmeta.metafeatures.graph.pair_sums import PairSums
 from cfmeta.metafeatures.graph.paths import MOST_SOURCES, Paths, find_paths
 from cfmeta.metafeatures.graph.similarity import FEWEST_SAMPLES, similarity_moments
 from cfmeta.metafeatures.post_functions import entropy_terms
-from cfmeta.metafeatures.profiles import ratio
+from cfmeta.metafeatures.profiles import RatingMatrix, ratio
 from cfmeta.seeds import derive_seed
 
 LARGEST_PARTS = 10
@@ -172,3 +173,7 @@ class Nodes:
     @property
     def distance(self) -> PairSums:
         return self.graph.paths.between(self.nodes, self.sides)
+
+
+def build_graph(interactions: Interactions, seed: int, *, exact: bool = False) -> MeasuredGraph:
+    return MeasuredGraph(Network.of(RatingMatrix(interactions)), seed, exact=exact)

@@ -88,7 +88,7 @@ def mean_scores(trials: Finished) -> tuple[dict[Landmarker, float], set[Landmark
     folds: dict[Landmarker, list[float]] = defaultdict(list)
     for task, outcome in trials:
         protocol = Protocol.model_validate(task.parameters["protocol"])
-        found = {(d, m): value for d, m, value in outcome.result.get("values", ())}
+        found = {(d, m): value for d, m, value, *_ in outcome.result.get("values", ())}
         for design in protocol.designs:
             for measure in protocol.measures:
                 algorithm, value = str(task.labels["algorithm"]), found.get((design, measure))

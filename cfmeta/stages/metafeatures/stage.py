@@ -70,6 +70,7 @@ class MetafeaturesStage(Stage[MetafeaturesSection]):
             version=version,
             parameters=parameters,
             inputs={"dataset": dataset.input},
+            preload=("cfmeta.metafeatures.graph.measures",) * (name == "GR"),
             seconds=_SECONDS_PER_ROW[name] * dataset.summary.interactions,
             bytes=_BYTES_PER_ROW[name] * dataset.summary.interactions,
         )
@@ -84,7 +85,10 @@ def plan_landmarkers(study: Study, dataset: StudyDataset, sample: dict[str, Any]
             function="cfmeta.stages.metafeatures.tasks:run_landmarker",
             known_as="cfmeta.stages.landmarkers:run_landmarker",
             version=f"{trial.version}.{landmarkers.VERSION}",
-            parameters={**trial.parameters, "sample": sample},
+            parameters={
+                **{name: value for name, value in trial.parameters.items() if name != "per_user"},
+                "sample": sample,
+            },
             seconds=trial.seconds * sample["share"],
             group=f"{trial.group} sample",
         )

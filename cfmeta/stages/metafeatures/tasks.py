@@ -31,4 +31,4 @@ def run_landmarker(
         protocol = {**protocol, "split": {**protocol["split"], "method": "holdout"}}
     key = ("landmarker sample", *sorted(sample.items()))
     drawn = shared(dataset.interactions, key, lambda: sample_dataset(dataset, **sample))
-    return run_trial(drawn, protocol=protocol, **trial)
+    return run_trial(drawn, protocol=protocol, per_user=False, **trial)
