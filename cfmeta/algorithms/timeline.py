@@ -16,6 +16,8 @@ from cfmeta.threads import map_blocks
 
 _LEAST_REPEAT_SHARE = 0.05
 _USERS_AT_ONCE = 2048
+# In 46 real logs the last hundredth of the events took 0.1 tenths as a rule, and at most 1.3.
+_QUIET_TENTHS = 3
 
 
 def tenth(rows: Rows) -> float:
@@ -34,6 +36,15 @@ def _tenth(times: Floats) -> float:
     if earlier.any() and (not without or without + with_edge < 0.2 * len(times)):
         edge = times.max(where=earlier, initial=-np.inf)
     return float(times.max() - edge) or 1.0
+
+
+def busy_until(times: Floats) -> float:
+    """The latest time, unless up to a hundredth of the events straggle long after the others."""
+    edge = np.quantile(times, 0.99, method="lower")
+    bulk = times[times <= edge]
+    if not np.ptp(bulk) or times.max() - edge <= _QUIET_TENTHS * (unit := _tenth(bulk)):
+        return float(times.max())
+    return float(times.max(where=times <= edge + unit, initial=edge))
 
 
 def periods(events: Events, horizon: float) -> Iterator[tuple[float, float]]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from cfmeta.algorithms.base import TaskName
+from cfmeta.algorithms.timeline import busy_until
 from cfmeta.arrays import Indices
 from cfmeta.datasets.dataset import Dataset
 from cfmeta.datasets.interactions import Events
@@ -22,7 +23,7 @@ def prepare(
     dataset: Dataset, task: TaskName, positives: Positives | None = None
 ) -> tuple[Dataset, list[str]]:
     """The dataset to choose an algorithm on, and notes for the user. Raises `InputError`."""
-    notes = []
+    dataset, notes = with_stragglers_moved(dataset)
     if len(items := universal_items(dataset)):
         share = dataset.interactions.item_counts[items].min() / dataset.events.n_users
         names = ", ".join(f"{name!r:.40}" for name in dataset.item_ids.take(items).to_pylist())
@@ -36,6 +37,15 @@ def prepare(
         dataset.interactions, "liked" if positives is None else positives
     )
     return dataset, [*notes, *filter(None, [threshold])]
+
+
+def with_stragglers_moved(dataset: Dataset) -> tuple[Dataset, list[str]]:
+    """One mistyped year would otherwise be the present, and stretch every horizon and half-life."""
+    times = dataset.events.times
+    if times is None or not (count := np.count_nonzero(times > (end := busy_until(times)))):
+        return dataset, []
+    note = f"rows dated long after all the others ({count:,}) were moved back to join the latest"
+    return replace(dataset, events=replace(dataset.events, times=np.minimum(times, end))), [note]
 
 
 def require_rankable(dataset: Dataset, positives: Positives | None) -> None:

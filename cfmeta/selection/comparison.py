@@ -120,8 +120,11 @@ class PairedScores:
         sums = self.sign * np.array(
             [np.bincount(groups, row * self.weights, _GROUPS) for row in table]
         )
+        best = sums.sum(axis=1).argmax()
         picks = (sums.sum(axis=1, keepdims=True) - sums).argmax(axis=0)
-        return names[sums.sum(axis=1).argmax()], table[picks[groups], np.arange(len(groups))]
+        # A measure of all lists together has no other users to pick by.
+        picks = picks[groups] if np.ptp(groups) else best
+        return names[best], table[picks, np.arange(len(groups))]
 
     def verdict(self, rivals: Sequence[str], families: Sequence[Sequence[str]]) -> Verdict:
         """The best rival if it clearly beats the best of each family of baselines; else those."""
@@ -150,6 +153,8 @@ class PairedScores:
         return ratio, ratio / margin, ratio * margin
 
     def by_activity(self, values: dict[str, Floats]) -> list[ActivityGroup]:
+        if not np.ptp(self._users):
+            return []
         edges = np.quantile(self._sizes, _ACTIVITY_QUANTILES, method="lower")
         groups = np.searchsorted(edges, self._sizes)
         return [

@@ -101,6 +101,7 @@ class Forecast:
             measured.append(Candidate.of(variant, "measured", scores, measure, seconds))
             if self.prior.covers and (place := self._place(name)) is not None:
                 self._belief.observe(1, place, float(self.prior.scale.merit(scores[1])))
+        remark = verdict.note if verdict.leader else "only the baselines could be measured"
         return Findings(
             measured + self._predicted(order, backtest.failures.copy()),
             [name for name in order[1:] if not table.is_ahead(values[verdict.pick], values[name])],
@@ -108,7 +109,7 @@ class Forecast:
             verdict.baselines,
             table.by_activity(verdict.values),
             list(periods[::-1]),
-            [note for note in (rounds[0].notes[verdict.pick], verdict.note) if note],
+            [note for note in (rounds[0].notes[verdict.pick], remark) if note],
         )
 
     def _predicted(self, measured: Collection[str], failures: Mapping[str, str]) -> list[Candidate]:

@@ -2,6 +2,7 @@
 
 import jinja2
 
+from cfmeta.evaluation.measures import find_measure
 from cfmeta.selection import wording
 from cfmeta.selection.answer import Recommendation
 
@@ -15,4 +16,7 @@ def answer_page(answer: Recommendation, title: str) -> bytes:
         lstrip_blocks=True,
     )
     template = environment.get_template("selection/page.html")
-    return template.render(title=title, answer=answer, shown=list(shown), wording=wording).encode()
+    better = "Higher" if find_measure(answer.measure).higher_is_better else "Lower"
+    return template.render(
+        title=title, answer=answer, shown=list(shown), better=better, wording=wording
+    ).encode()

@@ -29,7 +29,10 @@ def plan_mix(
     parameters: dict[str, Any], question: Question, rows: Interactions, seconds: float | None
 ) -> Plan:
     """A mix and its members, less whatever does not fit in `seconds`."""
-    mix, size = Mix.model_validate(parameters).settled(rows), Size.of(rows)
+    # As `Mix.fit` will get them, so that the name stands for the mix that is measured.
+    mix, size = Mix.model_validate(parameters).settled(rows.compact.rows), Size.of(rows)
+    if mix.repeats != question.repeats:
+        parameters = parameters | {"repeats": question.repeats}
     members, ages = [variant_named(name) for name in mix.parts], question.periods
     while seconds is not None and _seconds(members, question, size, len(ages), mix) > seconds:
         if len(members) > 2 or len(ages) == 1:

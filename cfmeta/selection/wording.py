@@ -33,9 +33,8 @@ def dates(period: Period, horizon: float) -> str:
     if not _is_dated(period):
         return f"{period.start:.12g} to {period.end:.12g}"
     form = "%Y-%m-%d" if horizon >= 4 * _DAY or not period.end % _DAY else "%Y-%m-%d %H:%M"
-    return " to ".join(
-        f"{datetime.fromtimestamp(t, UTC):{form}}" for t in (period.start, period.end)
-    )
+    ends = (f"{datetime.fromtimestamp(t, UTC):{form}}" for t in (period.start, period.end))
+    return " to ".join(dict.fromkeys(ends))
 
 
 def question_lines(answer: Recommendation) -> Iterator[str]:
@@ -44,7 +43,8 @@ def question_lines(answer: Recommendation) -> Iterator[str]:
     if not answer.horizon:
         yield f"Judging {what} on a random split, since {answer.split_reason}."
     else:
-        span = f"next {_duration(answer.horizon, answer.periods)}"
+        # Without periods, nothing says whether the times are dates.
+        span = f"next {_duration(answer.horizon, answer.periods) if answer.periods else 'period'}"
         yield f"Judging {what} for the {span} by backtests, since {answer.split_reason}."
     if answer.periods and answer.horizon:
         latest = answer.periods[-1]
@@ -64,7 +64,7 @@ def _is_dated(period: Period) -> bool:
 
 def _duration(seconds: float, periods: list[Period]) -> str:
     if not all(map(_is_dated, periods)):
-        return f"{seconds:.4g} units of time"
+        return f"{float(f'{seconds:.4g}'):,.12g} units of time"
     units = (("days", _DAY), ("hours", 3600), ("minutes", 60))
     unit, length = next((each for each in units if seconds >= 2 * each[1]), ("seconds", 1))
     return f"{round(seconds / length, 1 if seconds < 10 * length else 0):g} {unit}"

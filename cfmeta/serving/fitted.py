@@ -8,6 +8,7 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
+from cfmeta.algorithms.mix.model import MixModel
 from cfmeta.algorithms.rules import Trending
 from cfmeta.algorithms.timeline import has_repeats
 from cfmeta.algorithms.training import Trained, train_model
@@ -73,9 +74,8 @@ class Fitted:
 
     def with_events(self, codes: Codes, added: Events, also_seen: Events) -> Audience:
         """As `some`, after further events, in which these users are numbered from 0."""
-        rows = _joined(_of_users(self.dataset.events, codes), added).merged()
-        if (cut := self.trained.train.cut) is not None and rows.times is not None:
-            rows = replace(rows, until=float(rows.times.max(initial=cut)))
+        events = _joined(_of_users(self.dataset.events, codes), added)
+        rows = _ending_by(events, self.trained.train.cut).merged()
         seen = union(rows, also_seen) if len(also_seen) else rows
         if self.dataset.filtered is not None:
             seen = union(seen, _of_users(self.dataset.filtered, codes))
@@ -99,6 +99,8 @@ class Fitted:
         """Each user's first `n` items, filled up with `NO_ITEM`, and their scores."""
         order, seen, is_unknown = self._order, audience.seen, audience.is_unknown
         if self.recipe.repeats == "allow":
+            if isinstance(model := self.trained.model, MixModel) and not model.panel.repeats:
+                log.warning("this Mix lists no user's own items; train Mix(repeats=true) for that")
             seen = seen.take(np.empty(0, np.int64))
         items = np.ones(seen.n_items, np.bool_) if items is None else items
         pool = Candidates(replace(order, user_salts=order.user_salts[audience.codes]), items, seen)
@@ -165,6 +167,15 @@ def _of_users(rows: SomeRows, codes: Codes) -> SomeRows:
     return replace(some, users=known[some.users], n_users=len(codes))
 
 
+def _ending_by(events: Events, cut: float | None) -> Events:
+    """Each user's present is the cut or their own latest event, whatever the other users did."""
+    if cut is None or events.times is None:
+        return events
+    presents = np.full(events.n_users, cut)
+    np.maximum.at(presents, events.users, events.times)
+    return replace(events, times=events.times - (presents - cut)[events.users], until=cut)
+
+
 def _joined(stored: Events, added: Events) -> Events:
     """Both, sorted. An added event that is stored already, at the same time, counts once."""
     names = ("users", "items", "values", *(() if stored.times is None else ["times"]))
@@ -174,10 +185,8 @@ def _joined(stored: Events, added: Events) -> Events:
     # The values carry each row's number through the sort.
     values, columns["values"] = columns["values"], np.arange(len(stored) + len(added))
     events = sort_events(replace(stored, until=None, **columns))
-    is_added, events = (
-        events.values >= len(stored),
-        replace(events, values=values[events.values.astype(int)]),
-    )
+    is_added = events.values >= len(stored)
+    events = replace(events, values=values[events.values.astype(int)])
     if events.times is None or not len(events):
         return events
     starts_run = np.zeros(len(events), np.bool_)

@@ -27,7 +27,7 @@ from cfmeta.evaluation.measures.base import NO_ITEM
 from cfmeta.evaluation.positives import training_rows
 from cfmeta.evaluation.protocol import Positives
 from cfmeta.evaluation.scorer import Scorer
-from cfmeta.evaluation.suitability import prepare, require_rankable
+from cfmeta.evaluation.suitability import prepare, require_rankable, with_stragglers_moved
 from cfmeta.machine import usable_cores
 from cfmeta.serving import relations
 from cfmeta.serving.fitted import Audience, Fitted, Progress, settled
@@ -69,7 +69,7 @@ def fit(
         if task == "ranking":
             dataset, notes = prepare(data, task, recipe.positives)
         else:  # Any item's rating may be asked for, so none is left out.
-            dataset, notes = data, []
+            dataset, notes = with_stragglers_moved(data)
             dataset.require_ratings()
         fitted = Fitted.of(recipe, dataset)
     if recipe.repeats == "auto" and fitted.recipe.repeats == "allow":

@@ -75,3 +75,14 @@ def test_nine_promises_in_ten_hold_under_drift(drift):
         low, _, high = promise(table, table.values["ours"], "ranking", 400)
         held.append(low < future.mean() < high)
     assert 0.82 < np.mean(held) < 0.98
+
+
+def test_a_measure_of_all_lists_together_gives_the_pick_its_own_score():
+    nobody = np.empty(0, int), np.empty(0), np.empty(0)
+    scores = {"first": 0.6, "best": 0.4, "rule": 0.9, "best rule": 0.8}
+    results = {name: {"Gini@10": Measured(score, *nobody)} for name, score in scores.items()}
+    table = PairedScores([Round(np.ones(5, int), results)] * 2, "Gini@10")
+    verdict = table.verdict(["first", "best"], [["rule", "best rule"]])
+    assert (verdict.pick, table.mean(verdict.values["best"])) == ("best", pytest.approx(0.4))
+    assert verdict.baselines[0].lift == pytest.approx(2)
+    assert table.by_activity(verdict.values) == []

@@ -14,11 +14,15 @@ from cfmeta.algorithms.training import train_model
 from cfmeta.algorithms.variants import variant_named
 from cfmeta.datasets.reading import read_dataset
 from cfmeta.errors import InputError
+from cfmeta.evaluation.positives import positive_rows
 from cfmeta.selection.backtests import Backtest
 from cfmeta.selection.budget import Budget
 from cfmeta.selection.page import answer_page
+from cfmeta.selection.planning import plan_mix
 from cfmeta.selection.question import Question
 from cfmeta.selection.recommend import recommend
+from cfmeta.selection.wording import question_lines
+from cfmeta.serving.recommender import fit
 from cfmeta.threads import map_blocks
 from tests.commands import cfmeta
 from tests.synthetic import shop_log
@@ -123,6 +127,31 @@ def test_where_only_fashion_counts_the_answer_is_the_baseline():
     assert "nothing clearly beats" in found.notes[-1]
 
 
+@pytest.mark.parametrize("days_late", [[27_000], range(60, 600, 60)])
+def test_a_mistyped_year_or_a_quiet_tail_stretches_neither_horizon_nor_half_lives(days_late):
+    on_time = PAST.sort_values("timestamp", ignore_index=True)
+    late = on_time.copy()
+    late.loc[late.index[-len(days_late) :], "timestamp"] += DAY * np.array(days_late)
+    found, expected = (recommend(log, budget=1e-3) for log in (late, on_time))
+    assert (found.horizon, found.periods) == (expected.horizon, expected.periods)
+    assert f"({len(days_late)}) were moved back" in found.notes[0]
+    pd.testing.assert_frame_equal(*(fit(log, "Trending").top() for log in (late, on_time)))
+
+
+def test_a_mix_is_named_for_the_repeats_it_was_measured_with():
+    liked = ~PAST.duplicated(["user", "item"], keep=False)
+    rows = positive_rows(read_dataset(PAST.assign(rating=1 + 4 * liked)).interactions, "liked")
+    question = Question("ranking", "NDCG@10", "liked", "", 10 * DAY, (0,), repeats=True)
+    assert plan_mix({}, question, rows, None).variants[-1].name == "Mix(repeats=True)"
+
+
+def test_times_that_only_number_the_rows_are_not_called_hours():
+    numbered = PAST.assign(timestamp=PAST["timestamp"].rank(method="first") * 100)
+    for budget, span in ((1e-3, "70,000 units of time"), (0, "period")):
+        lines = question_lines(recommend(numbered, horizon=70_000, budget=budget))
+        assert f"for the next {span} by" in next(lines)
+
+
 def test_items_that_live_for_a_day_call_for_a_shorter_horizon():
     news = PAST.assign(item=PAST["timestamp"] // DAY * 5 + PAST["item"] % 5)
     assert "shorter horizon" in recommend(news, single=True).warnings[0]
@@ -175,6 +204,7 @@ def test_with_no_budget_backtests_of_other_logs_predict():
 def test_the_smallest_budget_still_measures_the_pick():
     found = recommend(PAST, budget=1e-3)
     assert (found.ranking[0].base, found.ranking[0].evidence) == ("BuyAgain", "measured")
+    assert found.notes == ["only the baselines could be measured"]
 
 
 def test_a_budget_abandons_work_which_then_stops():

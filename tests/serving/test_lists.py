@@ -108,6 +108,18 @@ def test_a_history_is_the_same_as_a_frame_a_table_or_a_file(unit, tmp_path):
     assert not model.top(history=today[["user", "item"]]).equals(expected)
 
 
+@pytest.mark.parametrize("name", ["BuyAgain", "Mix(members=[NextItem])"])
+def test_a_users_list_does_not_depend_on_the_dates_of_others_in_the_history(name):
+    model, now = cfmeta.fit(ORDERS, name, repeats="allow"), ORDERS["timestamp"].max()
+    today = pd.DataFrame({"user": [1003, 1004], "item": 502, "timestamp": [now + 60, 4 * 10**9]})
+    pd.testing.assert_frame_equal(model.top(history=today)[:10], model.top(history=today[:1]))
+
+
+def test_a_mix_that_cannot_list_repeats_says_so(caplog):
+    cfmeta.fit(ORDERS, "Mix(members=[NextItem], repeats=false)", repeats="allow").top()
+    assert "Mix(repeats=true)" in caplog.text
+
+
 def test_events_that_are_stored_already_count_once():
     model = cfmeta.fit(ORDERS, "implicit.ItemItemRecommender", repeats="allow")
     model = cfmeta.fit(ORDERS, model.recipe.changed(parameters={"use_counts": True}))
