@@ -1,6 +1,5 @@
 """The answer for the period after the data ends, from backtests."""
 
-import contextlib
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -58,10 +57,12 @@ class Forecast:
                 # Whatever else is cut off, the baselines are measured.
                 self.budget.run(lambda: backtest.run(self._rules, plan.ages), limited=False)
             plan = self._plan(effort)
-            with contextlib.suppress(TimeoutError):
+            if self.budget.left > 0:
                 self.budget.run(
                     lambda: backtest.run(self._rules + plan.variants, plan.ages, on_step)
                 )
+        except TimeoutError:
+            pass  # The periods that were finished count.
         except KeyboardInterrupt:
             if not backtest.done:
                 raise
@@ -71,10 +72,9 @@ class Forecast:
 
     def _plan(self, effort: float) -> Plan:
         seconds = self.budget.left / _ROOM if self.budget.seconds else None
-        if self._has_mix:
-            return plan_mix(self.mix or {}, self.question, self._rows, seconds)
+        plan = self._has_mix and plan_mix(self.mix or {}, self.question, self._rows, seconds)
         size = Size.of(self._rows)
-        return plan_singles(self._singles, self.question, size, seconds or effort)
+        return plan or plan_singles(self._singles, self.question, size, seconds or effort)
 
     def _weigh(self, backtest: Backtest, plan: Plan) -> Findings:
         measure, task = self.question.measure, self.question.task

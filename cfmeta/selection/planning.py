@@ -27,8 +27,8 @@ def named_mix(parameters: dict[str, Any]) -> Variant:
 
 def plan_mix(
     parameters: dict[str, Any], question: Question, rows: Interactions, seconds: float | None
-) -> Plan:
-    """A mix and its members, less whatever does not fit in `seconds`."""
+) -> Plan | None:
+    """A mix and its members, less whatever does not fit in `seconds`; None if no mix does."""
     # As `Mix.fit` will get them, so that the name stands for the mix that is measured.
     mix, size = Mix.model_validate(parameters).settled(rows.compact.rows), Size.of(rows)
     if mix.repeats != question.repeats:
@@ -40,7 +40,7 @@ def plan_mix(
         else:
             ages = ages[:-1]
         if not members:
-            return Plan([], question.periods)
+            return None
     names = [member.name for member in members]
     variant = named_mix(parameters | ({} if tuple(names) == mix.parts else {"members": names}))
     # Every period gets the choices that the whole data will get.

@@ -8,6 +8,7 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
+from cfmeta.algorithms.mix.algorithm import Mix
 from cfmeta.algorithms.mix.model import MixModel
 from cfmeta.algorithms.rules import Trending
 from cfmeta.algorithms.timeline import has_repeats
@@ -150,10 +151,12 @@ class Fitted:
 
 
 def settled(recipe: Recipe, dataset: Dataset) -> Recipe:
-    """With `auto` decided."""
+    """With `auto` decided: by a mix's own parameter, or else by the data."""
     if recipe.repeats != "auto":
         return recipe
-    return recipe.changed(repeats="allow" if has_repeats(dataset.events) else "exclude")
+    stated = recipe.algorithm.repeats if isinstance(recipe.algorithm, Mix) else None
+    repeats = has_repeats(dataset.events) if stated is None else stated
+    return recipe.changed(repeats="allow" if repeats else "exclude")
 
 
 def _at(values: Codes, codes: Codes) -> Codes:

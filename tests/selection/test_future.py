@@ -207,6 +207,14 @@ def test_the_smallest_budget_still_measures_the_pick():
     assert found.notes == ["only the baselines could be measured"]
 
 
+def test_a_budget_too_small_for_a_mix_goes_to_single_algorithms(monkeypatch):
+    monkeypatch.setattr(Budget, "left", 1.0)
+    found = recommend(PAST, repeats="exclude", budget=1)
+    evidence = {each.base: each.evidence for each in found.ranking}
+    assert evidence["Mix"] == "predicted"
+    assert found.baselines[0].lift_low > 1
+
+
 def test_a_budget_abandons_work_which_then_stops():
     blocks, release, ended = [], threading.Event(), threading.Event()
 

@@ -115,8 +115,10 @@ def test_a_users_list_does_not_depend_on_the_dates_of_others_in_the_history(name
     pd.testing.assert_frame_equal(model.top(history=today)[:10], model.top(history=today[:1]))
 
 
-def test_a_mix_that_cannot_list_repeats_says_so(caplog):
-    cfmeta.fit(ORDERS, "Mix(members=[NextItem], repeats=false)", repeats="allow").top()
+def test_a_mix_without_repeats_is_followed_or_says_that_it_lists_none(caplog):
+    model = cfmeta.fit(ORDERS, "Mix(members=[NextItem], repeats=false)")
+    assert model.recipe.repeats == "exclude"
+    model.changed(repeats="allow").top()
     assert "Mix(repeats=true)" in caplog.text
 
 
