@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from cfmeta.evaluation.protocol import Protocol
 from cfmeta.reports.comparisons import compare_users
 from cfmeta.reports.formats import latex_text
 from cfmeta.reports.parts import Table
@@ -88,6 +89,14 @@ def test_missing_users_scores_are_named():
     results = study()
     results.tables["user_scores"] = results["user_scores"].query("algorithm != 'Weak'")
     assert "No users' scores are stored for Weak on d" in read(results)[0]
+
+
+def test_the_protocol_claims_nothing_of_how_imported_rankings_were_tuned():
+    results = replace(study(), protocols=[Protocol()])
+    results["runs"].loc[results["runs"]["algorithm"] == "Best", "base"] = "imported"
+    text = parts_of(results, "Protocol")[0].text
+    assert "The rankings of Best are made by other software" in text
+    assert "The other algorithms are not tuned." in text
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")

@@ -154,9 +154,12 @@ def _thresholds(folds: pd.DataFrame) -> Iterator[str]:
 
 
 def _tuning(protocol: Protocol, runs: pd.DataFrame, trials: pd.DataFrame) -> Iterator[str]:
-    tuned = runs.dropna(subset="tuned")
-    if tuned.empty:
-        yield "No parameter is tuned."
+    elsewhere = runs["base"] == "imported"
+    if names := listing(runs.loc[elsewhere, "algorithm"].unique(), _ALL):
+        yield f"The rankings of {names} are made by other software, and judged in the same way."
+    runs = runs[~elsewhere]
+    if (tuned := runs.dropna(subset="tuned")).empty:
+        yield "The other algorithms are not tuned." if names else "No parameter is tuned."
         return
     yield (
         f"Tuning optimises {protocol.tuned_by} on validation rows, which are apart from the test "

@@ -54,8 +54,9 @@ def cold_start(contests: Sequence[Contest], results: Results) -> Iterator[Part]:
         yield main_table(warm, results.focus_of(main.task), " without cold users and items")
     if len(affected := shares.index[shares >= _MUCH]):
         scores = _warm(main, results).values
-        texts = [_counted(name, counts.loc[name], main, scores) for name in affected[:_MOST_NAMED]]
-        if more := len(affected[_MOST_NAMED:]):
+        named = affected if len(affected) <= _MOST_NAMED else affected[:1]
+        texts = [_counted(name, counts.loc[name], main, scores) for name in named]
+        if more := len(affected) - len(named):
             texts.append(f"At least {_MUCH:.0%} are cold on {count(more, 'more dataset')}.")
         yield Finding(f"{sentence(main.spelt)} {' '.join(texts)} {_FALLBACKS[main.task]}")
 
