@@ -228,3 +228,15 @@ def test_lists_do_not_depend_on_how_many_users_are_ranked_at_once(monkeypatch):
     monkeypatch.setattr("cfmeta.serving.fitted._USERS_AT_ONCE", 7)
     assert model.top_table(on_progress=shares.append).equals(whole)
     assert shares[:2] == [0, 7 / len(OWNS)]
+
+
+def test_a_mix_follows_fashion_in_a_stock_that_misses_its_shortlists():
+    random = np.random.default_rng(0)
+    days = random.integers(0, 110, 20_000)
+    items = 25 * days + random.geometric(1 / 300, len(days))
+    log = pd.DataFrame({"user": random.integers(0, 1200, len(days)), "item": items, "time": days})
+    hits = [
+        len(cfmeta.fit(log[days < 100], name).top(items=range(0, 4000, 50)).merge(log[days >= 100]))
+        for name in ("Mix(members=[RP3beta-recent])", "Trending")
+    ]
+    assert hits[0] > 0.7 * hits[1] > 0

@@ -1,14 +1,16 @@
 """A fitted mix, and the lessons that it is fitted on."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from cfmeta.algorithms.base import Model
-from cfmeta.algorithms.mix.signals import TREND_HALF_LIVES, Panel
+from cfmeta.algorithms.mix.signals import SMALL_SHARE, TREND_HALF_LIVES, Panel
 from cfmeta.algorithms.mix.softmax import Lesson
 from cfmeta.arrays import Array, Codes, Floats, Floats32
 from cfmeta.datasets.interactions import COLD, Compacted, Interactions
+from cfmeta.jit import kernel
 from cfmeta.threads import map_blocks
 
 _MOST_USERS_AT_ONCE, _MOST_CELLS_AT_ONCE = 128, 1 << 21
@@ -16,7 +18,7 @@ _MOST_USERS_AT_ONCE, _MOST_CELLS_AT_ONCE = 128, 1 << 21
 
 @dataclass(frozen=True, eq=False)
 class MixModel(Model):
-    """Scores a user's shortlist by its softmax, and other items below 0, by the first member."""
+    """Scores a user's shortlist by its softmax, and other items below 0, more roughly."""
 
     panel: Panel
     weights: Floats
@@ -59,12 +61,34 @@ class MixModel(Model):
 
     def _blend(self, histories: Interactions, scores: list[Floats32]) -> Floats32:
         shortlists, blended = self.panel.shortlists(histories, scores), scores[0]
-        blended -= 2 * np.fmax.reduce(blended, axis=1, keepdims=True, initial=0)
+        _rank_the_rest(blended, np.fmax.reduce(blended, axis=1, initial=0), *self._rough_weights)
         users, slots = np.nonzero(shortlists.items >= 0)
         blended[users, shortlists.items[users, slots]] = shortlists.chances(self.weights)[
             users, slots
         ]
         return blended
+
+    @cached_property
+    def _rough_weights(self) -> tuple[Floats32, float]:
+        """Each item's own part of the logit, and what a top score from all members would add.
+
+        A small stock lies mostly off the shortlists, where the first member stands in for them all.
+        """
+        first, count = len(self.panel.item_signals), len(self.panel.members)
+        of_items = (self.weights[0, :first] @ self.panel.item_signals).astype(np.float32)
+        logs, roots = self.weights[0, first : first + 2 * count].reshape(2, count).sum(axis=1)
+        pull = max(float(roots + logs * np.log1p(1 / SMALL_SHARE)), 0.0)
+        return of_items - np.float32(of_items.max() + pull + 1), pull
+
+
+@kernel(exact=True)
+def _rank_the_rest(scores: Floats32, tops: Floats32, of_items: Floats32, pull: float) -> None:
+    for user in range(len(scores)):
+        row, scale = scores[user], np.float32(pull / np.sqrt(tops[user] + 1e-30))
+        for item in range(len(row)):
+            row[item] = of_items[item] + scale * np.sqrt(
+                row[item] if row[item] > 0 else np.float32(0)
+            )
 
 
 def draw_lessons(

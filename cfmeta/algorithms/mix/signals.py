@@ -22,7 +22,7 @@ PREDICTORS = ("base", "profile size", "idle time", "repeat share")
 _FROM_EACH, _OWN_ITEMS = 25, 60
 _NOBODY = -1
 # Logarithms level off below these faded counts, and below this share of a member's top score.
-_FEW_USERS, _FEW_OCCASIONS, _SMALL_SHARE = 0.3, 0.1, 0.05
+_FEW_USERS, _FEW_OCCASIONS, SMALL_SHARE = 0.3, 0.1, 0.05
 # The smaller the predictors, the more the penalty holds weights to one value for all users.
 _PREDICTOR_SPREAD = 0.35
 
@@ -116,7 +116,7 @@ class Panel:
         of_items = self.item_signals[:, items]
         shares = _shares(np.array([np.nan_to_num(each[users, items]) * filled for each in scores]))
         roots = np.sign(shares) * np.sqrt(np.abs(shares))
-        signals = [of_items, np.log(np.maximum(shares, 0) + _SMALL_SHARE), roots]
+        signals = [of_items, np.log(np.maximum(shares, 0) + SMALL_SHARE), roots]
         if self.repeats:
             strengths = np.pad(
                 strengths, ((0, 0), (0, 0), (0, items.shape[1] - own_items.shape[1]))
