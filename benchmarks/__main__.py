@@ -17,6 +17,8 @@ SUITES = (
     "rating_factors",
     "ranking_factors",
     "neighbours",
+    "filters",
+    "bayesian",
     "evaluation",
     "reading",
     "metafeatures",

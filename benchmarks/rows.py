@@ -11,12 +11,13 @@ from cfmeta.datasets.interactions import Interactions
 def split_by_tenths(path: Path, *, rated: bool = True) -> tuple[Interactions, Interactions]:
     """The training and test rows of a corpus file: every tenth row is a test row."""
     table = pq.read_table(path)
-    users, items, ratings = (table[column].to_numpy() for column in ("user", "item", "rating"))
+    users, items = (table[column].to_numpy() for column in ("user", "item"))
+    ratings = table["rating"].to_numpy() if rated else None
     is_test = np.arange(len(users)) % 10 == 0
     shape = int(users.max()) + 1, int(items.max()) + 1
     train, test = (
         Interactions.from_codes(
-            users[rows], items[rows], ratings[rows] if rated else None, shape=shape
+            users[rows], items[rows], None if ratings is None else ratings[rows], shape=shape
         )
         for rows in (~is_test, is_test)
     )

@@ -90,12 +90,15 @@ class ChebyCF(_GraphFilter):
     """α, the weight of that filter. With 0, nothing needs fitting."""
 
     def fit(self, train: Interactions, seed: int) -> Model:
+        return self._model(train, self.series(), self.beta, self.beta)
+
+    def series(self) -> Floats:
+        """p's coefficients in Chebyshev's polynomials of 1 − 2A."""
         # As the authors do, the plateau's heights at Chebyshev's extrema are put at his roots.
         extrema = chebyshev.chebpts2(self.order + 1).round(12)
         heights = (1 - np.sign(extrema) * np.abs(extrema) ** self.flatness) / 2
         series = chebyshev.chebfit(chebyshev.chebpts1(self.order + 1), heights, self.order)
-        series = chebyshev.chebtrim(series, 1e-9)
-        return self._model(train, series.astype(np.float64), self.beta, self.beta)
+        return chebyshev.chebtrim(series, 1e-9).astype(np.float64)
 
     def cost(self, size: Size) -> Cost:
         return self._cost(size, self.order)
