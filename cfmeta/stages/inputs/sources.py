@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 from unicodedata import normalize
 
-from cfmeta.datasets import catalogue
 from cfmeta.datasets.dataset import Dataset
 from cfmeta.datasets.files import data_files, dataset_name
 from cfmeta.datasets.options import ReadOptions
@@ -103,6 +102,8 @@ def _expand(entry: DatasetEntry) -> Iterator[Source]:
             options = {"feedback": row.feedback} if row.feedback else {}
             yield source(row.path, row.name, row.family, row.social, **options)
     elif entry.catalogue:
+        from cfmeta.datasets import catalogue  # It imports the decoders, which few runs need.
+
         listed = catalogue.entry(entry.catalogue)
         files = catalogue.local_files(entry.catalogue)
         options = listed.options.model_dump(exclude_unset=True)

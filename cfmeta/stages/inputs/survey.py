@@ -10,7 +10,6 @@ from typing import Any
 
 import pyarrow as pa
 
-from cfmeta.datasets import catalogue
 from cfmeta.datasets.files import parts_of
 from cfmeta.datasets.options import READER_VERSION
 from cfmeta.datasets.refusals import blaming
@@ -81,6 +80,8 @@ def file_hash(path: Path, described_as: str = "") -> str:
 
 def _obtain(name: str, read_only: bool) -> bool:
     """Whether a catalogue dataset's files are there, after any download that is allowed."""
+    from cfmeta.datasets import catalogue  # It imports the decoders, which few runs need.
+
     # Data behind a sign-up is never downloaded: `fetch` says how to get it.
     is_inert = read_only and not catalogue.entry(name).instructions
     files = catalogue.local_files(name) if is_inert else catalogue.fetch(name)
