@@ -9,16 +9,15 @@ import pandas as pd
 import pyarrow as pa
 
 from cfmeta.arrays import Floats, Mask
-from cfmeta.datasets.checks.filters import RowTest
 from cfmeta.datasets.checks.layouts import read_by_user
-from cfmeta.datasets.checks.observations import Observations, read_long, tested_columns
+from cfmeta.datasets.checks.observations import Observations, read_long
 from cfmeta.datasets.column import Column
 from cfmeta.datasets.ids import as_text
 from cfmeta.datasets.interactions import Events
 from cfmeta.datasets.load.sources import Source, open_rows, open_table
 from cfmeta.datasets.load.table import RawTable
 from cfmeta.datasets.naming.roles import find_roles, has_column
-from cfmeta.datasets.options import ReadOptions
+from cfmeta.datasets.options import ReadOptions, RowTest
 from cfmeta.datasets.refusals import blaming, source_name
 from cfmeta.datasets.times import read_times
 from cfmeta.datasets.words import is_named, named, plain
@@ -135,7 +134,7 @@ def _read(table: RawTable, options: ReadOptions) -> Observations:
     if not has_users and len(baskets) == 1:
         absent["user"] = baskets[0]
     options = options.model_copy(update=absent)
-    return read_long(table, find_roles(table, options, tested_columns(table, options)), options)
+    return read_long(table, find_roles(table, options), options, is_excerpt=True)
 
 
 def _rows(found: Observations, like: Events) -> History:

@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import (
     BeforeValidator,
@@ -17,8 +17,7 @@ from cfmeta.settings import Settings
 READER_VERSION = 4
 """Goes up whenever the same file and options would give a different dataset."""
 
-CONDITION = re.compile(r"\s*(.+?)\s*(!=|>=|<=|==?|>|<)\s*(.*?)\s*")
-
+_CONDITION = re.compile(r"\s*(.+?)\s*(!=|>=|<=|==?|>|<)\s*(.*?)\s*")
 _SCALE = re.compile(r"(-?\d+(?:\.\d+)?) ?(?:\.\.|to|[-,: ]) ?(-?\d+(?:\.\d+)?)")
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
@@ -33,6 +32,20 @@ def _as_list(value: Any) -> Any:
 
 Text = Annotated[str, BeforeValidator(_as_text)]
 Texts = Annotated[tuple[Text, ...], BeforeValidator(_as_list)]
+
+
+class RowTest(NamedTuple):
+    """One condition of `where`."""
+
+    name: str
+    sign: str
+    wanted: str
+
+    @classmethod
+    def parse(cls, text: str) -> "RowTest":
+        if not (parts := _CONDITION.fullmatch(text)):
+            raise ValueError(f"where: {text!r} is not a condition like event=purchase")
+        return cls(parts[1], parts[2].replace("==", "="), parts[3])
 
 
 class ReadOptions(Settings):
@@ -124,8 +137,7 @@ class ReadOptions(Settings):
     @classmethod
     def _parse_conditions(cls, conditions: tuple[str, ...]) -> tuple[str, ...]:
         for condition in conditions:
-            if not CONDITION.fullmatch(condition):
-                raise ValueError(f"where: {condition!r} is not a condition like event=purchase")
+            RowTest.parse(condition)
         return conditions
 
     @model_validator(mode="after")

@@ -10,7 +10,7 @@ import pyarrow as pa
 from cfmeta.arrays import Mask
 from cfmeta.datasets.checks.events import is_moot
 from cfmeta.datasets.checks.layouts import read_by_user
-from cfmeta.datasets.checks.observations import Observations, read_long, tested_columns
+from cfmeta.datasets.checks.observations import Observations, read_long
 from cfmeta.datasets.checks.social import read_links
 from cfmeta.datasets.column import Column, count_distinct
 from cfmeta.datasets.dataset import Dataset
@@ -146,8 +146,7 @@ def _observe(source: Source, options: ReadOptions) -> tuple[Observations, Origin
         records, details = open_rows(source, options)
         return read_by_user(records, options), Origin(details), False
     table = open_table(source, options)
-    tested = tested_columns(table, options)
-    roles = find_roles(table, options, tested)
+    roles = find_roles(table, options)
     found = read_long(table, roles, options)
     if roles.is_rating_guessed and _feedback(found, options) == "explicit":
         _log.warning(
@@ -157,7 +156,7 @@ def _observe(source: Source, options: ReadOptions) -> tuple[Observations, Origin
             table.label(roles.positions["rating"]),
         )
     names = [table.label(at) for at in range(len(table.names))]
-    return found, Origin(table.details, names, roles.positions, tested), table.has_types
+    return found, Origin(table.details, names, roles.positions, roles.tested), table.has_types
 
 
 def _observe_test(
@@ -172,7 +171,7 @@ def _observe_test(
     if not table.has_header and len(table.names) == len(train.names):
         settled |= {role: str(position + 1) for role, position in train.positions.items()}
     options = options.model_copy(update=settled)
-    test = read_long(table, find_roles(table, options, tested_columns(table, options)), options)
+    test = read_long(table, find_roles(table, options), options)
     if feedback == "explicit" and test.values is None:
         raise OptionNeeded("no ratings, unlike the training file", "--feedback implicit")
     return test

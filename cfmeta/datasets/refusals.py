@@ -1,5 +1,6 @@
 """How the reader refuses a file."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,7 +18,8 @@ class OptionNeeded(InputError):
         self.problem, self.options = problem, options
 
     def __str__(self) -> str:
-        return self.problem + f"; set {' or '.join(self.options)}" * bool(self.options)
+        text = self.problem + f"; set {' or '.join(self.options)}" * bool(self.options)
+        return re.sub(r"[\0-\x1f\x7f-\x9f]", lambda control: repr(control[0])[1:-1], text)
 
 
 def source_name(source: object) -> str:

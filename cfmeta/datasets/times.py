@@ -9,15 +9,16 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cfmeta.arrays import Floats
+from cfmeta.arrays import Floats, Mask
 from cfmeta.datasets.column import Column
 from cfmeta.datasets.ids import as_text, matches
 from cfmeta.datasets.numbers import is_numeric, read_numbers
 from cfmeta.datasets.options import ReadOptions
-from cfmeta.datasets.words import CELLS
+from cfmeta.datasets.words import CELLS, DATE_SPELLINGS
 
 DAY = 86_400
 
+_YEAR = 365.25 * DAY
 _SPREADSHEET_EPOCH = 25_569  # 1970, in the days that spreadsheets count.
 _NUMBER = r"[-+−]?(\d{1,3}(\pZ\d{3})+|[\d.,]*\d)(e[-+]?\d+)?"
 _CLOCK = (
@@ -36,6 +37,44 @@ def read_times(column: Column, options: ReadOptions) -> Floats:
         is_few = len(gaps) <= 3 and not is_gap.all()
         column.refuse(is_gap, "{} is not a time", *drop * is_few, "--time", "--time none")
     return seconds
+
+
+def refuse_stray_times(column: Column, seconds: Floats) -> None:
+    """Refuse a 1970 or 1900 that stands for 'unknown', and a 2099 in many rows.
+
+    Up to a hundredth of the rows may be late, since `evaluation.suitability` moves those back.
+    """
+    distinct = np.unique(_some(seconds))
+    usual = distinct[(distinct > 1e8) & (distinct < 1e11)]
+    if len(usual) < max(10, len(distinct) / 2):  # Too few, or numbers that merely order the rows.
+        return
+    middle = usual[len(usual) // 2]
+
+    def refuse(rows: Mask, sign: str, bound: float) -> None:
+        test = column.flag("where", f"{sign}{np.datetime64(int(bound // DAY), 'D')}")
+        problem = "{} is far from all other times, like a placeholder"
+        column.refuse(rows, problem, f"{test} to drop such rows", "--time none")
+
+    late = np.unique(seconds[seconds >= usual[-4 - len(usual) // 50]])
+    for last in late[:-1][np.diff(late) > late[:-1] - middle + 5 * _YEAR]:
+        if (is_later := seconds > last).mean() > 0.01:
+            refuse(is_later, "<=", last)
+    first, is_early = seconds.min(where=seconds > DAY, initial=middle), seconds <= DAY
+    if first > middle / 2 and len(np.unique(seconds[is_early])) <= 3:
+        refuse(is_early, ">=", first)
+
+
+def _some(numbers: Floats) -> Floats:
+    return numbers[:: len(numbers) // 10_000 + 1]
+
+
+def _are_mostly(numbers: Floats, low: float, high: float) -> bool:
+    """Whether the numbers lie in a range, but for a few and for placeholders such as 0."""
+    numbers = _some(numbers)
+    numbers = numbers[~np.isnan(numbers)]
+    is_inside = (numbers >= low) & (numbers < high)
+    n_inside, n_outside = (len(np.unique(numbers[side])) for side in (is_inside, ~is_inside))
+    return bool(2 * is_inside.sum() > len(numbers) and n_outside <= min(3, n_inside // 3))
 
 
 def times_with_gaps(column: Column, options: ReadOptions) -> Floats:
@@ -63,9 +102,8 @@ def holds_dates(column: Column) -> bool:
 
 
 def within_years(seconds: Floats, first: int = 1980, last: int = 2100) -> bool:
-    """Whether there are times, and all in some years, unlike row numbers, counts and most ids."""
-    years = 1970 + np.array([np.fmin.reduce(seconds), np.fmax.reduce(seconds)]) / (365.25 * DAY)
-    return bool(first <= years[0] and years[1] < last)
+    """Whether these are times in some years, unlike row numbers, counts and most ids."""
+    return _are_mostly(seconds, (first - 1970) * _YEAR, (last - 1970) * _YEAR)
 
 
 def clock_seconds(column: Column) -> Floats:
@@ -86,19 +124,19 @@ def typed_times(cells: pa.Array) -> pa.Array:
 
 def _from_numbers(numbers: Floats, name: str) -> Floats:
     numbers[np.isinf(numbers)] = np.nan
-    low, high = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
     for spelling, scale in (("%Y%m%d", 1), ("%Y%m%d%H%M", 1e4), ("%Y%m%d%H%M%S", 1e6)):
-        if 19000101 * scale <= low and high < 21000000 * scale:
-            with contextlib.suppress(pa.ArrowInvalid):
-                digits = pa.array(numbers, from_pandas=True).cast(pa.int64()).cast(pa.string())
-                return np.array(pc.strptime(digits, spelling, "s").cast(pa.int64()), np.float64)
-    if "date" in name.lower() and low > 20_000 and high < 80_000:
+        if _are_mostly(numbers, 19000101 * scale, 21000000 * scale):
+            digits = as_text(pa.array(numbers))
+            stamps = pc.strptime(digits, spelling, "s", error_is_null=True).cast(pa.int64())
+            if stamps.null_count < len(stamps) / 3:
+                return np.array(stamps, np.float64)
+    if "date" in name.lower() and _are_mostly(numbers, 20_000, 80_000):
         return np.round((numbers - _SPREADSHEET_EPOCH) * DAY)
     # 10¹¹ seconds would be the year 5138, and 10¹¹ milliseconds 1973.
-    if thousands := sum(high >= limit for limit in (1e11, 1e14, 1e17)):
+    middle = np.median(np.append(_some(numbers[numbers > 0]), np.fmax.reduce(numbers)))
+    if thousands := sum(middle >= limit for limit in (1e11, 1e14, 1e17)):
         numbers /= 1000.0**thousands
-        if ((numbers > 3.2e5) & (numbers < 4.1e6)).any():  # Seconds among milliseconds.
-            numbers[numbers < 4.1e6] = np.nan
+        numbers[(numbers > 3.2e5) & (numbers < 4.1e6)] = np.nan  # Seconds among milliseconds.
     return numbers
 
 
@@ -107,7 +145,10 @@ def _from_dates(column: Column, order: str | None) -> Floats:
     starts = range(0, len(column.labels), 1 << 18)
     parts = [_split_clocks(as_text(column.labels.slice(start, 1 << 18))) for start in starts]
     coded = pa.chunked_array([days for days, _ in parts]).dictionary_encode().combine_chunks()
-    days, codes = coded.dictionary.to_pandas(), coded.indices.to_numpy()[column.codes]
+    spelt = coded.dictionary
+    for foreign, english in DATE_SPELLINGS.items():
+        spelt = pc.replace_substring_regex(spelt, f"(?i){foreign}", english)
+    days, codes = spelt.to_pandas(), coded.indices.to_numpy()[column.codes]
     orders = [order] if order else ["dmy", "mdy"]
     if not order and days[days != ""].str.fullmatch(r"\d\d-\d\d-\d\d").all():
         orders.append("ymd")

@@ -17,9 +17,10 @@ def _expanded(pattern: str) -> str:
 
 
 _TIERS = {role: [*map(_expanded, tiers)] for role, tiers in _WORDS["names"].items()}
-_WRAPPER = _expanded(r"^<WRAPPER>\.")
+_WRAPPER = _expanded(r"^<WRAPPER>\.|\.\$\w+$")
 
 CELLS: dict[str, str] = {kind: _expanded(pattern) for kind, pattern in _WORDS["cells"].items()}
+DATE_SPELLINGS: dict[str, str] = {_expanded(old): new for old, new in _WORDS["dates"].items()}
 
 
 def reads_as(kind: str, cell: str) -> bool:

@@ -6,11 +6,12 @@ import numpy as np
 
 from cfmeta.algorithms.base import TaskName
 from cfmeta.algorithms.timeline import busy_until
-from cfmeta.arrays import Indices
+from cfmeta.arrays import Indices, Mask
 from cfmeta.datasets.dataset import Dataset
 from cfmeta.datasets.interactions import Events
 from cfmeta.datasets.ordering import repeats
 from cfmeta.datasets.scale import ENOUGH_ROWS
+from cfmeta.datasets.words import reads_as
 from cfmeta.errors import InputError
 from cfmeta.evaluation.positives import describe_positives, least_positive, mid_scale
 from cfmeta.evaluation.protocol import Positives
@@ -78,15 +79,36 @@ def lack_of_positives(dataset: Dataset) -> str:
 
 
 def universal_items(dataset: Dataset) -> Indices:
-    """The few items, such as a shipping fee, that far more users have than have any other."""
+    """The few items that nearly all users have, or that many have and that are fees."""
     rows = dataset.interactions
     if rows.n_users < ENOUGH_ROWS or rows.n_items < 2 * _MOST_UNIVERSAL:
         return np.empty(0, np.int64)
     top = np.argsort(-rows.item_counts, kind="stable")[: _MOST_UNIVERSAL + 1]
     shares = rows.item_counts[top] / rows.n_users
     own, below = shares[:-1], shares[1:]
-    is_apart = ((own >= 0.95) & (below < own - 0.15)) | ((own >= 0.5) & (below < own / 2.5))
-    return top[: np.flatnonzero(is_apart).max(initial=-1) + 1]
+
+    def down_to(is_apart: Mask) -> Indices:
+        return top[: np.flatnonzero(is_apart).max(initial=-1) + 1]
+
+    universal = down_to((own >= 0.95) & (below < own - 0.15))
+    common = np.setdiff1d(down_to((own >= 0.3) & (below < own / 1.5)), universal)
+    fees = [item for item in common if _is_fee(dataset, item)]
+    return top[np.isin(top, [*universal, *fees])]
+
+
+def _is_fee(dataset: Dataset, item: int) -> bool:
+    """Unlike a best-seller, a fee is named like one, or is never an order's only line."""
+    if reads_as("fee", dataset.item_ids[int(item)].as_py()):
+        return True
+    events = dataset.events
+    moments = 0 if events.times is None else events.times
+    _, orders, sizes = np.unique(
+        events.users + 1j * moments, return_inverse=True, return_counts=True
+    )
+    has_it = np.bincount(orders[events.items == item], minlength=len(sizes)) > 0
+    is_single = sizes == 1
+    expected = is_single.sum() / max(1, np.count_nonzero(~has_it)) * has_it.sum()
+    return bool(expected >= ENOUGH_ROWS and not is_single[has_it].any())
 
 
 def _without_items(dataset: Dataset, items: Indices) -> Dataset:

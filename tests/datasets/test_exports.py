@@ -6,6 +6,7 @@ import pytest
 
 from cfmeta.datasets.refusals import OptionNeeded
 from cfmeta.errors import InputError
+from cfmeta.evaluation.suitability import prepare
 from tests.datasets.exports import csv, events, suggested
 
 ALL = events()
@@ -240,3 +241,120 @@ def test_where_compares_dates_however_they_are_spelt(read, condition, kept):
 def test_where_knows_both_spellings_of_an_accent(read, spelling):
     frame = PLAIN.assign(city=np.resize(["Z\u00fcrich", "Zu\u0308rich", "Bern"], len(ALL)), x=0)
     assert read(frame, where=f"city!={spelling}").rows == len(ALL) / 3
+
+
+@pytest.mark.parametrize("rows", [3, 30])
+@pytest.mark.parametrize(
+    ("times", "stray"),
+    [
+        *((ALL.time.astype(str), f"{year}-01-01 00:00:00") for year in (9999, 2031, 1970, 1900)),
+        *((SECONDS, stray) for stray in (0, -1, 2**31 - 1, 1_610_000_000_000)),
+        *((SECONDS * 1000, stray) for stray in (0, 253_402_300_799_000)),
+        (ALL.time.dt.strftime("%Y%m%d").astype(int), 99991231),
+    ],
+    ids=range(11),
+)
+def test_a_placeholder_is_no_time_and_can_be_dropped_as_advised(read, times, stray, rows):
+    frame = PLAIN.assign(time=times.mask(ALL.index < rows, stray))
+    with pytest.raises(OptionNeeded, match=r"line 2: .*placeholder") as refusal:
+        read(csv(frame))
+    dataset = read(csv(frame), **suggested(refusal)).dataset
+    assert dataset.events.times.tolist() == read(csv(frame[rows:])).dataset.events.times.tolist()
+
+
+@pytest.mark.parametrize("stray", [2**31 - 1, 1_610_000_000_000, 253_402_300_799])
+def test_one_far_future_time_does_not_become_the_present(read, stray):
+    dataset = read(PLAIN.assign(time=SECONDS.mask(ALL.index == 9, stray))).dataset
+    times = prepare(dataset, "ranking")[0].events.times
+    assert (times.min(), times.max()) == (SECONDS.min(), SECONDS.max())
+
+
+def test_a_placeholder_does_not_hide_a_column_of_unix_times(read):
+    frame = PLAIN.assign(time=SECONDS.mask(ALL.index == 9, 0))
+    with pytest.raises(OptionNeeded, match=r"line 10: .*placeholder"):
+        read(csv(frame, header=False))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_times_that_thin_out_or_span_1970_are_sound(read, seed):
+    rng = np.random.default_rng(seed)
+    for days in (15_000 + rng.exponential(200, len(ALL)), rng.uniform(-2000, 18_000, len(ALL))):
+        read(PLAIN.assign(time=pd.to_datetime(days, unit="D"))).dataset.require_times()
+
+
+@pytest.mark.parametrize(
+    ("spelling", "months"),
+    [
+        ("{d}. {m} {y}", "Jan. Feb. März Apr. Mai Juni Juli Aug. Sept. Okt. Nov. Dez."),
+        ("{d} {m} {y}", "janv. févr. mars avr. mai juin juil. août sept. oct. nov. déc."),
+        ("{d} de {m} de {y}", "enero feb marzo abril mayo jun jul agosto sept oct nov diciembre"),
+        ("{d}-{m}-{y}", "gen feb mar apr mag giu lug ago set ott nov dic"),
+        ("{y}年{m}月{d}日", "1 2 3 4 5 6 7 8 9 10 11 12"),
+    ],
+)
+def test_dates_in_other_languages(read, same, spelling, months):
+    dates = [
+        spelling.format(d=time.day, m=months.split()[time.month - 1], y=time.year) + f" {time:%X}"
+        for time in ALL.time
+    ]
+    assert same(read(csv(ALL[["user", "item"]].assign(x=dates))).dataset, PLAIN)
+
+
+@pytest.mark.parametrize(
+    ("name", "undone", "usual"),
+    [
+        ("Order Status", "Declined", "Shipped"),
+        ("État", "Annulée", "Livrée"),
+        ("situação", "cancelado", "entregue"),
+        ("fulfilment", "Refunded", "sent"),
+        ("Amount Refunded", "9.50", "0.00"),
+        ("qty_canceled", "1.0000", "0.0000"),
+    ],
+)
+def test_undone_orders_are_noticed(settle, same, name, undone, usual):
+    dataset, asked = settle(csv(PLAIN.assign(x=1, **{name: np.where(IS_UNDONE, undone, usual)})))
+    assert (asked, same(dataset, PLAIN[~IS_UNDONE])) == (1, True)
+
+
+RATED = ALL.drop(columns="order")
+
+
+def test_deleted_ratings_are_noticed(settle, same):
+    frame = RATED.assign(deleted_at=np.where(IS_UNDONE, "2022-01-01", "NULL"))
+    assert same(settle(csv(frame))[0], RATED[~IS_UNDONE])
+
+
+@pytest.mark.parametrize(("own", "average"), [("user_rating", "rating"), ("stars_x", "stars_y")])
+def test_an_items_average_is_not_the_rating(settle, same, own, average):
+    dataset, asked = settle(PLAIN.assign(**{average: ALL.item % 9 / 2, own: ALL.rating}))
+    assert (asked, same(dataset, RATED)) == (1, True)
+
+
+def test_an_orders_line_is_not_the_item(settle, same):
+    frame = PLAIN.rename(columns={"item": "name"}).assign(item_id=ALL.index, x=0)
+    assert same(settle(frame)[0], PLAIN)
+
+
+def test_namesakes_stay_apart_by_their_address(read, same):
+    frame = PLAIN.rename(columns={"user": "buyer-email"})
+    frame["buyer-name"] = np.where(ALL.user % 2, "Ann Lee", "Bo Li")
+    assert same(read(frame).dataset, PLAIN)
+
+
+def test_an_id_beside_a_named_one_is_not_guessed_among_two(read):
+    with pytest.raises(OptionNeeded, match="--user"):
+        read(ALL[["order", "user", "item"]].set_axis(["tilaus", "asiakas", "sku"], axis=1))
+
+
+@pytest.mark.parametrize("join", [", ".join, "|".join, " ".join, str])
+def test_baskets_in_one_cell_are_not_items(read, join):
+    baskets = ALL[ALL.index % 7 > 0].groupby(["user", "order"]).item
+    frame = baskets.agg(lambda items: join([f"N{item}" for item in items])).reset_index()
+    with pytest.raises(InputError, match="lists several items"):
+        read(csv(frame))
+
+
+@pytest.mark.parametrize("spelling", ["Film {0}, The", "{0}|{1}", "Area {0} {1}", "1.{0},2.{1}"])
+def test_titles_and_keys_in_parts_are_items(read, spelling):
+    items = [spelling.format(item, 100 + item * 7 % 25) for item in ALL.item]
+    assert read(csv(PLAIN.assign(item=items))).report()["items"] == 25

@@ -107,6 +107,12 @@ SAVED = {
     "json lines with a BOM and CR": "\ufeff"
     + FRAME.to_json(orient="records", lines=True).replace("\n", "\r"),
     "json in a wrapper": json.dumps([{"properties": row} for row in FRAME.to_dict("records")]),
+    "mysql shell": "+--+--+\n" + text(" | ") + "+--+--+\n4 rows in set (0.00 sec)\n",
+    "postgres copy": text("\t") + "\\.\n",
+    "mongodb": "\n".join(
+        json.dumps({**row, "Rating": {"$numberDouble": str(row["Rating"])}})
+        for row in FRAME.to_dict("records")
+    ),
     "hive text": text("\x01", header=False),
     "json array": json.dumps(FRAME.astype({"userId": int}).to_dict("records"), indent=1),
     "frame": FRAME,

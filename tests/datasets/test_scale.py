@@ -160,3 +160,16 @@ def test_an_item_that_everyone_has_is_left_out_and_named(read, extras):
     assert dataset.fingerprint == read(plain).dataset.fingerprint
     assert all(name in note for name in extras)
     assert prepare(read(plain).dataset, "ranking")[1] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "is_sold_alone", "is_fee"),
+    [("Milk", True, False), ("Shipping fee", True, True), ("99001", False, True)],
+)
+def test_a_best_seller_stays_and_a_fee_goes(read, name, is_sold_alone, is_fee):
+    plain = events(users=200, items=100)[["user", "item", "time"]]
+    plain = plain[(plain.index % 6 == 0) | (plain.index % 6 > 2)]  # Orders of one line and three.
+    extra = plain[plain.user % 5 < 3].drop_duplicates("time").assign(item=name)
+    extra.loc[extra.index[::3], "time"] += pd.Timedelta(days=int(is_sold_alone))
+    dataset, _ = prepare(read(csv(pd.concat([plain, extra]))).dataset, "ranking")
+    assert (name not in dataset.item_ids.to_pylist()) == is_fee

@@ -139,6 +139,7 @@ def test_columns_coded_in_many_pieces_agree(monkeypatch, tmp_path, expected):
     [
         (lambda file: scipy.sparse.save_npz(file, scipy.sparse.eye_array(3).tocsr()), "SciPy"),
         (lambda file: np.save(file, np.eye(3)), "NumPy"),
+        (lambda file: file.write(b"INSERT INTO r VALUES (1,2,3);\n" * 9), "SQL dump"),
         (lambda file: pickle.dump(ALL, file), "pickle"),
         (lambda file: file.write(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(50)), "image/png"),
     ],

@@ -6,33 +6,37 @@ from collections.abc import Iterator
 import numpy as np
 
 from cfmeta.arrays import Mask
-from cfmeta.datasets.checks.filters import RowTest
 from cfmeta.datasets.column import Column, listed
 from cfmeta.datasets.load.table import RawTable
 from cfmeta.datasets.naming.roles import Roles, positions_named
 from cfmeta.datasets.numbers import is_numeric, read_numbers
+from cfmeta.datasets.options import RowTest
 from cfmeta.datasets.words import CELLS, is_named, plain, reads_as
 
 _FLAGS = ("outcome", "liking")
-_TELLING = ("event", "status", "count", "money", "undone", *_FLAGS)
+_TELLING = ("event", "status", "count", "money", "undone", "refunded", *_FLAGS)
 _MOST_KINDS = 20
 _WIDEST_NAMELESS = 8
 _NEGATIVE = r"\D{0,4}[-−(]\D{0,4}[\d.,]*[1-9].*|[\d.,]*[.,]\d\d-\D{0,4}"
 
 
-def telling_columns(
-    table: RawTable, roles: Roles, tested: list[int]
-) -> tuple[list[int], list[int]]:
+def telling_columns(table: RawTable, roles: Roles) -> tuple[list[int], list[int]]:
     """The spare columns that may tell kinds of rows apart, and those that may hold an outcome."""
+    tested = roles.tested
     if "rating" in roles.positions:  # Ratings speak for themselves.
-        return [], []
+        return [at for at in positions_named(table, "deleted") if at not in tested], []
     flags = {*positions_named(table, *_FLAGS), *_tied_to_engagement(table)}
     found = set(positions_named(table, *_TELLING)) | set(roles.unnamed)
+    for at, column in enumerate(table.sample):  # A status, in whatever language it is named.
+        if len(column.labels) <= _MOST_KINDS and column.matching(CELLS["reversal"]).any():
+            found.add(at)
     if not table.has_header and len(table.names) <= _WIDEST_NAMELESS:
         found = set(range(len(table.names)))
     taken = {*roles.positions.values(), *tested, *positions_named(table, "aside")}
     if any(at in flags or is_named(table.names[at], "event") for at in tested):
         taken |= flags  # The user has said which rows are events. A click need not be liked too.
+    if any(is_named(table.names[at], "status") for at in tested):
+        taken |= {*positions_named(table, "refunded")}  # What is left was refunded only in part.
     return sorted((found | flags) - taken), sorted(flags - taken)
 
 
@@ -55,13 +59,15 @@ def is_moot(condition: str, table: RawTable) -> bool:
 def require_one_kind(columns: list[Column], flags: list[Column], rows: Mask) -> None:
     """Refuse views among purchases, refunds among sales, or what was shown but not clicked."""
     for column in columns:
+        if is_named(column.name, "refunded"):
+            continue
         if is_named(column.name, "count", "money"):
             _refuse_negatives(column, rows)
         elif not (column in flags and _is_yes_or_no(column.keep(rows))):
             _refuse_mixture(column, rows)
     _refuse_non_events([column.keep(rows) for column in flags])
     for column in columns:
-        if is_named(column.name, "undone"):
+        if is_named(column.name, "undone", "refunded"):
             is_no = column.matching(CELLS["no"])
             if (is_no & rows).any():
                 test = "=" + "|".join(column.commonest(is_no & rows))

@@ -2,7 +2,7 @@
 
 import operator
 import re
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +10,7 @@ import pyarrow as pa
 from cfmeta.arrays import Mask
 from cfmeta.datasets.column import Column, listed
 from cfmeta.datasets.numbers import read_amounts, read_numbers, to_number
-from cfmeta.datasets.options import CONDITION, ReadOptions
+from cfmeta.datasets.options import ReadOptions, RowTest
 from cfmeta.datasets.times import DAY, read_times, times_with_gaps
 from cfmeta.datasets.words import CELLS, reads_as
 from cfmeta.errors import InputError
@@ -39,53 +39,39 @@ class KeptRows:
         self.drop(rows, f"with no {what}")
 
 
-class RowTest(NamedTuple):
-    """One condition of `where`."""
+def apply_test(test: RowTest, column: Column, kept: KeptRows, options: ReadOptions) -> None:
+    name, sign, wanted = test
+    if sign in _COMPARISONS:
+        meets = _compare(column, _COMPARISONS[sign], wanted, kept.rows, options)
+    else:
+        meets = equals(column, tuple(wanted.split("|")), options)
+        if _ISO_DATE.fullmatch(wanted) and not (meets & kept.rows).any():
+            meets = _compare(column, operator.eq, wanted, kept.rows, options)
+        meets ^= sign == "!="
+    if sign == "=" and not (meets & kept.rows).any():
+        held = listed(column.commonest(kept.rows))
+        raise InputError(f"no rows are left by {name}={wanted}; the column holds {held}")
+    kept.drop(~meets, f"that fail {name}{sign}{wanted}")
 
-    name: str
-    sign: str
-    wanted: str
 
-    @classmethod
-    def parse(cls, text: str) -> "RowTest":
-        name, sign, wanted = re.findall(rf"^{CONDITION.pattern}$", text)[0]
-        return cls(name, sign.replace("==", "="), wanted)
-
-    def apply(self, column: Column, kept: KeptRows, options: ReadOptions) -> None:
-        name, sign, wanted = self
-        if sign in _COMPARISONS:
-            meets = self._compare(column, _COMPARISONS[sign], kept.rows, options)
-        else:
-            meets = equals(column, tuple(wanted.split("|")), options)
-            if _ISO_DATE.fullmatch(wanted) and not (meets & kept.rows).any():
-                meets = self._compare(column, operator.eq, kept.rows, options)
-            meets ^= sign == "!="
-        if sign == "=" and not (meets & kept.rows).any():
-            held = listed(column.commonest(kept.rows))
-            raise InputError(f"no rows are left by {name}={wanted}; the column holds {held}")
-        kept.drop(~meets, f"that fail {name}{sign}{wanted}")
-
-    def _compare(self, column: Column, compare: Any, rows: Mask, options: ReadOptions) -> Mask:
-        column, meets = column.keep(rows), np.zeros(len(rows), np.bool_)
-        if date := _ISO_DATE.fullmatch(self.wanted):
-            bound = read_times(
-                Column.of("where", pa.array([date[0]]), lambda _: "--where"), options
-            )
-            values = times_with_gaps(column, options)
-            is_wrong = np.isnan(values) & ~column.matching(CELLS["null_like"] + "|")
-            is_wrong |= not (np.abs(values) > 1e7).any()  # Numbers that merely order the rows.
-            column.refuse(is_wrong, "{} is not a date, as --where needs")
-            # A date stands for its whole day.
-            meets[rows] = compare(values if date["clock"] else values // DAY * DAY, bound[0])
-            return meets
-        if np.isnan(number := to_number(self.wanted)):
-            raise InputError(
-                f"--where compares with a number or a date like 2024-01-31, not {self.wanted!r}"
-            )
+def _compare(column: Column, compare: Any, wanted: str, rows: Mask, options: ReadOptions) -> Mask:
+    column, meets = column.keep(rows), np.zeros(len(rows), np.bool_)
+    if date := _ISO_DATE.fullmatch(wanted):
+        [bound] = read_times(Column.of("where", pa.array([wanted]), lambda _: "--where"), options)
+        values = times_with_gaps(column, options)
+        is_wrong = np.isnan(values) & ~column.matching(CELLS["null_like"] + "|")
+        is_wrong |= not (np.abs(values) > 1e7).any()  # Numbers that merely order the rows.
+        column.refuse(is_wrong, "{} is not a date, as --where needs")
+        values = values if date["clock"] else values // DAY * DAY  # A date is its whole day.
+    elif np.isnan(bound := to_number(wanted)):
+        raise InputError(
+            f"--where compares with a number or a date like 2024-01-31, not {wanted!r}"
+        )
+    else:
         values = read_amounts(column, options.decimal)
         column.refuse(np.isinf(values), "{} is not a number, as --where needs")
-        meets[rows] = compare(values, number)
-        return meets
+    meets[rows] = compare(values, bound)
+    return meets
 
 
 def equals(column: Column, wanted: tuple[str, ...], options: ReadOptions) -> Mask:

@@ -15,6 +15,7 @@ from cfmeta.datasets.words import CELLS
 
 _GUEST_FACTOR = 10
 _WHOLE_FLOAT = r"-?\d{1,15}\.0+|\d\.\d{18}e\+(0\d|1[0-4])"
+_BETWEEN_ITEMS = re.compile(r"\s*[,;|]\s*|(?<=\d) (?=[A-Za-z-]*\d)")
 _DAMAGE = {
     r"\d([.,]\d{1,16})?e\+\d\d": "the id {} has lost digits; export the column as text",
     r"(?s).*[\r\n\x00].*": "the id {} has an unclosed quote, or the file is damaged",
@@ -33,6 +34,24 @@ def checked_ids(column: Column) -> Column:
     if all(matches(texts, _WHOLE_FLOAT).all() for texts in (column.texts[:1], column.texts)):
         return column.relabelled(column.texts.cast(pa.float64()).cast(pa.int64()))
     return column
+
+
+def refuse_baskets(items: Column) -> None:
+    """Refuse cells that list several items, which would each pass for one rare item."""
+    texts = items.texts[:1000].to_pylist() if items.labels.type == pa.string() else []
+    cells = [_BETWEEN_ITEMS.split(re.sub(r"""[][{}"']""", "", text)) for text in texts]
+    lists = [parts for parts in cells if len(parts) > 1]
+    if len(lists) < max(10, len(cells) / 5):
+        return
+    # The parts of a title, or of a key such as 12|34, keep their places or their number.
+    firsts = {parts[0] for parts in cells}
+    is_shuffled = 2 * sum(parts[-1] in firsts for parts in lists) > len(lists)
+    sizes = [len(parts) for parts in cells]
+    is_long = np.median(sizes) > 3 and all(re.search(r"\d", part) for part in firsts)
+    if is_long or (is_shuffled and set(sizes) != {2}):
+        is_list = np.isin(items.codes, np.flatnonzero(np.array(sizes) > 1))
+        problem = "{} lists several items; save one interaction a row"
+        items.refuse(is_list, problem, items.flag("where", "!=") + " if it is one id")
 
 
 def refuse_placeholders(

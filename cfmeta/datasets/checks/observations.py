@@ -7,10 +7,11 @@ import numpy as np
 
 from cfmeta.arrays import Floats, Mask
 from cfmeta.datasets.checks.events import require_one_kind, telling_columns
-from cfmeta.datasets.checks.filters import KeptRows, RowTest, drop_decoration
+from cfmeta.datasets.checks.filters import KeptRows, apply_test, drop_decoration
 from cfmeta.datasets.checks.guesses import refuse_non_ratings
 from cfmeta.datasets.checks.identity import (
     checked_ids,
+    refuse_baskets,
     refuse_gaps,
     refuse_order_ids,
     refuse_placeholders,
@@ -19,12 +20,12 @@ from cfmeta.datasets.checks.orders import fill_orders, order_columns
 from cfmeta.datasets.checks.values import find_scale, read_values
 from cfmeta.datasets.column import Column
 from cfmeta.datasets.load.table import RawTable
-from cfmeta.datasets.naming.roles import Roles, find_column, positions_named
-from cfmeta.datasets.options import ReadOptions
+from cfmeta.datasets.naming.roles import Roles, positions_named
+from cfmeta.datasets.options import ReadOptions, RowTest
 from cfmeta.datasets.refusals import OptionNeeded
 from cfmeta.datasets.scale import ENOUGH_ROWS
-from cfmeta.datasets.times import clock_seconds, read_times, within_years
-from cfmeta.datasets.words import is_named, named
+from cfmeta.datasets.times import clock_seconds, read_times, refuse_stray_times, within_years
+from cfmeta.datasets.words import is_named, named, plain
 
 
 @dataclass
@@ -73,14 +74,12 @@ class Observations:
         )
 
 
-def tested_columns(table: RawTable, options: ReadOptions) -> list[int]:
-    return [find_column(table.names, RowTest.parse(text).name) for text in options.where]
-
-
-def read_long(table: RawTable, roles: Roles, options: ReadOptions) -> Observations:
-    """Read a table that has one interaction in each row."""
-    positions, tested = roles.positions, tested_columns(table, options)
-    (telling, flags), order = telling_columns(table, roles, tested), order_columns(table, roles)
+def read_long(
+    table: RawTable, roles: Roles, options: ReadOptions, *, is_excerpt: bool = False
+) -> Observations:
+    """Read a table that has one interaction in each row. An excerpt's times may lie far apart."""
+    positions, tested = roles.positions, roles.tested
+    (telling, flags), order = telling_columns(table, roles), order_columns(table, roles)
     rivals = [] if options.user else positions_named(table, "other_user")
     rivals = [at for at in rivals if at not in positions.values()]
     wanted = [*positions.values(), *tested, *telling, *rivals]
@@ -97,7 +96,7 @@ def read_long(table: RawTable, roles: Roles, options: ReadOptions) -> Observatio
     tests = zip(tested, map(RowTest.parse, options.where), strict=True)
     for at, test in sorted(tests, key=lambda pair: _tests_ratings(table, roles, *pair)):
         before = kept.rows & ~ids["user"].is_blank & ~ids["item"].is_blank
-        test.apply(columns[at], kept, options)
+        apply_test(test, columns[at], kept, options)
         is_filtered |= before & ~kept.rows & _tests_ratings(table, roles, at, test)
 
     if rivals and positions["user"] not in tested:
@@ -109,6 +108,10 @@ def read_long(table: RawTable, roles: Roles, options: ReadOptions) -> Observatio
         if not ((can_vouch and getattr(options, role)) or positions[role] in tested):
             rated = ids["item"] if "rating" in positions else None
             refuse_placeholders(column, role, kept.rows, rated=rated, can_vouch=can_vouch)
+    if positions["item"] not in tested:
+        refuse_baskets(ids["item"])
+    if not options.item and len(ids["item"].labels) == len(kept.rows) >= ENOUGH_ROWS:
+        _refuse_line_ids(table, roles, ids["item"])
     require_one_kind([columns[at] for at in telling], [columns[at] for at in flags], kept.rows)
     if rivals:
         occasions = columns[order[0]] if order else cells.get("time")
@@ -134,7 +137,10 @@ def read_long(table: RawTable, roles: Roles, options: ReadOptions) -> Observatio
         found.filtered = _observed(
             Observations(found.users, found.items), cells, is_filtered, options
         )
-    return replace(_observed(found, cells, kept.rows, options), dropped=kept.dropped)
+    found = replace(_observed(found, cells, kept.rows, options), dropped=kept.dropped)
+    if found.times is not None and not is_excerpt:
+        refuse_stray_times(cells["time"].keep(kept.rows), found.times)
+    return found
 
 
 def _observed(
@@ -163,6 +169,16 @@ def _tests_ratings(table: RawTable, roles: Roles, position: int, test: RowTest) 
         table.names[position], "rating"
     )
     return is_rating or (is_third and position in roles.unnamed)
+
+
+def _refuse_line_ids(table: RawTable, roles: Roles, items: Column) -> None:
+    """No item repeats: shops also call an order's line an item."""
+    for at in roles.spare(table):
+        other = table.sample[at]
+        is_rival = is_named(other.name, "item") or plain(other.name) == "name"
+        if is_rival and 1 < len(other.labels) < 0.9 * len(other):
+            problem, keep = "{} may number the rows, as no value repeats", items.flag("item")
+            items.refuse(~items.is_blank, problem, other.flag("item"), f"{keep} to keep it")
 
 
 def _refuse_one_row_each(table: RawTable, users: Column, options: ReadOptions) -> None:

@@ -1,5 +1,7 @@
 """Ratings and counts."""
 
+import shlex
+
 import numpy as np
 
 from cfmeta.arrays import Floats, Mask
@@ -20,7 +22,12 @@ def read_values(column: Column, kind: str, kept: KeptRows, options: ReadOptions)
         kept.drop(is_missing, "marked as missing")
         values[is_missing] = np.nan
     kept.drop_empty(column, np.isnan(values), kind, options)
-    column.refuse(np.isinf(values) & kept.rows, f"{{}} is not a {kind}", "--missing", f"--{kind}")
+    if (is_text := np.isinf(values) & kept.rows).any():
+        words = column.commonest(is_text)
+        drop = " ".join(f"--missing {shlex.quote(word)}" for word in words)
+        is_few = len(words) <= _CODES_NAMED and np.isfinite(values).any()
+        advice = [*[drop] * bool(is_few), f"--{kind}", "--feedback implicit to ignore the column"]
+        column.refuse(is_text, f"{{}} is not a {kind}", *advice)
     if kind == "count":
         problem = "the count {} is negative"
         column.refuse((values < 0) & kept.rows, problem, column.flag("where", ">0"))

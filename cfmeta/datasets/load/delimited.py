@@ -21,7 +21,10 @@ _SEPARATORS = ("\x01", "\t", ";", "::", "|", ",")
 _STAND_IN = "\x1f"
 _TOP_LINES = 300
 _TOP_SIZE = 1 << 18
-_NO_ROW = re.compile(r"[\s,;|\x1a\x1f]*|\(\d+ rows?( affected)?\)|```\w*")
+# Blank lines, and what database shells and Markdown put around a table.
+_NO_ROW = re.compile(
+    r"[\s,;|\x1a\x1f]*|\(\d+ rows?( affected)?\)|\d+ rows in set.*|\+[-+]+|\\\.|```\w*"
+)
 
 
 @dataclass(frozen=True)

@@ -46,6 +46,8 @@ _UNREAD = {
     rb"\$FL[23]@|<stata_dta>": "an SPSS or Stata file",
     rb"%PDF-": "a PDF document",
     rb"(?i)\s*<(\?xml|!doctype|html)": "a web page or XML",
+    rb"(?i)(--\s+)*--\s(mysql|mariadb|postgresql|phpmyadmin)|PGDMP|PRAGMA \w+=|BEGIN TRANSACTION;"
+    rb"|(CREATE|DROP) TABLE |INSERT INTO ": "an SQL dump",
     rb"version https://git-lfs": "a Git LFS pointer to a file that was not fetched",
 }
 _JSON_START = re.compile(rb"""(\xef\xbb\xbf)?\s*((#|//|```).*\n\s*)*(\[\s*)?\{\s*["']""")

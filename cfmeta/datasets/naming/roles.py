@@ -1,14 +1,14 @@
 """Deciding which column holds what: by option, else by name, else by position and content."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from cfmeta.datasets.column import Column, listed
 from cfmeta.datasets.load.table import RawTable
-from cfmeta.datasets.naming.time_columns import find_clock, find_time, holds_times
+from cfmeta.datasets.naming.time_columns import find_clock, find_time, follows, holds_times
 from cfmeta.datasets.numbers import read_numbers
-from cfmeta.datasets.options import ReadOptions
+from cfmeta.datasets.options import ReadOptions, RowTest
 from cfmeta.datasets.refusals import OptionNeeded
 from cfmeta.datasets.scale import ENOUGH_ROWS
 from cfmeta.datasets.times import holds_dates
@@ -27,6 +27,8 @@ class Roles:
     """Of `user` and `item`, and perhaps of `rating` or `count`, `time` and `time of day`."""
     unnamed: list[int] = field(default_factory=list)
     """The third and fourth columns, if only their values can tell what they are."""
+    tested: list[int] = field(default_factory=list)
+    """The column of each condition in `where`."""
     time_problem: str | None = None
     is_rating_guessed: bool = False
     has_words_for_ratings: bool = False
@@ -83,9 +85,11 @@ def find_id_roles(table: RawTable, options: ReadOptions) -> Roles:
     return roles
 
 
-def find_roles(table: RawTable, options: ReadOptions, tested: list[int]) -> Roles:
+def find_roles(table: RawTable, options: ReadOptions) -> Roles:
     """All the roles. A column that `where` tests gets none by its position."""
-    roles = find_id_roles(table, options)
+    names = [RowTest.parse(text).name for text in options.where]
+    tested = [find_column(table.names, name) for name in names]
+    roles = replace(find_id_roles(table, options), tested=tested)
     values = {"implicit": (), "log": ("count",), "counts": ("count", "rating")}
     for role in values.get(options.feedback or "", ("rating", "count")):
         if not (roles.has_value or getattr(options, role)):
@@ -105,7 +109,30 @@ def find_roles(table: RawTable, options: ReadOptions, tested: list[int]) -> Role
     for position in roles.unnamed:
         if position not in tested and not holds_dates(table.sample[position]):
             _by_values(table, position, roles, options)
+    if not (options.rating or options.feedback) and len(order) > MAX_UNNAMED_WIDTH:
+        _doubt_rating(table, roles)
     return roles
+
+
+def _doubt_rating(table: RawTable, roles: Roles) -> None:
+    """A table joined from several may hold the item's average, and the rating by another name."""
+    users, items = (table.sample[roles.positions[role]] for role in ("user", "item"))
+    varied = [at for at, column in enumerate(table.sample) if len(column.labels) > 1]
+    others = [
+        table.sample[at]
+        for at in positions_named(table, "rating", "other_rating")
+        if at in varied and at in roles.spare(table) and at not in roles.tested
+        if not is_named(table.names[at], "summary")
+        if not any(follows(table.sample[at], side) for side in (users, items))
+        if table.sample[at].matching(r"\d\d?([.,]\d+)?").mean() > 0.5
+    ]
+    advice = [*(column.flag("rating") for column in others[:2]), "--rating none"]
+    if (at := roles.positions.get("rating")) in varied and follows(table.sample[at], items):
+        own = table.sample[at]
+        problem = f"each item always has the same {own.name!r:.60}, like an average"
+        raise OptionNeeded(problem, *advice, f"{own.flag('rating')} to keep it")
+    if others and not roles.has_value:
+        raise OptionNeeded(f"{others[0].name!r:.60} may be the rating", *advice)
 
 
 def data_columns(table: RawTable) -> list[int]:
@@ -141,6 +168,10 @@ def _by_position(table: RawTable, roles: Roles, role: str) -> None:
         order = [at for at in order if not holds_dates(table.sample[at])]
         order = [at for at in order if at != roles.positions.get("time")][:2]
         free = [at for at in order[:: 1 if role == "user" else -1] if at in roles.spare(table)]
+        # Beside an id that is named further right, either of the first two could be the other.
+        is_unclear |= len(free) > 1 and any(
+            is_named(table.names[at], "user", "item") for at in roles.positions.values()
+        )
         if free and not is_unclear and not is_named(table.names[free[0]], "amount", *_NOT_IDS):
             _refuse_unix_times(table, table.sample[free[0]], role)
             roles.positions[role] = free[0]

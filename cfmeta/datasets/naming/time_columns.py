@@ -26,7 +26,7 @@ def find_time(
         or (not is_named(names[at], "label", "money", "count") and holds_times(sample[at]))
     ]
     # A birthday follows from the user, and a date of release from the item.
-    varying = [at for at in dated if not any(_follows(sample[at], side) for side in ids)]
+    varying = [at for at in dated if not any(follows(sample[at], side) for side in ids)]
     if len(by_name) == 1 and (by_name[0] in varying or not varying):
         return by_name[0]
     found = [at for at in varying if at in by_name] or varying
@@ -35,7 +35,7 @@ def find_time(
         found = _earliest(found, [_seconds(sample[at], options) for at in found])
     if len(found) == 1:
         return found[0]
-    if unclear := found or by_name or [at for at in dated if not _follows(sample[at], ids[1])]:
+    if unclear := found or by_name or [at for at in dated if not follows(sample[at], ids[1])]:
         rivals = " or ".join(repr(table.label(at)) for at in unclear[:4])
         raise OptionNeeded(f"{rivals} could be the time", "--time", "--time none")
     return None
@@ -64,7 +64,7 @@ def _seconds(column: Column, options: ReadOptions) -> Floats:
         return np.full(len(column), np.nan)
 
 
-def _follows(column: Column, ids: Column) -> bool:
+def follows(column: Column, ids: Column) -> bool:
     """Whether each id always has the same value, in rows enough to tell."""
     has_repeats = len(ids) - len(ids.labels) >= ENOUGH_ROWS
     return has_repeats and count_distinct(ids.codes, column.codes) == len(ids.labels)
