@@ -14,7 +14,7 @@ from cfmeta.datasets.column import Column
 from cfmeta.datasets.ids import as_text, matches
 from cfmeta.datasets.numbers import is_numeric, read_numbers
 from cfmeta.datasets.options import ReadOptions
-from cfmeta.datasets.words import CELLS, DATE_SPELLINGS
+from cfmeta.datasets.words import CELLS, DATE_SPELLINGS, ZONES
 
 DAY = 86_400
 
@@ -22,8 +22,9 @@ _YEAR = 365.25 * DAY
 _SPREADSHEET_EPOCH = 25_569  # 1970, in the days that spreadsheets count.
 _NUMBER = r"[-+−]?(\d{1,3}(\pZ\d{3})+|[\d.,]*\d)(e[-+]?\d+)?"
 _CLOCK = (
-    r"(?i)^(?P<day>.*?)(?:(?:^|[T,.\s]+)(?P<h>[01]?\d|2[0-3]):(?P<m>[0-5]\d)"
-    r"(?::(?P<s>[0-5]\d(?:[.,]\d+)?))?\s?(?P<half>[AP]M)?\s?(?:Z|UTC|GMT)?"
+    r"(?i)^(?P<day>.*?)(?:(?:^|[T,.:\s]+)(?P<h>[01]?\d|2[0-3]):(?P<m>[0-5]\d)"
+    r"(?::(?P<s>[0-5]\d(?:[.,]\d+)?))?\s?(?P<half>[AP]M)?\s?"
+    f"(?P<zone>{'|'.join(ZONES)})"
     r"(?:(?P<zone_h>[-+]\d\d?):?(?P<zone_m>\d\d)?)?(?P<year> \d{4})?(?: \(.*\))?)?$"
 )
 
@@ -182,6 +183,8 @@ def _split_clocks(texts: pa.Array) -> tuple[pa.Array, Floats]:
     half = parts.field("half")
     hours = np.where(matches(half, ""), number("h"), number("h") % 12 + 12 * matches(half, "pm"))
     zone = 60 * number("zone_h") + np.copysign(number("zone_m"), number("zone_h"))
+    named = pc.index_in(pc.utf8_upper(parts.field("zone")), pa.array([*ZONES])).fill_null(0)
+    zone = np.where(zone, zone, 60 * np.array([*ZONES.values()])[np.asarray(named)])
     days = pc.binary_join_element_wise(parts.field("day"), parts.field("year"), "")
     return days, 60 * (60 * hours + number("m") - zone) + number("s")
 

@@ -21,6 +21,7 @@ _WRAPPER = _expanded(r"^<WRAPPER>\.|\.\$\w+$")
 
 CELLS: dict[str, str] = {kind: _expanded(pattern) for kind, pattern in _WORDS["cells"].items()}
 DATE_SPELLINGS: dict[str, str] = {_expanded(old): new for old, new in _WORDS["dates"].items()}
+ZONES: dict[str, int] = _WORDS["zones"]
 
 
 def reads_as(kind: str, cell: str) -> bool:

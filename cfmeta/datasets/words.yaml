@@ -19,10 +19,10 @@ parts:
     |calificacion|puntuacion|avaliacao|valutazione|beoordeling|betyg|ocena|оценка|评分|評価
   COUNT: >-
     count|counts|cnt|plays|listens|clicks|views|visits|weight|quantity|qty|freq|frequency|units
-    |menge|anzahl|cantidad|quantidade|quantite|quantita|aantal|antal|ilosc|количество|数量
+    |menge|stuck|anzahl|cantidad|quantidade|quantite|quantita|aantal|antal|ilosc|количество|数量
   EVENT: event|rating|review|order|purchase|invoice|transaction|visit|click|view|play|listen|bestell
   TIME: timestamp|datetime|date|time|ts|datum|zeit|fecha
-  IS: (is|was|has|did|user|item)?
+  IS: (is|was|has|did|user|item|order)?
   FLAG: (flag|flg|bool|ind|yn|label|ornot)?
   MONTH: >-
     (jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|ene|gen|f[eé]v|mär|mrt|maa|a[bv]r|ma[gij]|mei
@@ -61,7 +61,7 @@ names:
   other_rating: ['.*(rating|stars)[xy]?']
   summary: ['.*(avg|average|mean|num|total|count).*']
   count:
-    - (<EVENT>|n|num|total)?<COUNT>
+    - (<EVENT>|n|num|total|net)?<COUNT>
     - (hours|minutes)(played)?|playtime
     - <LINE>(quantity|qty)|(quantity|qty)(ordered|purchased|sold)
   time:
@@ -97,11 +97,11 @@ names:
       .*<ID>(?<!paid)|tags?|category|genre|type|kind|event|action|behaviou?r|class|group|session
       |aisle|dept|department|store|brand|region|country|.*phone
   amount: [.*amount]
-  money: ['.*(amount|price|preis)|(sub|line|order)?total|revenue|sales|betrag|precio|prix']
+  money: ['.*(amount|price|preis)|(sub|line|order)?total|(net|gross)?(revenue|sales)|betrag|precio|prix']
   # Columns whose values are kinds of event, and those whose values may be.
   event:
     - >-
-      (event|action|behaviou?r|activity|interaction|reaction)(type|typeid|name)?
+      (event|action|behaviou?r|activity|interaction|reaction)(type|typeid|name|action)?
       |(transaction|feedback)type
       |(is|was|has)?(return(ed)?|refund(ed)?|cancell?ed|clicked|purchased|bought|skipped)(flag)?
       |(is|was|has)click
@@ -117,7 +117,8 @@ names:
       <IS>(.*click|clk|(ge)?klickt?|purchase?|buy|bought|(ge)?kauft?|order|book(ing)?|conver(t|sion)
       |watch|view|seen|play|listen|read|open|visit|install|download|accept|appl(y|ied)|engage?
       |interact(ion)?|respon(d|se)|redeem|chosen|select|attend|enroll?|success|positive|relevant
-      |tapp?|swiped?right|complete?|reward|outcome|label|target|y)(e?d)?<FLAG>
+      |tapp?|swiped?right|complete?
+      |add(ed)?to(cart|basket)|reward|outcome|label|target|y)(e?d)?(<ITEM>|offer|ad)?<FLAG>
   engagement: ['.*(dwell|watch|play|listen|read|view|stay).*(time|ms|sec(ond)?s|duration)|dwell']
   liking: ['<IS>(like|love|favou?rite?|recommend|thumbs?up|upvote|votedup)(e?d)?<FLAG>']
   # Whatever stands in such a column, other than a no, undoes the row.
@@ -130,7 +131,9 @@ names:
 # Cells, in any case.
 cells:
   null_like: <NULL_LIKE>
-  nobody: <NULL_LIKE>|\(?(guest|gast|anonymous|anon|unknown|blank|not\x20set|walk.?in)\)?
+  nobody: >-
+    <NULL_LIKE>|0{8}(-0+){4}
+    |[(\[]?(guest|gast|anonymous|anon|unknown|blank|deleted|not\x20set|walk.?in)(\x20<USER>)?[)\]]?
   'yes': 1(\.0)?|true|t|y|yes|ja
   'no': \$?0([.,]0+)?|-1|false|f|no?|nein|<NULL_LIKE>|
   total: ((grand|sub)[\x20-]?)?totals?:?|sum:?|summe:?|gesamt(summe|ergebnis)?:?
@@ -151,9 +154,13 @@ cells:
   date: >-
     ([a-z]{3,9},?\s)?((19|20)\d\d[-/.][01]?\d[-/.]<DAY>|<DAY>[-/.]\s?<DAY>[-/.]\s?(19|20)?\d\d
     |(19|20)\d\d[年년]\s?[01]?\d[月월]\s?<DAY>[日일]
-    |<DAY>(st|nd|rd|th|er)?[-.\s]+(de\s)?<MONTH>[-,\s]+(de\s)?(19|20)?\d\d
+    |<DAY>(st|nd|rd|th|er)?[-./\s]+(de\s)?<MONTH>[-,/\s]+(de\s)?(19|20)?\d\d
     |<MONTH>\s+<DAY>(st|nd|rd|th)?,?\s([\d:]{5,8}\s(\S+\s)?)?(19|20)\d\d)
-    ([T,.\s]+(at\s)?\d\d?:\d\d.*)?
+    ([T,.:\s]+(at\s)?\d\d?:\d\d.*)?
+
+# Hours east of UTC, by the word after a time of day.
+zones: {'': 0, Z: 0, UTC: 0, GMT: 0, UHR: 0, BST: 1, CET: 1, CEST: 2, EET: 2, EEST: 3, MSK: 3, JST: 9,
+  AEST: 10, AEDT: 11, EDT: -4, EST: -5, CDT: -5, MDT: -6, MST: -7, PDT: -7, PST: -8, CST: -6}
 
 # Dates in other languages, and what pandas reads in their place.
 dates:

@@ -161,6 +161,9 @@ SECONDS = ALL.time.dt.as_unit("s").astype(int)
         {"x": (ALL.time + pd.Timedelta("2h")).dt.strftime("%a %b %d %Y %X GMT+0200 (CEST)")},
         {"x": (ALL.time - pd.Timedelta("210min")).dt.strftime("%d %b %Y %X -03:30")},
         {"x": ALL.time.dt.strftime("%a %b %d %X +0000 %Y")},
+        {"x": (ALL.time - pd.Timedelta("7h")).dt.strftime("%b %d, %Y %I:%M:%S %p PDT")},
+        {"x": ALL.time.dt.strftime("%d.%m.%Y %X Uhr")},
+        {"x": ALL.time.dt.strftime("%d/%b/%Y:%X +0000")},
     ],
     ids=str,
 )
@@ -307,6 +310,10 @@ def test_dates_in_other_languages(read, same, spelling, months):
         ("État", "Annulée", "Livrée"),
         ("situação", "cancelado", "entregue"),
         ("fulfilment", "Refunded", "sent"),
+        ("行为类型", "pv", "buy"),
+        ("order_cancelled", "Y", "N"),
+        ("added_to_cart", "0", "1"),
+        ("Net sales", "-2.50", "2.50"),
         ("Amount Refunded", "9.50", "0.00"),
         ("qty_canceled", "1.0000", "0.0000"),
     ],
@@ -314,6 +321,31 @@ def test_dates_in_other_languages(read, same, spelling, months):
 def test_undone_orders_are_noticed(settle, same, name, undone, usual):
     dataset, asked = settle(csv(PLAIN.assign(x=1, **{name: np.where(IS_UNDONE, undone, usual)})))
     assert (asked, same(dataset, PLAIN[~IS_UNDONE])) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("role", "nobody"),
+    [
+        ("user", "Walk-in Customer"),
+        ("user", "[deleted]"),
+        ("user", "00000000-0000-0000-0000-000000000000"),
+        ("item", "(not set)"),
+    ],
+)
+def test_a_word_for_nobody_is_no_id(settle, same, role, nobody):
+    frame = PLAIN.assign(**{role: PLAIN[role].astype(str).mask(IS_UNDONE, nobody)})
+    assert same(settle(csv(frame))[0], PLAIN[~IS_UNDONE])
+
+
+def test_a_customer_0_with_many_addresses_is_many_people(settle, read, same):
+    frame = PLAIN.assign(user=ALL.user.mask(IS_UNDONE, 0), email=ALL.user, x=0)
+    assert same(settle(csv(frame))[0], PLAIN)
+    assert read(PLAIN.assign(user=ALL.user - 1, session_id=ALL.index, x=0)).rows == len(ALL)
+
+
+def test_ids_are_one_where_only_some_files_made_floats_of_them(read, same):
+    content = csv(PLAIN[:100]) + csv(PLAIN[100:].astype({"item": float}), header=False)
+    assert same(read(content).dataset, PLAIN)
 
 
 RATED = ALL.drop(columns="order")

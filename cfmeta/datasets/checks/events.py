@@ -7,6 +7,7 @@ import numpy as np
 
 from cfmeta.arrays import Mask
 from cfmeta.datasets.column import Column, listed
+from cfmeta.datasets.ids import matches
 from cfmeta.datasets.load.table import RawTable
 from cfmeta.datasets.naming.roles import Roles, positions_named
 from cfmeta.datasets.numbers import is_numeric, read_numbers
@@ -27,9 +28,7 @@ def telling_columns(table: RawTable, roles: Roles) -> tuple[list[int], list[int]
         return [at for at in positions_named(table, "deleted") if at not in tested], []
     flags = {*positions_named(table, *_FLAGS), *_tied_to_engagement(table)}
     found = set(positions_named(table, *_TELLING)) | set(roles.unnamed)
-    for at, column in enumerate(table.sample):  # A status, in whatever language it is named.
-        if len(column.labels) <= _MOST_KINDS and column.matching(CELLS["reversal"]).any():
-            found.add(at)
+    found |= {at for at, column in enumerate(table.sample) if _speaks_of_events(column)}
     if not table.has_header and len(table.names) <= _WIDEST_NAMELESS:
         found = set(range(len(table.names)))
     taken = {*roles.positions.values(), *tested, *positions_named(table, "aside")}
@@ -38,6 +37,14 @@ def telling_columns(table: RawTable, roles: Roles) -> tuple[list[int], list[int]
     if any(is_named(table.names[at], "status") for at in tested):
         taken |= {*positions_named(table, "refunded")}  # What is left was refunded only in part.
     return sorted((found | flags) - taken), sorted(flags - taken)
+
+
+def _speaks_of_events(column: Column) -> bool:
+    """Whether the words give a status or a kind of event away, whatever the column's name."""
+    return len(column.labels) <= _MOST_KINDS and bool(
+        matches(column.texts, CELLS["reversal"]).any()
+        or matches(column.texts, "{undoing}|{doing}".format(**CELLS)).mean() > 0.5
+    )
 
 
 def _tied_to_engagement(table: RawTable) -> Iterator[int]:

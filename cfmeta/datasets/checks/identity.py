@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from cfmeta.arrays import Mask
 from cfmeta.datasets.column import Column, count_distinct
@@ -11,10 +12,12 @@ from cfmeta.datasets.ids import matches
 from cfmeta.datasets.load.table import NESTED
 from cfmeta.datasets.options import ReadOptions
 from cfmeta.datasets.scale import ENOUGH_ROWS
-from cfmeta.datasets.words import CELLS
+from cfmeta.datasets.words import CELLS, reads_as
 
 _GUEST_FACTOR = 10
-_WHOLE_FLOAT = r"-?\d{1,15}\.0+|\d\.\d{18}e\+(0\d|1[0-4])"
+_LEAST_GUEST_ROWS = 10
+_GUEST_NUMBER = r"(0|-1)(\.0)?"
+_WHOLE_FLOAT = r"-?(0|[1-9]\d{0,14})(\.0+)?|\d\.\d{18}e\+(0\d|1[0-4])"
 _BETWEEN_ITEMS = re.compile(r"\s*[,;|]\s*|(?<=\d) (?=[A-Za-z-]*\d)")
 _DAMAGE = {
     r"\d([.,]\d{1,16})?e\+\d\d": "the id {} has lost digits; export the column as text",
@@ -31,7 +34,9 @@ def checked_ids(column: Column) -> Column:
         for pattern, problem in _DAMAGE.items():
             column.refuse(column.matching(pattern), problem)
     # pandas writes 1 as 1.0 once a column has had a gap; NumPy writes 1.000000000000000000e+00.
-    if all(matches(texts, _WHOLE_FLOAT).all() for texts in (column.texts[:1], column.texts)):
+    # Of two files that were joined, only one may have had the gap.
+    has_point = pc.any(pc.match_substring(column.texts, ".")).as_py()
+    if has_point and matches(column.texts, _WHOLE_FLOAT).all():
         return column.relabelled(column.texts.cast(pa.float64()).cast(pa.int64()))
     return column
 
@@ -68,13 +73,15 @@ def refuse_placeholders(
         test = "!=" + "|".join(column.commonest(is_null))
         column.refuse(is_null, "most rows have {}", f"--{role}", column.flag("where", test))
     if role == "user":  # Item 0 may well be a hit.
-        is_null |= column.matching(r"(0|-1)(\.0)?") & rows
-    if np.count_nonzero(is_null) < max(ENOUGH_ROWS, len(rows) / 1000):
+        is_null |= column.matching(_GUEST_NUMBER) & rows
+    if np.count_nonzero(is_null) < max(_LEAST_GUEST_ROWS, len(rows) / 1000):
         return
     counts, others = (np.bincount(column.codes[r], minlength=1) for r in (is_null, rows & ~is_null))
-    if counts.max() > _GUEST_FACTOR * others.max():
-        is_theirs = (column.codes == counts.argmax()) & rows
-        text = column.text(int(is_theirs.argmax()))
+    is_theirs = (column.codes == counts.argmax()) & rows
+    text = column.text(int(is_theirs.argmax()))
+    # A word speaks for itself, but users are often numbered from 0.
+    heavy = max(ENOUGH_ROWS - 1, _GUEST_FACTOR * others.max())
+    if counts.max() > (others.max() if reads_as("nobody", text) else heavy):
         if text == "0" and rated and count_distinct(rated.codes[is_theirs]) == counts.max():
             return  # A crowd would rate some item twice. This is the keenest user, numbered first.
         column.refuse(
@@ -102,6 +109,19 @@ def refuse_gaps(users: Column, rivals: list[Column], rows: Mask, options: ReadOp
             problem = f"{'most' if is_most else 'some'} rows have no user ({{}})"
             keep = f"{users.flag('user')} {drop}" if is_most else drop
             users.refuse(is_gap, problem, rival.flag("user"), f"{keep} to drop them")
+
+
+def refuse_shared_id(users: Column, rivals: list[Column], rows: Mask) -> None:
+    """Ask if the customer 0 has many values in a column, such as the email, and others one."""
+    is_guest = users.matching(_GUEST_NUMBER) & rows
+    known = rows & ~is_guest
+    for rival in rivals if is_guest.any() else ():
+        if (n_guests := count_distinct(rival.codes[is_guest])) >= 5:
+            n_pairs = count_distinct(users.codes[known], rival.codes[known])
+            if n_pairs <= 1.2 * count_distinct(users.codes[known]):
+                problem = f"{{}} stands for {n_guests:,} values of {rival.name!r:.60}"
+                drop = users.flag("where", "!=" + "|".join(users.commonest(is_guest)))
+                users.refuse(is_guest, problem, rival.flag("user"), f"{drop} to drop them")
 
 
 def refuse_order_ids(

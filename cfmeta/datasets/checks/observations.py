@@ -15,6 +15,7 @@ from cfmeta.datasets.checks.identity import (
     refuse_gaps,
     refuse_order_ids,
     refuse_placeholders,
+    refuse_shared_id,
 )
 from cfmeta.datasets.checks.orders import fill_orders, order_columns
 from cfmeta.datasets.checks.values import find_scale, read_values
@@ -101,6 +102,7 @@ def read_long(
 
     if rivals and positions["user"] not in tested:
         refuse_gaps(ids["user"], [columns[at] for at in rivals], kept.rows, options)
+        refuse_shared_id(ids["user"], [columns[at] for at in rivals], kept.rows)
     for role, column in ids.items():
         kept.drop_empty(column, column.is_blank, role, options)
         # To name a column that would have been found anyway is to vouch for it.
