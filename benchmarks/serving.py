@@ -136,7 +136,7 @@ def _contenders(matrix: Any) -> Iterator[tuple[Algorithm, dict[str, Callable[[],
         },
     )
     yield RP3beta(alpha=1), {"irspack": partial(of_irspack, "RP3beta", alpha=1, beta=0.25, **lists)}
-    if matrix.shape[1] <= EASE().max_items:
+    if matrix.shape[1] <= EASE().dense_limit:
         yield EASE(), {"irspack": partial(of_irspack, "DenseSLIM", reg=EASE().regularisation)}
 
 

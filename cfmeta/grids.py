@@ -25,7 +25,12 @@ def split_name(name: str) -> tuple[str, dict[str, Any]]:
     stem, bracket, assignments = name.partition("(")
     if not bracket:
         return name, {}
-    mapping = re.sub(r"(^|,)\s*(\w+)=", r"\1\2: ", assignments.removesuffix(")"))
+    # A quoted value may be such a name itself.
+    mapping = re.sub(
+        r"""'[^']*'|"[^"]*"|(?:^|(?<=,))\s*(\w+)=""",
+        lambda found: f"{found[1]}: " if found[1] else found[0],
+        assignments.removesuffix(")"),
+    )
     try:
         point: dict[str, Any] = yaml.safe_load(f"{{{mapping}}}")
     except yaml.YAMLError:

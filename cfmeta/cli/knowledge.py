@@ -6,7 +6,8 @@ import click
 
 from cfmeta.cli.progress import log_to_stderr, track
 from cfmeta.runner.lock import hold_folder
-from cfmeta.stages.knowledge.backtests import build_backtests, build_experience
+from cfmeta.stages.knowledge.backtests import build_backtests
+from cfmeta.stages.knowledge.experience import build_experience
 from cfmeta.stages.knowledge.random_splits import build_random_splits
 from cfmeta.stages.knowledge.shipping import Workshop
 

@@ -133,7 +133,8 @@ def _lines(answer: "Recommendation", shown: "list[Candidate]", next_command: str
     yield ""
     if answer.tied:
         more = f" and {len(answer.tied) - 4} more" if len(answer.tied) > 4 else ""
-        yield f"Cannot be told apart from the first: {', '.join(answer.tied[:4])}{more}."
+        names = ", ".join(map(_stem, answer.tied[:4]))
+        yield f"Cannot be told apart from the first: {names}{more}."
         if answer.ranking[0].evidence != "measured":
             yield f"A --budget above {answer.budget:.0f}s would measure more, and may settle it."
     similar = (f"{known['dataset']} (best: {known['best']})" for known in answer.similar)
@@ -150,12 +151,17 @@ def _aligned(rows: list[list[str]]) -> Iterator[str]:
         yield "  " + "  ".join(map(str.ljust, row, widths)).rstrip()
 
 
+def _stem(name: str) -> str:
+    """Without the parameters, which have a column of their own."""
+    return name.partition("(")[0]
+
+
 def _cells(candidate: "Candidate") -> list[str]:
     if candidate.failure:
-        return [candidate.algorithm, "", "", "failed", "", candidate.failure]
+        return [_stem(candidate.algorithm), "", "", "failed", "", candidate.failure]
     seconds = candidate.training_seconds
     return [
-        candidate.algorithm,
+        _stem(candidate.algorithm),
         f"{candidate.estimate:.4f}",
         f"{candidate.low:.4f} to {candidate.high:.4f}",
         candidate.evidence,
@@ -196,6 +202,7 @@ def _training_words(file: Path, answer: "Recommendation") -> list[str]:
     if answer.task == "ranking" and answer.repeats != answer.usually_repeats:
         words += ["--repeats", "allow" if answer.repeats else "exclude"]
     words += [] if answer.positives == "liked" else ["--positives", str(answer.positives)]
+    words += [] if answer.seed == 1 else ["--seed", str(answer.seed)]
     return [*words, *_as_flags(answer.options)]
 
 

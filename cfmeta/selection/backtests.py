@@ -92,7 +92,9 @@ class Backtest:
                 members = {name: fitted[name].model for name in mix.parts if name in fitted}
                 panel = Panel.of(rows.compact.rows, members, self.question.repeats)
                 earlier = [self.lessons.get(age + 1 + back, []) for back in range(mix.periods)]
-                model = mix.blend(panel, earlier)
+                model = mix.blend(
+                    panel, earlier if any(earlier) else mix.lessons(panel.train, self.seed)
+                )
                 fits = charged_clock() - start + sum(each.fit_seconds for each in fitted.values())
                 [name] = (variant.name for variant in variants if variant.candidates[0] is mix)
                 results.record(name, judge, Trained.of(model, rows, fits * (1 + mix.periods)))

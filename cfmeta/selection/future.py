@@ -32,8 +32,8 @@ class Forecast:
     prior: Prior
     budget: Budget
     seed: int
-    mix: dict[str, Any] | None
-    """The parameters of Mix that are not its defaults; None leaves it out."""
+    mix: dict[str, Any]
+    """The parameters of Mix that are not its defaults."""
 
     def __post_init__(self) -> None:
         self._belief = self.prior.belief([Sample(0, 0)])
@@ -43,7 +43,7 @@ class Forecast:
         self._places = {variant.name: place for place, variant in enumerate(known)}
         by_merit = (known[place] for place in np.argsort(-self._belief.merits))
         self._singles = [v for v in by_merit if v.base not in rules and v.name != "Mix"]
-        self._has_mix = "Mix" in self._places and self.mix is not None
+        self._has_mix = "Mix" in self._places
         rows, positives = self.dataset.interactions, self.question.positives
         self._rows = training_rows(self._rules[0].candidates[0], rows, positives)
 
@@ -72,7 +72,7 @@ class Forecast:
 
     def _plan(self, effort: float) -> Plan:
         seconds = self.budget.left / _ROOM if self.budget.seconds else None
-        plan = self._has_mix and plan_mix(self.mix or {}, self.question, self._rows, seconds)
+        plan = self._has_mix and plan_mix(self.mix, self.question, self._rows, seconds)
         size = Size.of(self._rows)
         return plan or plan_singles(self._singles, self.question, size, seconds or effort)
 
@@ -101,6 +101,7 @@ class Forecast:
             measured.append(Candidate.of(variant, "measured", scores, measure, seconds))
             if self.prior.covers and (place := self._place(name)) is not None:
                 self._belief.observe(1, place, float(self.prior.scale.merit(scores[1])))
+        latest = rounds[0].notes[verdict.pick]
         remark = verdict.note if verdict.leader else "only the baselines could be measured"
         return Findings(
             measured + self._predicted(order, backtest.failures.copy()),
@@ -109,13 +110,13 @@ class Forecast:
             verdict.baselines,
             table.by_activity(verdict.values),
             list(periods[::-1]),
-            [note for note in (rounds[0].notes[verdict.pick], remark) if note],
+            [note for note in (latest and f"in the latest backtest, {latest}", remark) if note],
         )
 
     def _predicted(self, measured: Collection[str], failures: Mapping[str, str]) -> list[Candidate]:
         """The others, from the knowledge and from what was measured."""
         variants: list[Variant] = [*self._singles, *self._rules]
-        variants += [named_mix(self.mix or {})] if self._has_mix else []
+        variants += [named_mix(self.mix)] if self._has_mix else []
         taken = {None, *map(self._place, measured)}
         places = {
             p: variant for variant in variants if (p := self._place(variant.name)) not in taken

@@ -82,6 +82,15 @@ class Knowledge:
             probes=self.probes.take(kept),
         )
 
+    def without(self, base: str) -> Self:
+        kept = [place for place, variant in enumerate(self.algorithms) if variant.base != base]
+        truth, probes = (
+            Trials(*(array[:, :, kept] for array in vars(each).values()))
+            for each in (self.truth, self.probes)
+        )
+        algorithms = [self.algorithms[place] for place in kept]
+        return replace(self, algorithms=algorithms, truth=truth, probes=probes)
+
     def resembles(self, features: Features) -> Mask:
         """Marks the datasets that are this very one, however it was saved, by their sizes."""
         own, *known = (

@@ -53,7 +53,7 @@ class Race:
     scored: Mask = field(init=False)
     """Samples × algorithms."""
     failures: dict[int, str] = field(default_factory=dict)
-    _planned: float = 0.0
+    planned: float = 0.0
     """The predicted seconds of the probes so far."""
 
     def __post_init__(self) -> None:
@@ -70,20 +70,24 @@ class Race:
     def allowance(self, budget: float | None) -> float:
         return default_effort(self.rows) if budget is None else budget
 
-    def run(self, probe: Prober, budget: float | None) -> Iterator[float]:
-        """Probe until the winner is clear or the budget is gone, yielding the share spent.
+    def run(self, probe: Prober, budget: float | None, share: float = 1.0) -> Iterator[float]:
+        """Probe until the winner is clear or a share of the budget is gone, yielding how much is.
 
         Without a budget no clock is read: each probe is charged its predicted time.
         """
-        allowed = self.allowance(budget)
+        whole = self.allowance(budget)
+        allowed = share * whole
 
         def spent() -> float:
-            return self._planned if budget is None else probe.spent
+            return self.planned if budget is None else probe.spent
 
-        while choice := self._choose(allowed - spent(), is_firm=budget is not None):
+        # A plan may overrun by the one fit that measures its pick.
+        while choice := self._choose(
+            allowed - spent(), whole if budget is None else (whole - spent()) / _ROOM
+        ):
             sample, algorithm = choice
-            self._planned += self.costs.probes[choice]
-            limit = math.inf if budget is None else allowed - spent()
+            self.planned += self.costs.probes[choice]
+            limit = math.inf if budget is None else whole - spent()
             result = probe(algorithm, self.samples[sample], limit)
             self._note(sample, algorithm, result)
             if result.score is not None and budget is not None:
@@ -139,14 +143,12 @@ class Race:
             self.failures[algorithm] = result.failure
             self._tried[:, algorithm] = True
 
-    def _choose(self, seconds_left: float, *, is_firm: bool) -> tuple[int, int] | None:
-        """The most useful probe that fits. Only what can still be measured can be the pick."""
+    def _choose(self, seconds_left: float, reach: float) -> tuple[int, int] | None:
+        """The most useful probe that fits. The pick must be measured, which may take `reach`."""
         costs = self.costs.probes
         is_open = ~self._tried & (costs * _ROOM < seconds_left)
         folds = [place for place, sample in enumerate(self.samples) if not sample.level]
         fold = next((place for place in folds if not self._tried[place].all()), 0)
-        # A plan may overrun by the one fit that measures its pick.
-        reach = seconds_left / _ROOM if is_firm else self.allowance(None)
         eligible = self._measured | (~self._tried[fold] & (costs[fold] < reach))
         leader, *others = self._by_merit(eligible)
         rivals = np.array([a for a in others if eligible[a] and a not in self.failures], np.int64)
@@ -165,6 +167,6 @@ class Race:
         if self._measured[leader] or not eligible[leader]:
             return choice
         # The last chance to measure the pick comes before any other probe.
-        if choice is None or (is_firm and costs[choice] + costs[fold, leader] >= reach):
+        if choice is None or costs[choice] + costs[fold, leader] >= reach:
             return fold, leader
         return choice

@@ -97,20 +97,24 @@ def recommend(
         describe_dataset(dataset),
     )
     known, left_out, resemblances = _other_datasets(question, knowledge, features, leave_out)
+    known = known.without("Mix") if single else known
     is_other_split = known.is_timed != bool(question.horizon)
     prior = Prior(known, features, question.measure, _OTHER_SPLIT * is_other_split)
     if budget == 0 and not prior.covers:
         raise InputError(f"{prior.lack}, so it must be measured; give a budget")
     is_decided = question.horizon and repeats == "auto"
     usually_repeats = question.repeats if is_decided else has_repeats(dataset.events)
+    mix: dict[str, Any] = {"leave_out": left_out} if left_out else {}
     if question.horizon:
-        mix: dict[str, Any] = {"horizon": horizon, "leave_out": left_out}
-        mix = {key: value for key, value in mix.items() if value}
-        mix |= {"repeats": question.repeats} if question.repeats != usually_repeats else {}
-        forecast = Forecast(dataset, question, prior, clock, seed, None if single else mix)
+        mix |= {"horizon": horizon} if horizon else {}
+        forecast = Forecast(dataset, question, prior, clock, seed, mix)
         found = forecast.findings(on_probe)
     else:
-        found = race_findings(dataset, question, prior, clock, seed, on_probe)
+        mix |= {} if dataset.events.times is None else {"timed": False}
+        is_mixed = question.task == "ranking" and not single and not knowledge
+        found = race_findings(
+            dataset, question, prior, clock, seed, mix if is_mixed else None, on_probe
+        )
     notes = [note for note in (*notes, *resemblances, *found.notes) if note != threshold]
     answer = Recommendation(
         **vars(replace(found, notes=notes)),
@@ -151,9 +155,7 @@ def _other_datasets(
             raise unknown_name("family", name, valid)
     same = known.datasets[known.resembles(features)].tolist()
     notes = [f"left out {name}, which has this data's size" for name in same]
-    names = [
-        name for name in sorted({*names, *same}) if name in known.families or name in known.datasets
-    ]
+    names = sorted({*names, *same})
     kept = ~(np.isin(known.families, names) | np.isin(known.datasets, names))
     if question.horizon and question.task == "ranking" and not folder:
         kept &= known.has_repeats == question.repeats
@@ -167,7 +169,7 @@ def _other_datasets(
 
 def _warnings(dataset: Dataset, prior: Prior, found: Findings, is_other_split: bool) -> list[str]:
     warnings = []
-    if not prior.covers:
+    if not prior.covers and not found.periods:
         warnings.append(f"{prior.lack}, so any algorithm that was not probed comes last")
     if dataset.interactions.user_counts.max() == 1:
         warnings.append("no user has two items, so nothing can be personalised")

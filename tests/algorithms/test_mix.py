@@ -66,10 +66,15 @@ def test_the_shares_name_what_drives_the_data(taste, leader):
 
 def test_the_starting_weights_ignore_a_family_that_is_left_out():
     table = pd.read_parquet(experience.PATH)
-    rows = table.query("signal == 'NextItem: log' and not repeats and family != 'amazon'")
-    weights = rows.groupby("family")["base"].transform("size") ** -0.5
-    found = experience.starting_weights(["NextItem: log", "Mine: log"], False, ["amazon"])
-    assert found[0] == pytest.approx([np.average(rows["base"], weights=weights), 0])
+    rows = table.query("kind == 'timed' and detail == 'log' and family != 'amazon'")
+    rows = rows.assign(weight=rows.groupby(["family", "source"])["base"].transform("size") ** -0.5)
+    ease, members = (
+        np.average(part["base"], weights=part["weight"])
+        for part in (rows.query("source == 'EASE'"), rows)
+    )
+    signals = [f"{member}: {form}" for form in ("log", "root") for member in ("EASE-100", "SLIM")]
+    found = experience.Experience("timed", ["amazon"]).starting_weights(signals)
+    assert found[0, :2] == pytest.approx([2 * ease, 2 * members])
 
 
 def test_a_name_can_hold_its_parameters():

@@ -58,7 +58,16 @@ def test_a_bad_ranking_option_is_explained(options, message):
 
 def test_measures_declare_their_direction():
     lower = {name for name in MEASURES if not MEASURES[name].higher_is_better}
-    assert lower == {"RMSE", "MSE", "MAE", "NMAE", "ARP", "IntraListSimilarity", "Popularity"}
+    assert lower == {
+        "RMSE",
+        "MSE",
+        "MAE",
+        "NMAE",
+        "ARP",
+        "IntraListSimilarity",
+        "Popularity",
+        "Gini",
+    }
     assert find_measure("HR@5") == find_measure("HitRate@5")
     assert "NDCG[@K] (ranking; higher is better): Hits" in "\n".join(describe())
 

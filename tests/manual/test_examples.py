@@ -14,6 +14,7 @@ import yaml
 
 from cfmeta.cli import cli
 from cfmeta.datasets import catalogue
+from cfmeta.stages.folder import _OWNER
 from tests.commands import cfmeta, write_ratings
 from tests.manual.pages import PAGES, ROOT, examples
 from tests.synthetic import shop_log
@@ -91,6 +92,7 @@ def reader(home, monkeypatch):
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":")
     for name in ("cfmeta.yaml", "study.yaml"):
         (home / name).write_text("datasets: [ratings.csv]\n")
+    (home / "results" / _OWNER).unlink(missing_ok=True)  # Each page has a config of its own.
 
 
 def follow_config(text):

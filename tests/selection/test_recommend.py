@@ -9,7 +9,7 @@ import pytest
 from cfmeta.algorithms.variants import group_names
 from cfmeta.errors import InputError
 from cfmeta.selection import SHIPPED
-from cfmeta.selection.live import LiveProber
+from cfmeta.selection.prober import LiveProber
 from cfmeta.selection.race import Result
 from cfmeta.selection.recommend import recommend
 from tests.commands import cfmeta, write_ratings

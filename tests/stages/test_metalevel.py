@@ -159,7 +159,7 @@ def test_a_twin_replaces_its_shipped_dataset_and_brings_its_family_to_the_shippe
     assert families["copy"] == families["sibling"] == families["xmarket-jp"] != families["coat"]
     having = targets.groupby("algorithm")["dataset"].agg(set)
     assert having["UA"] == {"copy", "sibling"}
-    assert having["SlopeOne"] == having["GA"] - having["UA"] != set()
+    assert having["BayesianMF"] == having["GA"] - having["UA"] != set()
 
 
 def test_a_set_that_neither_side_has_is_refused_before_anything_runs():

@@ -1,7 +1,7 @@
 """A shortlist of candidates for each user, and what every member and rule says of each."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +16,8 @@ from cfmeta.jit import kernel
 
 TREND_HALF_LIVES = (0.01, 0.04, 0.15, 0.6, 3, 30)
 HABIT_HALF_LIVES = (0.04, 0.3, 1.5, 30)
+RULES = {"Trending": "recent best-sellers", "BuyAgain": "buying again"}
+"""The sources of signals that are no members, and their names in plain words."""
 PREDICTORS = ("base", "profile size", "idle time", "repeat share")
 """What a weight is linear in: 1, and three of Bellogín's predictors of a user's performance."""
 
@@ -107,6 +109,8 @@ class Panel:
 
     def shortlists(self, histories: Interactions, scores: Sequence[Floats32]) -> Shortlists:
         """From some users' histories, and each member's scores for those users."""
+        if self.train.times is None:
+            histories = replace(histories, times=None, until=None)
         users = np.arange(histories.n_users)[:, None]
         items = self._new_candidates(histories, scores)
         if self.repeats:

@@ -1,0 +1,153 @@
+"""Past the portfolio: tune the families that led the race, mix them, and judge on other folds."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from cfmeta.algorithms.base import Size
+from cfmeta.algorithms.variants import Variant
+from cfmeta.selection.backtests import MOST_USERS
+from cfmeta.selection.comparison import PairedScores, Round
+from cfmeta.selection.planning import named_mix
+from cfmeta.selection.prober import LiveProber
+from cfmeta.selection.probes import FOLDS, MOST_TEST_USERS, Sample
+from cfmeta.selection.race import Race
+from cfmeta.selection.tuning import at_edges, climb
+
+_FAMILIES = 4
+# Of the time that the race left.
+_TUNING_SHARE = 0.45
+# A step must gain this many standard errors, or a search on few users would follow their noise.
+_MARGIN = 0.7
+# Beside its members, a mix takes about this long for each user whom it learns from or lists for.
+_MIX_SECONDS_A_USER = 1.5e-4
+
+
+@dataclass(eq=False)
+class Finals:
+    race: Race
+    prober: LiveProber
+    mix: dict[str, Any] | None
+    """The parameters of Mix that are not its defaults; None leaves it out."""
+    seconds: float
+    """What is left of the default effort. With a budget, the clock counts instead."""
+    variants: dict[str, Variant] = field(default_factory=dict)
+    """The race's pick first."""
+    notes: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        ranking = self.prober.protocol.ranking.model_copy(update={"max_test_users": MOST_USERS})
+        protocol = self.prober.protocol.model_copy(update={"ranking": ranking})
+        self.prober = replace(self.prober, protocol=protocol, rounds={})
+        self._size = Size.of(self.prober.dataset.interactions)
+        self._speeds: dict[str, float] = {}
+
+    @property
+    def rounds(self) -> list[Round]:
+        """The folds on which all finalists were judged, and none was tuned."""
+        rounds, measure = self.prober.rounds.copy(), self.race.prior.measure
+        wanted = self.variants.keys()
+        return [each for s, each in rounds.items() if s.fold and wanted <= each.of(measure).keys()]
+
+    def run(self, on_step: Callable[[str], None]) -> None:
+        leaders = self._family_leaders()
+        if not leaders:
+            return
+        # The finals must stay within reach, whatever tuning takes.
+        members = self._affordable(leaders, self.left)
+        spare = min(_TUNING_SHARE * self.left, self.left - self._final_price(members))
+        floor, tuned = self.left - spare, []
+        for place, leader in enumerate(members):
+            on_step(f"tuning {leader.name}")
+            # The race's pick gets half of the time, the next family half of the rest, and so on.
+            share = 1.0 if place == len(members) - 1 else 0.5
+            tuned.append(self._tuned(leader, self.left - share * (self.left - floor)))
+        best = max(tuned, key=lambda variant: self._merit(variant) or -float("inf"), default=None)
+        finalists = [leaders[0], *([best] if best else [])]
+        members = self._affordable(
+            sorted(tuned, key=lambda variant: variant is not best), self.left
+        )
+        mix = [self._mix(members)] if len(members) > 1 and self.mix is not None else []
+        self.variants = {variant.name: variant for variant in (*finalists, *mix)}
+        price = sum(map(self._price, finalists)) + (self._mix_price(members) if mix else 0)
+        for fold in range(1, FOLDS if len(self.variants) > 1 else 1):
+            if price > self.left and (fold > 1 or self.prober.budget.seconds):
+                break
+            on_step(f"judging {len(self.variants)} finalists on fold {fold + 1}")
+            self.seconds -= price
+            for variant in self.variants.values():
+                self.prober.run(variant, Sample(0, fold))
+
+    @property
+    def left(self) -> float:
+        return self.seconds if self.prober.budget.seconds is None else self.prober.budget.left
+
+    def _family_leaders(self) -> list[Variant]:
+        race, rules = self.race, [rule.base for rule in self.prober.baselines]
+        leaders: dict[str, Variant] = {}
+        for place in race.order:
+            variant = self.prober.algorithms[place]
+            if place not in race.failures and variant.base not in leaders:
+                leaders[variant.base] = variant
+                guess = self._guess(variant, MOST_TEST_USERS)
+                self._speeds[variant.base] = race.costs.probes[0, place] / guess
+        first, *_ = ranked = list(leaders.values())
+        if first.base in rules or not race.scored.any():
+            return []
+        rivals = [variant for variant in ranked if variant.base not in rules]
+        return rivals if self.mix is not None else rivals[:2]
+
+    def _affordable(self, leaders: list[Variant], seconds: float) -> list[Variant]:
+        """The first, and as many of the next as leave time for one fold of the finals."""
+        chosen: list[Variant] = []
+        for leader in leaders:
+            if len(chosen) < _FAMILIES and self._final_price([*chosen, leader]) <= seconds:
+                chosen.append(leader)
+        return chosen
+
+    def _tuned(self, start: Variant, floor: float) -> Variant:
+        def measured(variant: Variant) -> bool:
+            if self._merit(variant) is None and self.left - self._price(variant) >= floor:
+                self.seconds -= self._price(variant)
+                self.prober.run(variant, Sample(0, 0))
+            return self._merit(variant) is not None
+
+        def is_better(step: Variant, best: Variant) -> bool:
+            if not (measured(best) and measured(step)):
+                return False
+            table = PairedScores([self.prober.rounds[Sample(0, 0)]], self.race.prior.measure)
+            gaps = table.sign * (table.values[step.name] - table.values[best.name])
+            return bool(table.mean(gaps) > _MARGIN * table.variance(gaps) ** 0.5)
+
+        best = climb(start, is_better)
+        if edges := at_edges(best.candidates[0], start.candidates[0]):
+            self.notes.append(
+                f"tuning took {start.base} to the edge of a range: {', '.join(edges)}"
+            )
+        return best
+
+    def _merit(self, variant: Variant) -> float | None:
+        results = self.prober.rounds.get(Sample(0, 0))
+        measured = results.of(self.race.prior.measure).get(variant.name) if results else None
+        return self.race.prior.scale.sign * measured.value if measured else None
+
+    def _mix(self, members: list[Variant]) -> Variant:
+        return named_mix({"members": [member.name for member in members], **(self.mix or {})})
+
+    def _guess(self, variant: Variant, users: int) -> float:
+        size, cost = self._size, variant.candidates[0].cost(self._size)
+        is_ranking = self.prober.protocol.task == "ranking"
+        scores = min(size.users, users) * size.items if is_ranking else size.rows
+        return cost.seconds + cost.seconds_per_score * scores + 1e-7 * size.rows
+
+    def _price(self, variant: Variant) -> float:
+        """Of one fit and its judging, at the speed that the knowledge expects of its family."""
+        return self._speeds[variant.base] * self._guess(variant, MOST_USERS)
+
+    def _mix_price(self, members: list[Variant]) -> float:
+        users = min(self._size.users, MOST_USERS)
+        return 3 * (sum(map(self._price, members)) + _MIX_SECONDS_A_USER * users)
+
+    def _final_price(self, members: list[Variant]) -> float:
+        is_mixed = len(members) > 1 and self.mix is not None
+        return 2 * self._price(members[0]) + (self._mix_price(members) if is_mixed else 0)

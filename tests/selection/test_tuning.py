@@ -1,0 +1,58 @@
+import json
+import math
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from cfmeta.algorithms.variants import variant_named
+from cfmeta.selection.recommend import recommend
+from cfmeta.selection.tuning import at_edges, climb
+from tests.commands import cfmeta
+from tests.synthetic import shop_log
+
+
+def closer_to(regularisation, dropout):
+    def distance(variant):
+        [ease] = variant.candidates
+        return abs(math.log(ease.regularisation / regularisation)) + abs(ease.dropout - dropout)
+
+    return lambda step, best: distance(step) < distance(best)
+
+
+def test_a_climb_ends_near_the_peak_under_a_name_that_says_where():
+    best = climb(variant_named("EASE-100"), closer_to(5, 0.4))
+    [ease] = best.candidates
+    assert (ease.regularisation, ease.dropout) == (
+        pytest.approx(5, rel=0.5),
+        pytest.approx(0.4, abs=0.05),
+    )
+    assert best.name == f"EASE(regularisation={ease.regularisation}, dropout={ease.dropout})"
+    assert at_edges(ease, variant_named("EASE-100").candidates[0]) == []
+
+
+def test_a_peak_outside_a_range_is_reported():
+    start = variant_named("EASE-100")
+    [ease] = climb(start, closer_to(1e6, 0)).candidates
+    assert at_edges(ease, start.candidates[0]) == ["regularisation=10000"]
+
+
+def test_tuned_members_keep_their_parameters_inside_a_mixs_name():
+    names = ["EASE(regularisation=5.0, dropout=0.4)", "ALS-64"]
+    [mix] = variant_named(f"Mix(members={names}, timed=False)").candidates
+    assert (list(mix.members), mix.timed) == (names, False)
+
+
+@pytest.mark.slow
+def test_without_times_every_finalist_is_measured_and_runs_as_it_stands(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shop_log(users=500).to_csv("orders.csv", index=False)
+    said = json.loads(cfmeta("recommend", "orders.csv", "--split", "random", "--json").stdout)
+    [mix] = (each for each in said["ranking"] if each["base"] == "Mix")
+    assert (mix["evidence"], mix["parameters"]["timed"]) == ("measured", False)
+    assert said["baselines"][0]["lift_low"] > 1
+    for each in (*said["ranking"][:2], mix):
+        cfmeta("predict", "orders.csv", "-a", each["algorithm"], "-o", "top.csv")
+        assert (pd.read_csv("top.csv").groupby("user").size() == 10).all()
+    single = recommend("orders.csv", split="random", single=True, budget=3)
+    assert not np.isin("Mix", [each.base for each in single.ranking])
