@@ -1,5 +1,6 @@
 """Which backtests an effort pays for. No clock is read, so the same data gets the same plan."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -22,7 +23,9 @@ class Plan:
 
 def named_mix(parameters: dict[str, Any]) -> Variant:
     """Under a name that says all that is not its default."""
-    return variant_named(variant_name("Mix", parameters))
+    # Double quotes read better in a command that a shell is to run.
+    texts = {key: json.dumps(v) if isinstance(v, list) else v for key, v in parameters.items()}
+    return variant_named(variant_name("Mix", texts))
 
 
 def plan_mix(
