@@ -9,7 +9,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from cfmeta.algorithms.shared import latest
-from cfmeta.arrays import Codes, Floats, Indices, Mask
+from cfmeta.arrays import Codes, Floats, Indices
+from cfmeta.datasets import ordering
 from cfmeta.datasets.interactions import Events, Interactions, Rows
 from cfmeta.jit import kernel
 from cfmeta.threads import map_blocks
@@ -76,19 +77,12 @@ def faded(age: Floats, half_life: float) -> Floats:
     return np.exp2(np.maximum(age / -half_life, -100))
 
 
-def starts_pair(events: Events) -> Mask:
-    """Marks the first event of each pair of user and item."""
-    is_first = np.ones(len(events), np.bool_)
-    is_first[1:] = (events.users[1:] != events.users[:-1]) | (events.items[1:] != events.items[:-1])
-    return is_first
-
-
 def has_repeats(events: Events) -> bool:
     """Whether enough of what returning users took in the latest tenth was theirs already."""
     period = next(periods(events, tenth(events)), None)
     if period is None or events.times is None:
         return False
-    is_first, is_late = starts_pair(events), events.times >= period[0]
+    is_first, is_late = ~ordering.repeats(events), events.times >= period[0]
     returning = np.bincount(events.users[~is_late], minlength=events.n_users) > 0
     taken = is_late[np.roll(is_first, -1)] & returning[events.users[is_first]]
     again = np.count_nonzero(taken & ~is_late[is_first])

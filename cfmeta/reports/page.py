@@ -9,7 +9,6 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
-import jinja2
 import pandas as pd
 
 from cfmeta.reports.charts.files import to_pdf, to_svg
@@ -34,6 +33,7 @@ from cfmeta.reports.sections import (
     predictors,
     protocol,
 )
+from cfmeta.reports.templates import render
 
 SECTIONS: dict[str, Callable[[Results], Iterator[Part]]] = {
     "Algorithms": baselevel.own,
@@ -88,18 +88,13 @@ def build_report(results: Results, title: str) -> dict[str, bytes]:
                     files[f"tables/{stem}.csv"] = to_csv(part.rows)
                     files[f"tables/{stem}.tex"] = part.latex or to_latex(part.rows)
                     section.tables.append(entry | _shown(part))
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, "."),
-        autoescape=True,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    page = environment.get_template("page.html").render(
+    page = render(
+        "reports/page.html",
         title=title,
         overview=inventory.overview(results),
         sections=[each for each in sections if each.findings or each.figures or each.tables],
     )
-    return {"index.html": page.encode(), **files}
+    return {"index.html": page, **files}
 
 
 def _inline(svg: bytes) -> str:
