@@ -12,7 +12,6 @@ from cfmeta.algorithms.ranges import Range
 from cfmeta.algorithms.timeline import ages, faded, tenth
 from cfmeta.algorithms.unpersonalised import ItemScores
 from cfmeta.arrays import Codes, Floats32
-from cfmeta.datasets import ordering
 from cfmeta.datasets.interactions import Interactions
 
 
@@ -26,7 +25,7 @@ def trends(train: Interactions, half_lives: Sequence[float]) -> Floats32:
 def habits(histories: Interactions, unit: float, half_lives: Sequence[float]) -> Floats32:
     """Half-lives × rows: the occasions on which the user took the item, each faded by its age."""
     events = histories.events
-    is_first = ~ordering.repeats(events)
+    is_first = ~events.repeats()
     if events.times is None:
         occasions = np.ones(len(events)) if events.feedback == "explicit" else events.values
     else:

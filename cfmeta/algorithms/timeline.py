@@ -10,7 +10,6 @@ import numpy as np
 
 from cfmeta.algorithms.shared import latest
 from cfmeta.arrays import Codes, Floats, Indices
-from cfmeta.datasets import ordering
 from cfmeta.datasets.interactions import Events, Interactions, Rows
 from cfmeta.jit import kernel
 from cfmeta.threads import map_blocks
@@ -82,7 +81,7 @@ def has_repeats(events: Events) -> bool:
     period = next(periods(events, tenth(events)), None)
     if period is None or events.times is None:
         return False
-    is_first, is_late = ~ordering.repeats(events), events.times >= period[0]
+    is_first, is_late = ~events.repeats(), events.times >= period[0]
     returning = np.bincount(events.users[~is_late], minlength=events.n_users) > 0
     taken = is_late[np.roll(is_first, -1)] & returning[events.users[is_first]]
     again = np.count_nonzero(taken & ~is_late[is_first])

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
 import numpy as np
 
-from cfmeta.arrays import Array, Codes, Floats, Indices
+from cfmeta.arrays import Array, Codes, Floats, Indices, Mask
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -89,10 +89,16 @@ class Events(Rows):
             raise ValueError("these events have no times")
         return replace(self.take(self.times < moment), until=moment)
 
+    def repeats(self) -> Mask:
+        """The rows whose pair is that of the row before."""
+        same = np.zeros(len(self), np.bool_)
+        same[1:] = self.items[1:] == self.items[:-1]
+        same[1:] &= self.users[1:] == self.users[:-1]
+        return same
+
     def merged(self) -> "Interactions":
         """One row a pair, with its last time: the later rating, or the sum of the counts."""
-        is_last = np.ones(len(self), np.bool_)
-        is_last[:-1] = (self.users[1:] != self.users[:-1]) | (self.items[1:] != self.items[:-1])
+        is_last = np.roll(~self.repeats(), -1)
         if is_last.all():
             return Interactions(**_columns(self))
         last, starts = self.take(is_last), np.append(0, np.flatnonzero(is_last) + 1)

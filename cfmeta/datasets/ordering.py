@@ -21,21 +21,13 @@ def union(first: Rows, second: Rows) -> Interactions:
     return Interactions.from_codes(users, items, shape=(first.n_users, first.n_items))
 
 
-def repeats(events: Events) -> Mask:
-    """The sorted rows whose pair is that of the row before."""
-    same = np.zeros(len(events), np.bool_)
-    same[1:] = events.items[1:] == events.items[:-1]
-    same[1:] &= events.users[1:] == events.users[:-1]
-    return same
-
-
 def sort_events(events: Events) -> Events:
     """Sort by user, item and time, keeping the order of ties."""
     events = _sort_pairs(events)
     times = events.times
     if times is None:
         return events
-    is_repeat = repeats(events)
+    is_repeat = events.repeats()
     later = np.flatnonzero(is_repeat)
     if not (times[later] < times[later - 1]).any():
         return events
@@ -50,7 +42,7 @@ def sort_events(events: Events) -> Events:
 
 def settle_repeats(events: Events, rule: str) -> Events:
     """Keep one row of each pair: the `first`, the `last`, or the last with the `mean` value."""
-    is_first = ~repeats(events)
+    is_first = ~events.repeats()
     settled = events.take(is_first if rule == "first" else np.roll(is_first, -1))
     if rule != "mean":
         return settled

@@ -19,7 +19,7 @@ from cfmeta.datasets.interactions import Events, Feedback
 from cfmeta.datasets.load.sources import Source, open_rows, open_table
 from cfmeta.datasets.naming.roles import find_roles
 from cfmeta.datasets.options import ReadOptions
-from cfmeta.datasets.ordering import core, repeats, settle_repeats, sort_events
+from cfmeta.datasets.ordering import core, settle_repeats, sort_events
 from cfmeta.datasets.refusals import OptionNeeded, blaming, source_name
 from cfmeta.datasets.report import Origin, Reading
 from cfmeta.errors import InputError
@@ -91,7 +91,7 @@ def read_with_report(
         rows = Events(*codes, values, *shape, feedback, part.times)
         rows = sort_events(rows) if sort else rows
         if not events:
-            repeated = int(repeats(rows).sum()) if sort else len(rows) - count_distinct(*codes)
+            repeated = int(rows.repeats().sum()) if sort else len(rows) - count_distinct(*codes)
             feedback = _refined(rows, repeated, train, options)
         rows = replace(
             rows, feedback=feedback, scale=train.scale if feedback == "explicit" else None
@@ -251,10 +251,10 @@ def _settled(
             raise InputError(f"user {user!r:.60} has item {item!r:.60} more than once{problem}")
 
     if rule == "error":
-        refuse(repeats(events), ", which --duplicates error forbids")
+        refuse(events.repeats(), ", which --duplicates error forbids")
         return events
     picks_by_time = rule in ("first", "last") or (rule is None and events.feedback == "explicit")
     if picks_by_time and part.time_problem:
-        differs = repeats(events) & (events.values != np.roll(events.values, 1))
+        differs = events.repeats() & (events.values != np.roll(events.values, 1))
         refuse(differs, f", and the times cannot tell which is later: {part.time_problem}")
     return events if rule is None else settle_repeats(events, rule)

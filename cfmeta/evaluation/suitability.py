@@ -9,7 +9,6 @@ from cfmeta.algorithms.timeline import busy_until
 from cfmeta.arrays import Indices, Mask
 from cfmeta.datasets.dataset import Dataset
 from cfmeta.datasets.interactions import Events
-from cfmeta.datasets.ordering import repeats
 from cfmeta.datasets.scale import ENOUGH_ROWS
 from cfmeta.datasets.words import reads_as
 from cfmeta.errors import InputError
@@ -120,7 +119,7 @@ def _without_items(dataset: Dataset, items: Indices) -> Dataset:
         return replace(rows, items=codes[rows.items], n_items=int(is_kept.sum()))
 
     events = without(dataset.events)
-    if events.feedback == "log" and not repeats(events).any() and (events.values == 1).all():
+    if events.feedback == "log" and not events.repeats().any() and (events.values == 1).all():
         events = replace(events, feedback="implicit")
     test, filtered = (None if r is None else without(r) for r in (dataset.test, dataset.filtered))
     item_ids = dataset.item_ids.filter(is_kept)

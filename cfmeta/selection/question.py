@@ -9,7 +9,6 @@ import numpy as np
 from cfmeta.algorithms.base import TaskName
 from cfmeta.algorithms.timeline import has_repeats, periods, tenth
 from cfmeta.algorithms.variants import Variant, group_variants, variant_named
-from cfmeta.datasets import ordering
 from cfmeta.datasets.dataset import Dataset
 from cfmeta.errors import InputError, Skipped
 from cfmeta.evaluation.measures import find_measure
@@ -99,7 +98,7 @@ def _in_time(
         raise Skipped("all rows have the same time, so none is later than another")
     horizon = horizon or tenth(events)
     repeats = has_repeats(events) if choice == "auto" else choice == "allow"
-    counts = np.ones(len(events), np.bool_) if repeats else ~ordering.repeats(events)
+    counts = np.ones(len(events), np.bool_) if repeats else ~events.repeats()
     if question.task == "ranking":
         counts &= events.values >= least_positive(dataset.interactions, question.positives)
     arrivals = np.full(events.n_users, np.inf)

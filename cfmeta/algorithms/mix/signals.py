@@ -10,7 +10,6 @@ from cfmeta.algorithms.base import Model
 from cfmeta.algorithms.rules import habits, trends
 from cfmeta.algorithms.timeline import ages, faded, tenth
 from cfmeta.arrays import Array, Codes, Floats, Floats32, Mask
-from cfmeta.datasets import ordering
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.errors import Skipped
 from cfmeta.jit import kernel
@@ -74,7 +73,7 @@ class Panel:
         leaders = np.argsort(-counts, axis=1, kind="stable")[:, :_FROM_EACH]
         events, item_ages = train.events, np.zeros(train.n_items)
         np.maximum.at(item_ages, events.items, ages(events, unit))
-        again = np.diff(np.flatnonzero(~ordering.repeats(events)), append=len(events)) > 1
+        again = np.diff(np.flatnonzero(~events.repeats()), append=len(events)) > 1
         rates = (np.bincount(train.items, again) + 3 * again.mean()) / (train.item_counts + 3)
         signals = np.vstack(
             (np.log1p(counts / _FEW_USERS), np.log([item_ages + 0.01, rates + 0.01]))
