@@ -9,6 +9,8 @@ import pyarrow.compute as pc
 
 from cfmeta.arrays import Codes, Indices, Mask
 
+_EMAIL = r"[^@\s]+@[^@\s]+\.[a-z]{2,}"
+
 
 def matches(texts: pa.Array, pattern: str) -> Mask:
     """Which texts match a regular expression from start to end, in any case."""
@@ -59,7 +61,9 @@ def find_ids(texts: pa.Array, ids: pa.Array) -> pa.Array:
 
 
 def composed(texts: pa.Array) -> pa.Array:
-    """The form in which ids are compared, since macOS writes ë as two characters."""
+    """The form in which ids are compared: an email has no case, and macOS splits ë in two."""
+    if pc.any(pc.match_substring(texts, "@")).as_py():
+        texts = pc.if_else(matches(texts, _EMAIL), pc.utf8_lower(texts), texts)
     is_accented = pc.invert(pc.string_is_ascii(texts))
     if not pc.any(is_accented).as_py():
         return texts

@@ -20,6 +20,8 @@ DAY = 86_400
 
 _YEAR = 365.25 * DAY
 _SPREADSHEET_EPOCH = 25_569  # 1970, in the days that spreadsheets count.
+# .NET's ticks, Windows's file times and Chrome's: units a second, and seconds before 1970.
+_OTHER_CLOCKS = ((1e7, 62_135_596_800), (1e7, 11_644_473_600), (1e6, 11_644_473_600))
 _NUMBER = r"[-+−]?(\d{1,3}(\pZ\d{3})+|[\d.,]*\d)(e[-+]?\d+)?"
 _CLOCK = (
     r"(?i)^(?P<day>.*?)(?:(?:^|[T,.:\s]+)(?P<h>[01]?\d|2[0-3]):(?P<m>[0-5]\d)"
@@ -133,6 +135,9 @@ def _from_numbers(numbers: Floats, name: str) -> Floats:
                 return np.array(stamps, np.float64)
     if "date" in name.lower() and _are_mostly(numbers, 20_000, 80_000):
         return np.round((numbers - _SPREADSHEET_EPOCH) * DAY)
+    for units, start in _OTHER_CLOCKS:  # As Unix times they would be of 1990, 1974 or after 2360.
+        if within_years(_some(numbers) / units - start, 1995, 2040):
+            return np.round(numbers / units - start, 4)
     # 10¹¹ seconds would be the year 5138, and 10¹¹ milliseconds 1973.
     middle = np.median(np.append(_some(numbers[numbers > 0]), np.fmax.reduce(numbers)))
     if thousands := sum(middle >= limit for limit in (1e11, 1e14, 1e17)):

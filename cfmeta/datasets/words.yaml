@@ -22,7 +22,7 @@ parts:
     |menge|stuck|anzahl|cantidad|quantidade|quantite|quantita|aantal|antal|ilosc|количество|数量
   EVENT: event|rating|review|order|purchase|invoice|transaction|visit|click|view|play|listen|bestell
   TIME: timestamp|datetime|date|time|ts|datum|zeit|fecha
-  IS: (is|was|has|did|user|item|order)?
+  IS: (is|was|has|did|user|item|order|label|target)?
   FLAG: (flag|flg|bool|ind|yn|label|ornot)?
   MONTH: >-
     (jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|ene|gen|f[eé]v|mär|mrt|maa|a[bv]r|ma[gij]|mei
@@ -101,11 +101,14 @@ names:
   # Columns whose values are kinds of event, and those whose values may be.
   event:
     - >-
-      (event|action|behaviou?r|activity|interaction|reaction)(type|typeid|name|action)?
+      (event|action|behaviou?r|activity|interaction|reaction)(type<ID>?|name|action|code|kind)?
+      |(action|behaviou?r)id|(act|op)type|btag
       |(transaction|feedback)type
       |(is|was|has)?(return(ed)?|refund(ed)?|cancell?ed|clicked|purchased|bought|skipped)(flag)?
       |(is|was|has)click
   status: ['.*(type|typ|kind|status|state)|statut|estado|stato|(beleg)?art|feedback|operation|verb']
+  # Numbers in such a column may stand for views and purchases, or for sent and cancelled.
+  coded: ['type?|kind|<ORDER>?status<ID>?']
   # Like those, but a negative discount is no return, nor is a return ticket.
   aside:
     - >-
@@ -117,12 +120,18 @@ names:
       <IS>(.*click|clk|(ge)?klickt?|purchase?|buy|bought|(ge)?kauft?|order|book(ing)?|conver(t|sion)
       |watch|view|seen|play|listen|read|open|visit|install|download|accept|appl(y|ied)|engage?
       |interact(ion)?|respon(d|se)|redeem|chosen|select|attend|enroll?|success|positive|relevant
-      |tapp?|swiped?right|complete?
-      |add(ed)?to(cart|basket)|reward|outcome|label|target|y)(e?d)?(<ITEM>|offer|ad)?<FLAG>
+      |tapp?|swiped?right|complete?|conv|hit|reacted|rented|borrowed|streamed|donated|subscribed
+      |replied|picked|consumed|(action)?taken|groundtruth
+      |add(ed)?to(cart|basket)|reward|outcome|label|target|y)(e?d)?(<ITEM>|offer|ad|made)?
+      ((within|in)?\d+(h|d|days))?<FLAG>
   engagement: ['.*(dwell|watch|play|listen|read|view|stay).*(time|ms|sec(ond)?s|duration)|dwell']
   liking: ['<IS>(like|love|favou?rite?|recommend|thumbs?up|upvote|votedup)(e?d)?<FLAG>']
   # Whatever stands in such a column, other than a no, undoes the row.
-  undone: ['<IS>(cancell?|refund|void|delet)(ed|ation)?(at|on|<TIME>|<FLAG>)']
+  undone:
+    - <IS>(cancell?|refund|void|delet)(ed|ation)?(at|on|reason|<TIME>|<FLAG>)
+    - <TIME>(cancell?|refund|void)ed
+  # Likewise if it is mostly empty. What is lent or rented nearly always comes back.
+  returned: ['return(ed)?(at|on|reason|<TIME>)|<TIME>(of)?return(ed)?']
   deleted: ['<IS>deleted(at|on|<TIME>|<FLAG>)']
   refunded:
     - (total|order)?(amount|qty|quantity)(refunded|returned|cancell?ed)
@@ -140,7 +149,8 @@ cells:
   undoing: >-
     ((partial|fully|order|item|sales?|wc)(ly)?[\W_]?)?(<REVERSAL>|return|remove|delete
     |dislike|unlike|unfollow|thumbs?.?down|skip|skipp|void|fail|reject|credit.?note|gutschrift
-    |decline|denied|unpaid|abandon|dispute|reverse)(e?d|s|ation)?([\W_]?from.*)?
+    |decline|denied|unpaid|abandon|dispute|reverse|(pending|awaiting).?payment
+    |payment.?(pending|failed)|(checkout.)?draft)(e?d|s|ation)?([\W_]?from.*)?
   reversal: <REVERSAL>(e?d)?
   doing: >-
     ((page|product|item|detail)[\W_]?)?(view|click|pv|impression|(add.*)?(cart|basket|wishlist)

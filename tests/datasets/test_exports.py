@@ -82,7 +82,8 @@ def test_a_guests_order_is_not_given_to_the_customer_above(settle, same):
 @pytest.mark.parametrize(
     ("name", "no", "yes"),
     [("click", 0, 1), ("clk", 0, 1), ("label", 0.0, 1.0), ("is_watched", False, True),
-     ("Converted", "N", "Y"), ("booking_bool", 0, 1), ("target", -1, 1), ("opened", "", "yes")],
+     ("Converted", "N", "Y"), ("booking_bool", 0, 1), ("target", -1, 1), ("opened", "", "yes"),
+     ("purchased_within_7d", 0, 1), ("label_buy", 0, 1), ("rented", 0, 1)],
 )  # fmt: skip
 @pytest.mark.parametrize(
     "others", [{}, {"like": (ALL.index % 9 == 1) * 1, "is_mobile": ALL.index % 2}]
@@ -163,6 +164,9 @@ SECONDS = ALL.time.dt.as_unit("s").astype(int)
         {"x": ALL.time.dt.strftime("%a %b %d %X +0000 %Y")},
         {"x": (ALL.time - pd.Timedelta("7h")).dt.strftime("%b %d, %Y %I:%M:%S %p PDT")},
         {"x": ALL.time.dt.strftime("%d.%m.%Y %X Uhr")},
+        {"Ticks": SECONDS * 10**7 + 621_355_968_000_000_000},
+        {"timestamp": SECONDS * 10**7 + 116_444_736_000_000_000},
+        {"visit_time": SECONDS * 10**6 + 11_644_473_600_000_000},
         {"x": ALL.time.dt.strftime("%d/%b/%Y:%X +0000")},
     ],
     ids=str,
@@ -316,6 +320,13 @@ def test_dates_in_other_languages(read, same, spelling, months):
         ("Net sales", "-2.50", "2.50"),
         ("Amount Refunded", "9.50", "0.00"),
         ("qty_canceled", "1.0000", "0.0000"),
+        ("status", "Pending payment", "pending"),
+        ("return_date", "2021-10-01", ""),
+        ("Date Cancelled", "2021-10-01", ""),
+        ("return_reason", "too small", ""),
+        ("type", 1, 4),
+        ("event_code", 1, 4),
+        ("order_status_id", 7, 5),
     ],
 )
 def test_undone_orders_are_noticed(settle, same, name, undone, usual):
@@ -335,6 +346,24 @@ def test_undone_orders_are_noticed(settle, same, name, undone, usual):
 def test_a_word_for_nobody_is_no_id(settle, same, role, nobody):
     frame = PLAIN.assign(**{role: PLAIN[role].astype(str).mask(IS_UNDONE, nobody)})
     assert same(settle(csv(frame))[0], PLAIN[~IS_UNDONE])
+
+
+def test_loans_types_of_items_and_pending_orders_need_no_option(read, same):
+    others = {
+        "return_date": LATER.mask(IS_UNDONE),
+        "type": ALL.item % 3,
+        "status": np.where(IS_UNDONE, "pending", "paid"),
+    }
+    assert same(read(csv(PLAIN.assign(**others))).dataset, PLAIN)
+
+
+def test_an_email_has_no_case_but_other_ids_do(read, same):
+    clean = PLAIN.assign(user=ALL.user.map("ann{}@example.org".format))
+    typed = clean.assign(user=clean.user.mask(ALL.index % 4 == 0, clean.user.str.title()))
+    dataset = read(csv(typed)).dataset
+    assert same(dataset, clean)
+    assert {"Ann1@Example.Org", "ann2@example.org"} <= set(dataset.user_ids.to_pylist())
+    assert read(typed.assign(user=typed.user.str.replace("@", ""))).report()["users"] == 80
 
 
 def test_a_customer_0_with_many_addresses_is_many_people(settle, read, same):

@@ -10,12 +10,13 @@ from cfmeta.datasets.column import Column, listed
 from cfmeta.datasets.ids import matches
 from cfmeta.datasets.load.table import RawTable
 from cfmeta.datasets.naming.roles import Roles, positions_named
+from cfmeta.datasets.naming.time_columns import follows
 from cfmeta.datasets.numbers import is_numeric, read_numbers
 from cfmeta.datasets.options import RowTest
 from cfmeta.datasets.words import CELLS, is_named, plain, reads_as
 
 _FLAGS = ("outcome", "liking")
-_TELLING = ("event", "status", "count", "money", "undone", "refunded", *_FLAGS)
+_TELLING = ("event", "status", "count", "money", "undone", "returned", "refunded", *_FLAGS)
 _MOST_KINDS = 20
 _WIDEST_NAMELESS = 8
 _NEGATIVE = r"\D{0,4}[-−(]\D{0,4}[\d.,]*[1-9].*|[\d.,]*[.,]\d\d-\D{0,4}"
@@ -32,6 +33,10 @@ def telling_columns(table: RawTable, roles: Roles) -> tuple[list[int], list[int]
     if not table.has_header and len(table.names) <= _WIDEST_NAMELESS:
         found = set(range(len(table.names)))
     taken = {*roles.positions.values(), *tested, *positions_named(table, "aside")}
+    for at in positions_named(table, "coded"):
+        if _holds_codes(column := table.sample[at]):  # An item's type is no kind of event.
+            ids = (table.sample[roles.positions[role]] for role in ("user", "item"))
+            (taken if any(follows(column, side) for side in ids) else found).add(at)
     if any(at in flags or is_named(table.names[at], "event") for at in tested):
         taken |= flags  # The user has said which rows are events. A click need not be liked too.
     if any(is_named(table.names[at], "status") for at in tested):
@@ -45,6 +50,10 @@ def _speaks_of_events(column: Column) -> bool:
         matches(column.texts, CELLS["reversal"]).any()
         or matches(column.texts, "{undoing}|{doing}".format(**CELLS)).mean() > 0.5
     )
+
+
+def _holds_codes(column: Column) -> bool:
+    return len(column.labels) <= _MOST_KINDS and bool(column.matching(r"-?\d*").all())
 
 
 def _tied_to_engagement(table: RawTable) -> Iterator[int]:
@@ -66,7 +75,7 @@ def is_moot(condition: str, table: RawTable) -> bool:
 def require_one_kind(columns: list[Column], flags: list[Column], rows: Mask) -> None:
     """Refuse views among purchases, refunds among sales, or what was shown but not clicked."""
     for column in columns:
-        if is_named(column.name, "refunded"):
+        if is_named(column.name, "returned", "refunded"):
             continue
         if is_named(column.name, "count", "money"):
             _refuse_negatives(column, rows)
@@ -74,9 +83,9 @@ def require_one_kind(columns: list[Column], flags: list[Column], rows: Mask) -> 
             _refuse_mixture(column, rows)
     _refuse_non_events([column.keep(rows) for column in flags])
     for column in columns:
-        if is_named(column.name, "undone", "refunded"):
+        if is_named(column.name, "undone", "returned", "refunded"):
             is_no = column.matching(CELLS["no"])
-            if (is_no & rows).any():
+            if is_no[rows].mean() > (0.5 if is_named(column.name, "returned") else 0):
                 test = "=" + "|".join(column.commonest(is_no & rows))
                 column.refuse(~is_no & rows, "{} undoes the row", column.flag("where", test))
 
@@ -102,7 +111,8 @@ def _refuse_non_events(flags: list[Column]) -> None:
 
 
 def _refuse_mixture(column: Column, rows: Mask) -> None:
-    is_event = is_named(column.name, "event")
+    is_coded = is_named(column.name, "coded") and _holds_codes(column)
+    is_event = is_coded or is_named(column.name, "event")
     # Elsewhere only words can tell, and not numbers, ids, times or free text.
     is_wordy = not is_numeric(column.labels.type) and len(column.labels) <= 1000
     if not (is_event or (is_wordy and column.matching("{undoing}|{doing}".format(**CELLS)).any())):
