@@ -7,19 +7,21 @@ from typing import Annotated, ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from cfmeta.algorithms.base import Cost, Model, Size
+from cfmeta.algorithms.base import Cost, Model, Size, check_codes
 from cfmeta.algorithms.histories import Fading, HistoryRanker, Weighting
 from cfmeta.algorithms.kernels.overlaps import Similarity, overlap_cost, strongest, without_hoarders
 from cfmeta.algorithms.kernels.sparse_rows import Addends, SparseRows
 from cfmeta.algorithms.models.product import ProductModel
 from cfmeta.algorithms.ranges import Choices, Range
 from cfmeta.algorithms.shared import shared
-from cfmeta.arrays import Array
+from cfmeta.arrays import Array, Codes, Indices, Unsigned
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.jit.splitmix import STEP, mix_array
+from cfmeta.settings import added
 
 # Lists are found in lengths of this step, so that variants with fewer neighbours share them.
 _LIST_STEP = 100
+_CANDIDATES_PER_NEIGHBOUR = 4
 
 ChosenBy = Annotated[Literal["candidate", "voter"], Choices(("candidate", "voter"))]
 
@@ -87,7 +89,17 @@ class ItemKNN(_KNN):
 class UserKNN(_KNN):
     """Each of a user's nearest users votes for their own items, by their similarity."""
 
+    version: ClassVar[int] = 2
+
+    exact_limit: int = added(100_000, ge=0)
+    """With more users than this, only `proposals` holders of an item are met through it."""
+    proposals: int = added(500, ge=1)
+    """Past the `exact_limit`, about this many of an item's holders, drawn at random."""
+
     def fit(self, train: Interactions, seed: int) -> Model:
+        votes = SparseRows.ones(train)._replace(values=self.fading(train).weights(train))
+        if train.n_users > self.exact_limit:
+            return self._on_demand(train, votes, seed)
         fold_in = _NearestUsers(self, train, self.weighting(train))
         if fold_in.weighting.is_even:
             lists = self._neighbour_lists(
@@ -95,12 +107,27 @@ class UserKNN(_KNN):
             )
         else:
             lists = fold_in.rows(train)
-        votes = SparseRows.ones(train)._replace(values=self.fading(train).weights(train))
         return ProductModel(lists, Addends.of(votes), fold_in)
 
     def cost(self, size: Size) -> Cost:
-        kept = self.neighbours + _LIST_STEP
-        return overlap_cost(size.users, size.items, size.rows, kept, of_users=True)
+        if size.users <= self.exact_limit:
+            kept = self.neighbours + _LIST_STEP
+            return overlap_cost(size.users, size.items, size.rows, kept, of_users=True)
+        profile = size.rows / size.users
+        visits = profile * min(self.proposals, 4 * size.rows / size.items)
+        compared = min(visits, _CANDIDATES_PER_NEIGHBOUR * self.neighbours)
+        per_user = 1e-8 * visits + compared * (4e-8 + 3e-9 * profile)
+        return Cost(1e-7 * size.rows, 50 * size.rows, 1e-9 + per_user / size.items)
+
+    def _on_demand(self, train: Interactions, votes: SparseRows, seed: int) -> Model:
+        """Everyone's lists would take ten times the memory of the rows, so none are kept."""
+        draws = np.random.default_rng(seed).random(len(train), np.float32)
+        proposed = train.take(draws * train.item_counts[train.items] < self.proposals)
+        similarity = self.similarity_to(SparseRows.ones(proposed).transposed(), train.user_counts)
+        nearest = _ProposedUsers(self, train, self.weighting(train), similarity, votes)
+        note = f"an approximation, in which an item proposes {self.proposals:,} of its users"
+        is_exact = len(proposed) == len(train)
+        return ProductModel(nearest, Addends.of(votes), nearest, "" if is_exact else note)
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,21 +139,46 @@ class _NearestUsers:
     weighting: Weighting
 
     def rows(self, histories: Interactions) -> SparseRows:
-        similarity, known, users = self._index
+        known, users = self._item_sets
         hashes = _item_set_hashes(histories)
         places = np.searchsorted(known, hashes).clip(max=len(known) - 1)
         selves = np.where(known[places] == hashes, users[places], -1).astype(np.int32)
         profiles = self.weighting.rows(histories)
         sizes = np.bincount(histories.users, profiles.values, histories.n_users)
-        norms = self.settings.own_norms(sizes)
-        return similarity.nearest(profiles, norms, self.settings.neighbours, selves)
+        return self._nearest(profiles, self.settings.own_norms(sizes), selves)
+
+    def _nearest(self, profiles: SparseRows, norms: Array, selves: Codes) -> SparseRows:
+        return self._similarity.nearest(profiles, norms, self.settings.neighbours, selves)
 
     @cached_property
-    def _index(self) -> tuple[Similarity, Array, Array]:
-        similarity = self.settings.similarity_to(
-            SparseRows.ones(self.train.transposed), self.train.user_counts
-        )
-        return similarity, *np.unique(_item_set_hashes(self.train), return_index=True)
+    def _similarity(self) -> Similarity:
+        holders = SparseRows.ones(self.train.transposed)
+        return self.settings.similarity_to(holders, self.train.user_counts)
+
+    @cached_property
+    def _item_sets(self) -> tuple[Array, Array]:
+        return np.unique(_item_set_hashes(self.train), return_index=True)
+
+
+@dataclass(frozen=True, eq=False)
+class _ProposedUsers(_NearestUsers):
+    """Takes the nearest by a sample of each item's holders, and compares those in full."""
+
+    sampled: Similarity
+    users: SparseRows
+
+    def locate(self, users: Codes) -> tuple[SparseRows, Unsigned]:
+        check_codes(users, self.train.n_users)
+        return self.rows(self.train.of_users(users)), np.arange(len(users), dtype=np.uint32)
+
+    def terms(self, right: SparseRows, users: Codes) -> Indices:
+        return np.full(len(users), self.settings.neighbours * len(self.train) // self.train.n_users)
+
+    def _nearest(self, profiles: SparseRows, norms: Array, selves: Codes) -> SparseRows:
+        k = self.settings.neighbours
+        candidates = self.sampled.nearest(profiles, norms, _CANDIDATES_PER_NEIGHBOUR * k, selves)
+        self.sampled.rescore(candidates, profiles, norms, self.users)
+        return strongest(candidates, k)
 
 
 def _item_set_hashes(rows: Interactions) -> Array:

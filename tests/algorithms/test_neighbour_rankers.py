@@ -11,6 +11,7 @@ from cfmeta.algorithms.kernels.gram import item_gram
 from cfmeta.algorithms.knn import ItemKNN, UserKNN
 from cfmeta.algorithms.rp3beta import RP3beta
 from cfmeta.algorithms.slim import SLIM
+from cfmeta.algorithms.state import from_state, to_state
 from cfmeta.datasets.interactions import Interactions
 from tests.synthetic import random_ratings
 
@@ -85,6 +86,33 @@ def test_knn_matches_dense_matrices(train, settings):
     assert_votes(scores_of(by_items, train), x @ lists.T)
     assert_votes(scores_of(ItemKNN(**settings, chosen_by="voter"), train), x @ lists)
     assert_votes(scores_of(by_users, train), naive_neighbours(x, by_users) @ x)
+
+
+@pytest.mark.parametrize("settings", [{"neighbours": 7}, {"similarity": "jaccard"}])
+def test_user_knn_past_its_limit_is_exact_while_all_holders_are_proposed(train, settings):
+    x, knn = binary(train), UserKNN(exact_limit=0, **settings)
+    assert_votes(scores_of(knn, train), naive_neighbours(x, knn) @ x)
+    assert knn.fit(train, 0).note == ""
+
+
+def test_user_knn_compares_proposed_users_in_full():
+    train, users = make("dense"), np.arange(60, dtype=np.int32)
+    x, knn = binary(train), UserKNN(neighbours=5, exact_limit=59, proposals=8)
+    model = knn.fit(train, 0)
+    assert "an item proposes 8 of its users" in model.note
+    assert np.diff(model.left.sampled.holders.rows.starts).mean() < 9 < train.item_counts.mean()
+    lists = model.left.locate(users)[0].matrix().toarray()
+    assert ((lists > 0).sum(axis=1) == 5).all()
+    assert_votes(lists[lists > 0], naive_neighbours(x, UserKNN())[lists > 0])
+    # Five users taken at random would hold a twelfth of the true neighbours.
+    assert (lists[naive_neighbours(x, knn) > 0] > 0).mean() > 0.5
+    assert_votes(model.score_users(users[::-7]), (lists @ x)[::-7])
+    assert_votes(model.score_histories(train), lists @ x)
+    np.testing.assert_allclose(model.score_sparsely(users).matrix().toarray(), lists @ x, 1e-5)
+    assert model.score_users(users[:0]).shape == (0, train.n_items)
+    assert_votes(from_state(*to_state(model)).score_users(users), lists @ x)
+    at_the_limit = UserKNN(neighbours=5, exact_limit=60, proposals=8)
+    assert_votes(scores_of(at_the_limit, train), naive_neighbours(x, knn) @ x)
 
 
 @pytest.mark.filterwarnings("ignore")

@@ -11,6 +11,7 @@ from cfmeta.algorithms.kernels.top_k import keep_largest
 from cfmeta.arrays import Array, Codes, Floats32, Unsigned
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.jit import kernel
+from cfmeta.simd import prefetch
 
 _COMPARED_AT_ONCE = 256
 _MOST_ITEMS, _MOST_TIMES_USUAL = 10_000, 20
@@ -66,11 +67,17 @@ class Similarity(NamedTuple):
         fill = partial(_find_nearest, self, *asked, k)
         return SparseRows.in_blocks(fill, np.minimum(visits, k), n, _COMPARED_AT_ONCE)
 
+    def rescore(
+        self, lists: SparseRows, profiles: SparseRows, own_norms: Array, users: SparseRows
+    ) -> None:
+        """Set the values of each profile's list from the whole rows of these `users`."""
+        _rescore(self, lists, profiles, own_norms.astype(np.float32), users)
+
 
 def strongest(lists: SparseRows, k: int) -> SparseRows:
     """The `k` largest values of each row."""
     lengths = np.diff(lists.starts)
-    if lengths.max() <= k:
+    if lengths.max(initial=0) <= k:
         return lists
     fill = partial(_cut_rows, lists, k)
     return SparseRows.in_blocks(fill, np.minimum(lengths, k), lists.width, 16 * _COMPARED_AT_ONCE)
@@ -145,6 +152,30 @@ def _find_nearest(
                     size += sums[code] > 0
                     sums[code] = 0
         append_row(found, a - first, values, codes, keep_largest(values, codes, size, k, keys))
+
+
+@kernel(exact=True)
+def _rescore(
+    similarity: Similarity,
+    lists: SparseRows,
+    profiles: SparseRows,
+    own: Floats32,
+    users: SparseRows,
+) -> None:
+    _, other, shrinkage, jaccard = similarity
+    weights, codes = np.zeros(users.width, np.float32), users.codes.reshape(1, -1)
+    for a in range(len(own)):
+        for entry in range(profiles.starts[a], profiles.starts[a + 1]):
+            weights[profiles.codes[entry]] = profiles.values[entry]
+        for place in range(lists.starts[a], lists.starts[a + 1]):
+            prefetch(codes, 0, users.starts[lists.codes[place]])
+        for place in range(lists.starts[a], lists.starts[a + 1]):
+            b, overlap = lists.codes[place], np.float32(0)
+            for entry in range(users.starts[b], users.starts[b + 1]):
+                overlap += weights[users.codes[entry]]
+            lists.values[place] = _similarity(overlap, own[a], other[b], shrinkage, jaccard)
+        for entry in range(profiles.starts[a], profiles.starts[a + 1]):
+            weights[profiles.codes[entry]] = 0
 
 
 @kernel

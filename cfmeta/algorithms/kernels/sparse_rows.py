@@ -71,7 +71,7 @@ class SparseRows(NamedTuple):
             whole.codes[packed], whole.values[packed] = part.codes, part.values
         return whole.trimmed()
 
-    def terms(self, right: "SparseRows", rows: Codes) -> Indices:
+    def terms(self, right: "SparseRows", rows: Array) -> Indices:
         """How many terms each of these rows sums in `self @ right`."""
         return _count_terms(self, right.starts, self.checked(rows))
 
@@ -97,10 +97,14 @@ class SparseRows(NamedTuple):
         used = self.starts[-1]
         return self._replace(codes=self.codes[:used], values=self.values[:used])
 
-    def checked(self, rows: Codes) -> Unsigned:
+    def checked(self, rows: Array) -> Unsigned:
         """A caller's row numbers, made safe for kernels."""
         check_codes(rows, len(self.starts) - 1)
         return rows.astype(np.uint32)
+
+    def locate(self, rows: Codes) -> tuple["SparseRows", Unsigned]:
+        """A matrix that holds these rows, and where."""
+        return self, self.checked(rows)
 
     def matrix(self) -> csr_array:
         """A view for SciPy."""

@@ -17,6 +17,14 @@ class HistoryRows(Protocol):
         """What stands for `left`, for any histories."""
 
 
+class TrainingRows(Protocol):
+    """The training users' rows: `SparseRows`, or something that finds them when asked."""
+
+    def locate(self, rows: Codes, /) -> tuple[SparseRows, Unsigned]: ...
+
+    def terms(self, right: SparseRows, rows: Codes, /) -> Indices: ...
+
+
 @final
 @dataclass(frozen=True, eq=False)
 class ProductModel(Model):
@@ -26,8 +34,7 @@ class ProductModel(Model):
     by popularity, which is a better guess than a random order.
     """
 
-    left: SparseRows
-    """The training users' rows."""
+    left: TrainingRows
     right: Addends
     fold_in: HistoryRows
     note: str = ""
@@ -46,23 +53,24 @@ class ProductModel(Model):
 
     def score_users(self, users: Codes) -> Floats32:
         scores = np.empty((len(users), self.right.rows.width), np.float32)
-        _multiply(self.left, self.right, self.left.checked(users), scores)
+        _multiply(*self.left.locate(users), self.right, scores)
         return scores
 
     def votes(self, users: Codes) -> Indices:
-        """How many terms each user's scores sum: the work of `score_sparsely`."""
+        """About how many terms each user's scores sum: the work of `score_sparsely`."""
         return self.left.terms(self.right.rows, users)
 
     def score_sparsely(self, users: Codes) -> SparseRows:
         """The cells of `score_users` that are not NaN, in no order within a row."""
-        room, width = int(self.votes(users).sum()), self.right.rows.width
-        scores = SparseRows.with_room(len(users), room, width)
-        _multiply_sparsely(self.left, self.right, self.left.checked(users), scores)
+        left, places = self.left.locate(users)
+        room = int(left.terms(self.right.rows, places).sum())
+        scores = SparseRows.with_room(len(users), room, self.right.rows.width)
+        _multiply_sparsely(left, places, self.right, scores)
         return scores.trimmed()
 
 
 @kernel
-def _multiply(left: SparseRows, right: Addends, users: Unsigned, scores: Floats32) -> None:
+def _multiply(left: SparseRows, users: Unsigned, right: Addends, scores: Floats32) -> None:
     sums = np.zeros(right.rows.width, np.float32)
     for row, user in enumerate(users):
         for entry in range(left.starts[user], left.starts[user + 1]):
@@ -74,7 +82,7 @@ def _multiply(left: SparseRows, right: Addends, users: Unsigned, scores: Floats3
 
 @kernel
 def _multiply_sparsely(
-    left: SparseRows, right: Addends, users: Unsigned, scores: SparseRows
+    left: SparseRows, users: Unsigned, right: Addends, scores: SparseRows
 ) -> None:
     sums, size = np.zeros(right.rows.width, np.float32), np.uint64(0)
     for row, user in enumerate(users):

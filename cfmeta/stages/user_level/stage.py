@@ -100,7 +100,7 @@ def fit_cost(dataset: StudyDataset, variant: Variant, judged: int) -> tuple[floa
     summary = dataset.summary
     size = Size(summary.users, summary.items, summary.interactions)
     costs = variant.costs(size)
-    seconds = sum(cost.seconds + 1e-9 * judged * size.items for cost in costs)
+    seconds = sum(cost.seconds + cost.seconds_per_score * judged * size.items for cost in costs)
     return seconds, max(cost.bytes for cost in costs)
 
 
