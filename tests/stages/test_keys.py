@@ -87,7 +87,8 @@ def test_results_stored_in_the_configs_order_are_found_unless_tuned_otherwise(fo
     assert (store.get(plain), store.get(tuned)) == (Outcome("ok"), None)
 
 
-def test_a_default_trial_has_the_key_that_0_2_0_gave_it(folder):
+def test_a_default_trial_without_ratings_has_the_key_that_0_2_0_gave_it(folder):
+    write_ratings("a.csv")[["user", "item"]].to_csv("a.csv", index=False)
     [task] = plan(folder, "baselevel", "algorithms=[MP]", "measures=[NDCG@10]", "designs=[AR]")
     split = {"method": "holdout", "folds": 5, "test_share": 0.2, "least_train_share": 0.2}
     ranking = {"designs": ["AR"], "positives": "liked", "relevant_from": None, "candidates": "all"}

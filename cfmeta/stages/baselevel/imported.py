@@ -46,7 +46,7 @@ def plan_imported(study: Study, section: BaselevelSection) -> Iterator[Task]:
         if paths and not any(map(Path.exists, paths)):
             raise InputError(f"{name}: there is no file {paths[0]}, nor one for another fold")
         for (dataset, protocol, fold), path in zip(folds, paths, strict=True):
-            settings, version, _ = keyed(protocol, tunes=False)
+            settings, version, _ = keyed(protocol, dataset.summary.feedback, tunes=False)
             algorithm, inputs = {"base": IMPORTED}, {"dataset": dataset.input}
             if path.exists():
                 digest, with_ids = file_hash(path), dataset.input_with_ids

@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+from cfmeta.datasets.interactions import Feedback
 from cfmeta.evaluation.protocol import DEFAULT_MEASURES, Protocol
 
 
@@ -12,7 +13,9 @@ class KeyedProtocol(NamedTuple):
     """For `Task.formerly`: the protocol in the config's order, if that gives the same values."""
 
 
-def keyed(protocol: Protocol, *, tunes: bool, first: str | None = None) -> KeyedProtocol:
+def keyed(
+    protocol: Protocol, feedback: Feedback, *, tunes: bool, first: str | None = None
+) -> KeyedProtocol:
     """Sort the measures and designs, and keep the objective only for a task that tunes.
 
     Args:
@@ -33,4 +36,15 @@ def keyed(protocol: Protocol, *, tunes: bool, first: str | None = None) -> Keyed
     as_given = protocol.model_dump(mode="json", exclude={"objective"})
     tunes_alike = (objective, designs[0]) == (protocol.measures[0], protocol.ranking.designs[0])
     is_alias = as_given != settings and (tunes_alike or not tunes)
-    return KeyedProtocol(settings, ordered.version, {"protocol": as_given} if is_alias else {})
+    version = ordered.version
+    if feedback == "explicit" and _uses_mid_scale(protocol):
+        # Stores also hold results by the middle of a fold's training ratings, which may differ.
+        version += " on the dataset's scale"
+    return KeyedProtocol(settings, version, {"protocol": as_given} if is_alias else {})
+
+
+def _uses_mid_scale(protocol: Protocol) -> bool:
+    is_graded = any(
+        name.startswith("HalfLifeUtility") for name in (*protocol.measures, protocol.tuned_by)
+    )
+    return protocol.task == "ranking" and (protocol.ranking.positives == "liked" or is_graded)

@@ -94,7 +94,7 @@ def plan_trials(study: Study, dataset: StudyDataset) -> list[Task]:
     tasks = []
     for protocol, variants in _protocols(study):
         split = protocol.split_name
-        forms = {tunes: keyed(protocol, tunes=tunes) for tunes in (False, True)}
+        forms = {tunes: keyed(protocol, summary.feedback, tunes=tunes) for tunes in (False, True)}
         scored_users = min(size.users, protocol.ranking.max_test_users or size.users)
         scores = scored_users * size.items if protocol.task == "ranking" else 0
         for variant in variants:

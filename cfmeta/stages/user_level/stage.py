@@ -49,6 +49,7 @@ class UserLevelStage(Stage[Section]):
         """One for each fold. `cost` guesses the seconds and the bytes beyond the data's."""
         settings, version, formerly = keyed(
             protocol,
+            dataset.summary.feedback,
             tunes=any(variant.tunes for variant in variants),
             first=protocol.measures[0] if self.follows_first_measure else None,
         )
