@@ -3,7 +3,7 @@ thesis:
   rating: [MF, BMF, LFLLM, SVD++, SIAFM, SUAFM, SCAFM, UIB, GA, IA, UA]
   ranking: [BPRMF, WBPRMF, SMRMF, WRMF, MP]
 
-# Chosen from a wide search for complementary strengths at low cost; see docs/portfolio.md.
+# Chosen from a wide search for complementary strengths at low cost; see docs/recommend.md.
 # After a change here, run `make knowledge`.
 portfolio:
   rating:
@@ -31,7 +31,7 @@ portfolio:
     - {name: ItemKNN-30, base: ItemKNN, parameters: {neighbours: 30, shrinkage: 30, asymmetry: 0.9}}
     - {name: UserKNN-200, base: UserKNN, parameters: {neighbours: 200, shrinkage: 0, asymmetry: 0.8}}
 
-# What `recommend` backtests on data with times. Half-lives are in tenths; see docs/portfolio.md.
+# What `recommend` backtests on data with times. Half-lives are in tenths; see docs/algorithms.md.
 timed:
   rating:
     - GA

@@ -11,7 +11,12 @@ from tests.commands import write_ratings
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "extending.md").read_text("utf-8")
 PLUGIN, PLUGIN_TESTS = re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)[:2]
-CONFIG = re.findall(r"```yaml\n(.*?)```", MANUAL, re.DOTALL)[0]
+CONFIG = """
+datasets: [data/archive]
+baselevel:
+  ranking:
+    algorithms: [MP, {name: Mine, base: "cooccurrence:Cooccurrence", grid: {damping: [0, 0.5]}}]
+"""
 
 
 @pytest.fixture

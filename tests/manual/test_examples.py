@@ -38,7 +38,6 @@ def write_files(folder):
         rows[::5].to_csv(home / "test.csv", index=False)
         friends.to_csv(home / "friends.csv", index=False)
     rows.to_csv(folder / "new.csv", index=False)
-    rows.drop(columns="rating").to_csv(folder / "orders.csv", index=False)
     rows.drop(columns="rating")[:5].to_csv(folder / "today.csv", index=False)
     rows["item"][:200].to_csv(folder / "in-stock.csv", index=False)
     rows["user"][:200].to_csv(folder / "buyers.csv", index=False)
@@ -97,11 +96,6 @@ def reader(home, monkeypatch):
 
 def follow_config(text):
     settings = yaml.safe_load(text)
-    if "example" in settings:
-        assert catalogue.CatalogueEntry(
-            name="example", **{**settings["example"], "social": None}
-        ).url
-        return
     if not settings.keys() & {"datasets", "imports", "knowledge"}:
         text += "datasets: [data/archive]\n"
     Path("cfmeta.yaml").write_text(text)
@@ -130,10 +124,8 @@ def test_the_examples_run(page, monkeypatch):
     if page.stem != "report":  # Rendering the same kinds of figure for each page is slow.
         for name in ("to_svg", "to_pdf"):
             monkeypatch.setattr(f"cfmeta.reports.page.{name}", lambda *_: b"<svg/>")
-    if page.stem in ("result-tables", "report"):  # They start from a finished study.
+    if page.stem == "report":  # It starts from a finished study.
         follow_config("datasets: [data/archive]\n")
-    if page.stem == "report":  # Its recipe uses that page's plug-in.
-        Path("cooccurrence.py").write_text(examples(ROOT / "docs" / "extending.md")[0][1])
     for language, text in examples(page):
         if language == "yaml":
             follow_config(text)

@@ -5,20 +5,15 @@ import re
 import pytest
 
 from cfmeta.stages.config.top_level import load_config
-from tests.manual.pages import PAGES, ROOT
+from tests.manual.pages import PAGES, ROOT, sections
 
 
-def anchors(page):
-    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
-    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links_lead_to_files_and_headings(page):
     for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         target = page.parent / file if file else page
         assert target.exists()
-        assert not anchor or anchor in anchors(target), f"{file}#{anchor}"
+        assert not anchor or anchor in sections(target), f"{file}#{anchor}"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -26,6 +21,14 @@ def test_named_source_files_exist(page):
     paths = re.findall(r"`(\w+/[\w/-]+\.(?:py|yaml))`", page.read_text("utf-8"))
     folders = ROOT, ROOT / "cfmeta"
     assert [path for path in paths if not any((home / path).exists() for home in folders)] == []
+
+
+def test_the_pages_that_other_files_name_exist():
+    files = [ROOT / "Makefile", *ROOT.glob("*/README.md"), *ROOT.glob("configs/*.yaml")]
+    files += [*ROOT.glob("cfmeta/**/*.py"), *ROOT.glob("cfmeta/**/*.yaml")]
+    named = {name for f in files for name in re.findall(r"docs/[\w-]+\.md", f.read_text("utf-8"))}
+    assert named
+    assert [name for name in named if not (ROOT / name).exists()] == []
 
 
 def test_the_readme_lists_every_page():
