@@ -12,18 +12,21 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from benchmarks.harness import Comparison
+from benchmarks.harness import Comparison, leave_out
 from benchmarks.rating_factors import Contender, Split
+from benchmarks.rows import has_ratings
 from cfmeta.algorithms.bayesian_mf import BayesianMF
 from cfmeta.datasets.interactions import Interactions
 
 DATASETS = ("movielens-100k", "yahoo-movies", "amazon-office-products")
 
 
-def run(corpus: Path) -> Iterator[Comparison]:
-    for name in DATASETS:
-        split, ours = Split(corpus, name), BayesianMF()
-        yield from split.compare({"BayesianMF": ours}, [_myfm(split, ours)], evaluated=True)
+def run(corpus: Path, name: str) -> Iterator[Comparison]:
+    if not has_ratings(corpus / f"{name}.parquet"):
+        leave_out("BayesianMF", name, "it has no ratings")
+        return
+    split, ours = Split(corpus, name), BayesianMF()
+    yield from split.compare({"BayesianMF": ours}, [_myfm(split, ours)], evaluated=True)
 
 
 def _myfm(split: Split, ours: BayesianMF) -> Contender:

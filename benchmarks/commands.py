@@ -46,9 +46,10 @@ def run(corpus: Path) -> Iterator[Comparison]:
             "run: 16 algorithms, 10 folds, report", "movielens-100k", "run", *study, "--force"
         )
 
-        long = _config(Path(scratch), "long", {"datasets": [large], "baselevel": thesis})
+        fewer = thesis | {"split": {"folds": 4}}
+        long = _config(Path(scratch), "long", {"datasets": [large], "baselevel": fewer})
         for jobs in (1, 2):
-            work = f"baselevel --jobs {jobs}: the same 160 fits"
+            work = f"baselevel --jobs {jobs}: the same 64 fits"
             yield _time(work, "movielens-1m", "baselevel", *long, "--force", "--jobs", jobs)
 
     _time("", "", "recommend", small)

@@ -26,18 +26,17 @@ DATASETS = ("movielens-100k", "movielens-1m", "amazon-toys-games")
 PROTOCOL = Protocol(measures=("NDCG@10", "Precision@10", "MAP@10"))
 
 
-def run(corpus: Path) -> Iterator[Comparison]:
-    for name in DATASETS:
-        fold = warm_fold(corpus / f"{name}.parquet")
-        for factors in (10, 64):
-            trained = train_model(WRMF(factors=factors, epochs=3), fold.train)
-            ours(fold, trained)()  # Loads the kernels.
-            timings = [
-                Timing(contender.__name__, *best_of(contender(fold, trained), 5, budget=0.5))
-                for contender in (ours, implicit, irspack)
-            ]
-            work = f"Top-10 evaluation, {factors} factors"
-            yield Comparison(work, name, timings[0], timings[1:], measure="NDCG@10")
+def run(corpus: Path, name: str) -> Iterator[Comparison]:
+    fold = warm_fold(corpus / f"{name}.parquet")
+    for factors in (10, 64):
+        trained = train_model(WRMF(factors=factors, epochs=3), fold.train)
+        ours(fold, trained)()  # Loads the kernels.
+        timings = [
+            Timing(contender.__name__, *best_of(contender(fold, trained), 5, budget=0.5))
+            for contender in (ours, implicit, irspack)
+        ]
+        work = f"Top-10 evaluation, {factors} factors"
+        yield Comparison(work, name, timings[0], timings[1:], measure="NDCG@10")
 
 
 def warm_fold(path: Path) -> Fold:

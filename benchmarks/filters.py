@@ -28,17 +28,13 @@ DATASETS = ("movielens-100k", "citeulike-a")
 Scorer = Callable[[Any], Any]
 
 
-def run(corpus: Path) -> Iterator[Comparison]:
+def run(corpus: Path, name: str) -> Iterator[Comparison]:
     pairs: list[tuple[Algorithm, str, Callable[[Any, Interactions], Scorer]]]
     pairs = [(GFCF(factors=64), "SciPy", _scipy), (ChebyCF(factors=64), "SciPy", _scipy)]
     if importlib.util.find_spec("sansa"):
         pairs.append((EASE(dense_limit=0), "SANSA", _sansa))
-    small = evaluation.warm_fold(corpus / "filmtrust.parquet")
-    for pair in pairs:
-        _compare(small, "", *pair)  # Loads both sides' kernels.
-    for name in DATASETS:
-        fold = evaluation.warm_fold(corpus / f"{name}.parquet")
-        yield from (_compare(fold, name, *pair) for pair in pairs)
+    fold = evaluation.warm_fold(corpus / f"{name}.parquet")
+    yield from (_compare(fold, name, *pair) for pair in pairs)
 
 
 def _compare(

@@ -1,9 +1,11 @@
 """What every benchmark shares.
 
-A suite is a module of this package with `run(corpus: Path) -> Iterator[Comparison]`.
+A suite is a module of this package with `run(corpus: Path) -> Iterator[Comparison]`. One that can
+take any dataset has `run(corpus, name)` instead, and names its usual ones in `DATASETS`.
 """
 
 import gc
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -33,6 +35,23 @@ class Comparison:
     measure: str = ""
     """What `accuracy` is."""
     note: str = ""
+
+    @property
+    def peer(self) -> Timing | None:
+        """The fastest."""
+        return min(self.peers, key=lambda timing: timing.seconds, default=None)
+
+    @property
+    def ratio(self) -> float | None:
+        return self.peer.seconds / self.ours.seconds if self.peer else None
+
+    @property
+    def misses(self) -> bool:
+        return bool(self.ratio and self.target and self.ratio < self.target)
+
+
+def leave_out(work: str, dataset: str, reason: str) -> None:
+    print(f"Left out {work} on {dataset}: {reason}.", file=sys.stderr)
 
 
 def best_of(work: Callable[[], Any], repeats: int = 3, budget: float = 3.0) -> tuple[float, Any]:

@@ -17,12 +17,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from scipy.sparse import csr_matrix
 
 from benchmarks import evaluation
-from benchmarks.harness import Comparison, Timing, best_of
+from benchmarks.harness import Comparison, Timing, best_of, leave_out
 from benchmarks.rating_factors import Contender, Split
+from benchmarks.rows import has_ratings
 from cfmeta.algorithms.base import Algorithm
 from cfmeta.algorithms.ease import EASE
 from cfmeta.algorithms.knn import ItemKNN, UserKNN
@@ -36,36 +36,44 @@ from cfmeta.evaluation.splits import Fold
 Peer = tuple[str, Callable[[], float]]
 """A name, and the work that gives its NDCG@10."""
 
+DATASETS = evaluation.DATASETS
 ALL_ITEMS = 20_000
+"""Beyond so many, irspack's SLIM takes minutes, and the peers' dense similarities gigabytes."""
 FOR_EASE = {"amazon-toys-games": "amazon-digital-music"}
 
 
-def run(corpus: Path) -> Iterator[Comparison]:
+def run(corpus: Path, name: str) -> Iterator[Comparison]:
     # Importing Surprise creates its data folder.
     os.environ.setdefault("SURPRISE_DATA_FOLDER", tempfile.gettempdir())
-    small = evaluation.warm_fold(corpus / "movielens-100k.parquet")
-    for algorithm, _ in rankers(small):
-        _load_kernels(small, algorithm)
-    for name in evaluation.DATASETS:
-        yield from _rank(corpus, name, ease=name not in FOR_EASE, others=True)
-        if name in FOR_EASE:
-            yield from _rank(corpus, FOR_EASE[name], ease=True, others=False)
-        split = Split(corpus, name)
-        for algorithm, contenders in predictors(split):
-            ours, *timings = (
-                split.timings(each)[1] for each in [split.ours(algorithm), *contenders]
-            )
-            note = "" if isinstance(algorithm, SlopeOne) else "Cornac's has no baseline"
-            yield Comparison(_work(algorithm), name, ours, timings, measure="RMSE", note=note)
-
-
-def _rank(corpus: Path, name: str, *, ease: bool, others: bool) -> Iterator[Comparison]:
     fold = evaluation.warm_fold(corpus / f"{name}.parquet")
     for algorithm, peers in rankers(fold):
-        if ease if isinstance(algorithm, EASE) else others:
-            ours = Timing("cfmeta", *best_of(_ours(fold, algorithm), 5, budget=0.5))
-            timings = [Timing(peer, *best_of(work, 5, budget=0.5)) for peer, work in peers]
-            yield Comparison(_work(algorithm), name, ours, timings, measure="NDCG@10")
+        most = EASE().dense_limit if isinstance(algorithm, EASE) else ALL_ITEMS
+        if not isinstance(algorithm, EASE | SLIM) or fold.train.n_items <= most:
+            yield _rank(name, fold, algorithm, peers)
+        elif name in FOR_EASE:
+            smaller = evaluation.warm_fold(corpus / f"{FOR_EASE[name]}.parquet")
+            yield _rank(FOR_EASE[name], smaller, algorithm, dict(rankers(smaller))[algorithm])
+        else:
+            leave_out(type(algorithm).__name__, name, "too many items for irspack's")
+    if has_ratings(corpus / f"{name}.parquet"):
+        yield from _rate(Split(corpus, name))
+
+
+def _rank(name: str, fold: Fold, algorithm: Algorithm, peers: list[Peer]) -> Comparison:
+    ours = Timing("cfmeta", *best_of(_ours(fold, algorithm), 5, budget=0.5))
+    timings = [Timing(peer, *best_of(work, 5, budget=0.5)) for peer, work in peers]
+    return Comparison(_work(algorithm), name, ours, timings, measure="NDCG@10")
+
+
+def _rate(split: Split) -> Iterator[Comparison]:
+    for algorithm, contenders in predictors(split):
+        by_users = isinstance(algorithm, RatingUserKNN)
+        if (split.train.n_users if by_users else split.train.n_items) > ALL_ITEMS:
+            leave_out(type(algorithm).__name__, split.name, "the peer's square matrix is too large")
+            continue
+        ours, *timings = (split.timings(each)[1] for each in [split.ours(algorithm), *contenders])
+        note = "" if isinstance(algorithm, SlopeOne) else "Cornac's has no baseline"
+        yield Comparison(_work(algorithm), split.name, ours, timings, measure="RMSE", note=note)
 
 
 def rankers(fold: Fold) -> Iterator[tuple[Algorithm, list[Peer]]]:
@@ -126,11 +134,3 @@ def _work(algorithm: Algorithm) -> str:
 
 def _ours(fold: Fold, algorithm: Algorithm) -> Callable[[], float]:
     return lambda: evaluation.ours(fold, train_model(algorithm, replace(fold.train)))()
-
-
-def _load_kernels(small: Fold, algorithm: Algorithm) -> None:
-    """On wide and on tall data, since EASE has a form for each."""
-    for train in (small.train, small.train.transposed):
-        few = train.take((train.users < 200) & (train.items < 200 + 200 * (train is small.train)))
-        train_model(algorithm, few).score_users(np.arange(2, dtype=np.int32))
-    _ours(small, RP3beta())()

@@ -28,6 +28,7 @@ from cfmeta.algorithms.unpersonalised import MostPopular
 from cfmeta.arrays import Array
 from cfmeta.evaluation.splits import Fold
 
+DATASETS = evaluation.DATASETS
 # As many as ALS takes, and one fewer than the peers' default.
 PEER_STEPS = 2
 # Cornac has no parameters for these, and differs from the thesis's defaults.
@@ -45,22 +46,21 @@ class Peer:
     """Gives the users' and the items' vectors."""
 
 
-def run(corpus: Path) -> Iterator[Comparison]:
-    for name in evaluation.DATASETS:
-        race = Race(name, evaluation.warm_fold(corpus / f"{name}.parquet"))
-        bpr, weighted, margin = (kind(**AS_CORNAC) for kind in (BPRMF, WBPRMF, SMRMF))
-        # The peers scale the penalty differently, or not at all.
-        wrmf, als, svd = WRMF(), ALS(frequency_exponent=0), PureSVD()
-        peers = [race.cornac("BPR", bpr), race.implicit_bpr(bpr)]
-        comparison = race.compare("BPRMF", bpr, peers, evaluated=False)
-        yield replace(comparison, note="implicit can only draw negatives by popularity")
-        yield race.compare("WRMF", wrmf, race.least_squares(wrmf), evaluated=False)
-        for ours, theirs in ((weighted, "WBPR"), (margin, "MMMF")):
-            comparison = race.compare(type(ours).__name__, ours, [race.cornac(theirs, ours)])
-            yield replace(comparison, note=f"{comparison.note}; Cornac drops clashing triples")
-        yield race.compare("ALS, 64 factors", als, race.least_squares(als))
-        yield race.compare("PureSVD", svd, race.truncated_svds(svd))
-        yield race.compare("MP", MostPopular(), [race.most_popular()])
+def run(corpus: Path, name: str) -> Iterator[Comparison]:
+    race = Race(name, evaluation.warm_fold(corpus / f"{name}.parquet"))
+    bpr, weighted, margin = (kind(**AS_CORNAC) for kind in (BPRMF, WBPRMF, SMRMF))
+    # The peers scale the penalty differently, or not at all.
+    wrmf, als, svd = WRMF(), ALS(frequency_exponent=0), PureSVD()
+    peers = [race.cornac("BPR", bpr), race.implicit_bpr(bpr)]
+    comparison = race.compare("BPRMF", bpr, peers, evaluated=False)
+    yield replace(comparison, note="implicit can only draw negatives by popularity")
+    yield race.compare("WRMF", wrmf, race.least_squares(wrmf), evaluated=False)
+    for ours, theirs in ((weighted, "WBPR"), (margin, "MMMF")):
+        comparison = race.compare(type(ours).__name__, ours, [race.cornac(theirs, ours)])
+        yield replace(comparison, note=f"{comparison.note}; Cornac drops clashing triples")
+    yield race.compare("ALS, 64 factors", als, race.least_squares(als))
+    yield race.compare("PureSVD", svd, race.truncated_svds(svd))
+    yield race.compare("MP", MostPopular(), [race.most_popular()])
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,6 @@ class Race:
         self, name: str, algorithm: Algorithm, peers: list[Peer], evaluated: bool = True
     ) -> Comparison:
         train = self.fold.train
-        evaluation.ours(self.fold, Trained.of(algorithm.fit(train, 0), train, 0))()  # Compiles.
         fit_seconds, model = best_of(lambda: algorithm.fit(replace(train), 0), 5, budget=0.5)
         seconds, ndcg = best_of(evaluation.ours(self.fold, Trained.of(model, train, 0)), budget=0.2)
         ours = Timing("cfmeta", fit_seconds + evaluated * seconds, ndcg)

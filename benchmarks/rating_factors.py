@@ -17,8 +17,8 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.harness import Comparison, Timing, best_of
-from benchmarks.rows import split_by_tenths
+from benchmarks.harness import Comparison, Timing, best_of, leave_out
+from benchmarks.rows import has_ratings, split_by_tenths
 from cfmeta.algorithms.asymmetric import SVDPlusPlus
 from cfmeta.algorithms.averages import GlobalAverage, UserItemBaseline
 from cfmeta.algorithms.base import Algorithm
@@ -29,6 +29,7 @@ from cfmeta.datasets.interactions import Interactions
 
 DATASETS = ("movielens-100k", "movielens-1m", "amazon-toys-games")
 EPOCHS, RATE, PENALTY, DEVIATION = 30, 0.01, 0.015, 0.1
+_MOST_PAIRS = 50_000_000
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,6 @@ class Split:
         def predict(model: Trained) -> Array:
             return model.score_pairs(self.test.users, self.test.items) - self.mean
 
-        predict(train_model(algorithm, self.train))  # Compiles.
         return Contender("cfmeta", lambda: train_model(algorithm, self.train), predict)
 
     def cornac(self, make: Callable[[Any], Any], order: str = "sorted") -> Contender:
@@ -92,7 +92,13 @@ class Split:
         ]
 
         def predict(model: Any) -> Array:
-            return np.array([model.rate(*pair, clipping=False) for pair in pairs])
+            predictions = []
+            for user, item in pairs:
+                try:
+                    predictions.append(model.rate(user, item, clipping=False))
+                except IndexError:  # BaselineOnly's answer to a user whom it has not seen.
+                    predictions.append(model.default_score())
+            return np.array(predictions)
 
         return Contender(f"Cornac ({order})", lambda: make(rows).fit(rows), predict)
 
@@ -136,18 +142,21 @@ class Split:
             )
 
 
-def run(corpus: Path) -> Iterator[Comparison]:
+def run(corpus: Path, name: str) -> Iterator[Comparison]:
     # Importing Surprise creates its data folder.
     os.environ.setdefault("SURPRISE_DATA_FOLDER", tempfile.gettempdir())
-    for name in DATASETS:
-        split = Split(corpus, name)
-        yield from _baselines(split)
-        for factors in (10, 64):
-            yield from _factorisations(split, factors, biased=False)
-            yield from _factorisations(split, factors, biased=True)
-        # Surprise's SVD++ is quadratic, and would take minutes on a million rows.
-        if name != "movielens-1m":
-            yield from _svd_plus_plus(split)
+    if not has_ratings(corpus / f"{name}.parquet"):
+        leave_out("rating predictors", name, "it has no ratings")
+        return
+    split = Split(corpus, name)
+    yield from _baselines(split)
+    for factors in (10, 64):
+        yield from _factorisations(split, factors, biased=False)
+        yield from _factorisations(split, factors, biased=True)
+    if (split.train.user_counts**2).sum() > _MOST_PAIRS:
+        leave_out("SVD++", name, "Surprise's is quadratic, and would take minutes")
+        return
+    yield from _svd_plus_plus(split)
 
 
 def _baselines(split: Split) -> Iterator[Comparison]:

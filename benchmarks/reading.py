@@ -17,6 +17,7 @@ from benchmarks.harness import Comparison, Timing
 
 SIZES = (2_000_000, 20_000_000)
 _MOST_SLOWER = 1.3
+_LONG_SECONDS = 8
 
 _OURS = """
 from cfmeta.cli import cli
@@ -65,8 +66,12 @@ def compare(path: Path, dataset: str) -> Iterator[Comparison]:
 
 
 def _measure(program: str, path: Path) -> tuple[float, float]:
-    """CPU seconds and peak memory in MiB, of the faster of two runs."""
+    """CPU seconds and peak memory in MiB, of the faster of two runs, or of one long run."""
     command = [sys.executable, "-c", f"import sys\n{program}{_MEASURE}", str(path)]
-    runs = (subprocess.check_output(command, text=True).splitlines()[-1] for _ in range(2))
-    seconds, peak = min(tuple(map(float, run.split())) for run in runs)
-    return seconds, peak
+
+    def once() -> tuple[float, float]:
+        seconds, peak = subprocess.check_output(command, text=True).split()[-2:]
+        return float(seconds), float(peak)
+
+    first = once()
+    return first if first[0] > _LONG_SECONDS else min(first, once())

@@ -8,6 +8,10 @@ import pyarrow.parquet as pq
 from cfmeta.datasets.interactions import Interactions
 
 
+def has_ratings(path: Path) -> bool:
+    return "rating" in pq.read_schema(path).names
+
+
 def split_by_tenths(path: Path, *, rated: bool = True) -> tuple[Interactions, Interactions]:
     """The training and test rows of a corpus file: every tenth row is a test row."""
     table = pq.read_table(path)
