@@ -128,7 +128,10 @@ class _Side:
 
     @cached_property
     def _trained(self) -> list[Trained]:
-        return [fit(self.judge, member, self.fold) for member in self.members.values()]
+        return [
+            self.sample.narrowed(fit(self.judge, member, self.fold))
+            for member in self.members.values()
+        ]
 
     @cached_property
     def alone(self) -> dict[str, Measures]:

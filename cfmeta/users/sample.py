@@ -6,9 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
+from cfmeta.algorithms.models.factors import FactorModel
+from cfmeta.algorithms.models.product import ProductModel
 from cfmeta.algorithms.shared import latest
+from cfmeta.algorithms.training import Trained
 from cfmeta.arrays import Codes, Floats, Indices, Mask
-from cfmeta.datasets.interactions import Interactions
+from cfmeta.datasets.interactions import COLD, Interactions
 from cfmeta.errors import Skipped
 from cfmeta.evaluation.judge import Judge
 from cfmeta.evaluation.measures.base import Measured
@@ -68,6 +71,22 @@ class UserSample:
 
     def rows(self, rows: Interactions) -> Interactions:
         return rows if self.is_whole else rows.take(self.mask[rows.users])
+
+    def narrowed(self, trained: Trained) -> Trained:
+        """Without what a model holds for the other users, who become cold, if it can be cut out."""
+        model, known = trained.model, self.mask & (trained.user_codes != COLD)
+        users = trained.user_codes[known]
+        if self.is_whole or not len(users):
+            return trained
+        if type(model) is FactorModel:
+            model = replace(model, user_vectors=model.user_vectors[users])
+        elif isinstance(model, ProductModel):
+            rows, places = model.left.locate(users)
+            model = replace(model, left=rows.take(places))
+        else:
+            return trained
+        codes = np.where(known, np.cumsum(known) - 1, COLD).astype(np.int32)
+        return replace(trained, model=model, user_codes=codes)
 
     def alone(self, fold: Fold) -> Fold:
         """The fold as if there were no other users."""

@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from cfmeta.algorithms.als import ALS
 from cfmeta.algorithms.averages import UserAverage
-from cfmeta.algorithms.knn import ItemKNN
+from cfmeta.algorithms.knn import ItemKNN, UserKNN
+from cfmeta.algorithms.training import train_model
 from cfmeta.errors import Skipped
 from cfmeta.evaluation.judge import Judge
 from cfmeta.evaluation.protocol import Protocol, RankingOptions
@@ -95,3 +97,16 @@ def test_what_is_kept_for_a_fold_goes_with_it():
     del fold
     gc.collect()
     assert alone() is None
+
+
+@pytest.mark.parametrize(
+    "algorithm", [ItemKNN(), UserKNN(exact_limit=0, proposals=5), ALS(factors=4)]
+)
+def test_a_narrowed_model_scores_the_sample_alike_and_nobody_else(algorithm):
+    rows = DATASET.interactions
+    trained = train_model(algorithm, rows.take(rows.users != SAMPLE.users[3]))
+    narrowed, others = SAMPLE.narrowed(trained), np.flatnonzero(~SAMPLE.mask)
+    assert_array_equal(narrowed.score_users(SAMPLE.users), trained.score_users(SAMPLE.users))
+    assert np.isnan(narrowed.score_users(others)).all()
+    with pytest.raises(IndexError):
+        narrowed.model.score_users(np.array([SAMPLE.size], np.int32))
