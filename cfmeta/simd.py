@@ -187,24 +187,34 @@ def count_bits(_: Any, word: Any) -> Any:
     return types.int64(word), generate
 
 
+@intrinsic
+def reinterpret(_: Any, value: Any) -> Any:
+    """A float32's bits as an int32, or the reverse. An array's `view` is slow to compile."""
+    other = {types.float32: types.int32, types.int32: types.float32}[value]
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.bitcast(arguments[0], context.get_value_type(other))
+
+    return other(value), generate
+
+
 def _define_arithmetic(instruction: str, *operators: Callable[[Any, Any], Any]) -> None:
-    def operation(_: Any, left: Any, right: Any) -> Any:
-        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            operands = (
-                _as_vector(context, builder, value, value_type)
-                for value, value_type in zip(arguments, signature.args, strict=True)
-            )
-            return getattr(builder, instruction)(*operands, flags=["contract"])
+    """One instruction in the caller; an `overload` would compile a function for each."""
 
-        return _LANES(left, right), generate
+    def result_type(left: Any, right: Any) -> Any:
+        return _LANES if _LANES in (left, right) else None
 
-    apply = intrinsic(operation)
-
-    def implement(left, right):  # type: ignore[no-untyped-def]  # numba compares annotations
-        return (lambda left, right: apply(left, right)) if _LANES in (left, right) else None
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        operands = (
+            _as_vector(context, builder, value, value_type)
+            for value, value_type in zip(arguments, signature.args, strict=True)
+        )
+        return getattr(builder, instruction)(*operands, flags=["contract"])
 
     for symbol in operators:
-        extending.overload(symbol, jit_options={"forceinline": True})(implement)
+        extending.type_callable(symbol)(lambda _: result_type)
+        for pair in ((_Lanes, _Lanes), (_Lanes, types.Number), (types.Number, _Lanes)):
+            extending.lower_builtin(symbol, *pair)(generate)
 
 
 _define_arithmetic("fadd", operator.add, operator.iadd)

@@ -4,7 +4,10 @@ import os
 import subprocess
 import sys
 
+import numpy as np
 import pytest
+
+from cfmeta.jit import kernel, scratch
 
 KERNELS = """
 from cfmeta.jit import kernel
@@ -42,7 +45,9 @@ from constants import STEP
 def shifted(value):
     return value + STEP
 """
-CALLS = "from shifting import shifted as f; print(f({}), sum(f.stats.cache_hits.values()))"
+CALLS = (
+    "from shifting import shifted as f; print(f({}), sum(f.for_python.stats.cache_hits.values()))"
+)
 
 
 @pytest.fixture
@@ -80,3 +85,38 @@ def test_an_edited_constant_and_damaged_files_compile_again(tmp_path, start):
 def test_processes_may_compile_at_once(start):
     assert [printed(each) for each in [start(1), start(0.5)]] == ["2 0", "1.5 0"]
     assert [printed(each) for each in [start(1), start(0.5)]] == ["2 1", "1.5 1"]
+
+
+@kernel
+def doubled(value):
+    return 2 * value
+
+
+@kernel
+def doubled_thrice(value):
+    return doubled(1) + doubled(2) + doubled(value)
+
+
+def test_a_kernel_compiles_once_for_all_constants_and_still_serves_python():
+    assert doubled_thrice(4) == 14
+    assert len(doubled.for_kernels.signatures) <= 1  # None if its caller was in the cache.
+    assert doubled(5) == 10
+
+
+@kernel
+def new_arrays(rows, columns):
+    dirty = scratch.empty(rows * columns, np.float32)
+    for place in range(len(dirty)):
+        dirty[place] = place
+    total = dirty[-1]  # Its memory is free from here on.
+    return total, scratch.zeros((rows, columns), np.float32), scratch.zeros(0, np.bool_)
+
+
+def test_scratch_arrays_are_as_numpys():
+    last, matrix, nothing = new_arrays(np.uint32(3), 500)
+    assert last == 1499
+    np.testing.assert_array_equal(matrix, np.zeros((3, 500), np.float32), strict=True)
+    np.testing.assert_array_equal(nothing, np.zeros(0, bool), strict=True)
+    assert matrix.strides == (2000, 4)
+    with pytest.raises(MemoryError):
+        new_arrays(np.uint32(2**20), 2**38)

@@ -18,7 +18,7 @@ from cfmeta.algorithms.ranges import Range
 from cfmeta.algorithms.shared import shared
 from cfmeta.arrays import Codes, Floats, Floats32, Unsigned
 from cfmeta.datasets.interactions import Interactions
-from cfmeta.jit import kernel
+from cfmeta.jit import kernel, scratch
 from cfmeta.simd import WIDTH, padded_zeros
 
 _TILE = 240
@@ -145,7 +145,7 @@ class _Filter(Model):
 
 @kernel
 def _project(profiles: SparseRows, rows: Unsigned, vectors: Floats32, scales: Floats32) -> Floats32:
-    result = np.zeros((len(rows), vectors.shape[1]), np.float32)
+    result = scratch.zeros((len(rows), vectors.shape[1]), np.float32)
     for place, row in enumerate(rows):
         for entry in range(profiles.starts[row], profiles.starts[row + 1]):
             item = profiles.codes[entry]
@@ -174,7 +174,7 @@ def _combine(
     panel: Floats32, positions: Unsigned, scales: Floats32, low_scales: Floats32, scores: Floats32
 ) -> None:
     """Add the panel to the low-pass scores, through a tile that stays in the cache."""
-    tile = np.empty((WIDTH, _TILE), np.float32)
+    tile = scratch.empty((WIDTH, _TILE), np.float32)
     for first in range(0, len(scales), _TILE):
         own = slice(first, first + _TILE)
         high, low = scales[own], low_scales[own]
@@ -192,7 +192,7 @@ def _drop_unlinked(
     profiles: SparseRows, rows: Unsigned, components: Codes, scores: Floats32
 ) -> None:
     """No evidence reaches an item that scores exactly 0, or lies in another component."""
-    is_linked = np.zeros(components.max() + 1, np.bool_)
+    is_linked = scratch.zeros(components.max() + 1, np.bool_)
     for place, row in enumerate(rows):
         is_linked[:] = False
         for entry in range(profiles.starts[row], profiles.starts[row + 1]):

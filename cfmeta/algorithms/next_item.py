@@ -18,7 +18,7 @@ from cfmeta.algorithms.timeline import chronological
 from cfmeta.arrays import Codes, Floats, Floats32
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.errors import Skipped
-from cfmeta.jit import kernel
+from cfmeta.jit import kernel, scratch
 
 _ITEMS_AT_ONCE = 1024
 # Busy users, busy voters and popular candidates are held back by these powers of their weight.
@@ -83,8 +83,8 @@ def _follow(
     votes: SparseRows,
 ) -> None:
     """Fill the `votes` of the items from `first` on. Events are sorted by user, then time."""
-    sums, values = np.zeros(votes.width, np.float32), np.empty(votes.width, np.float32)
-    codes, keys = np.empty(votes.width, np.uint32), np.empty(votes.width, np.int64)
+    sums, values = scratch.zeros(votes.width, np.float32), scratch.empty(votes.width, np.float32)
+    codes, keys = scratch.empty(votes.width, np.uint32), scratch.empty(votes.width, np.int64)
     reach = len(steps) - 1
     for voter in range(first, first + len(votes.starts) - 1):
         size = np.int64(0)

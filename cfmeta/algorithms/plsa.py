@@ -14,7 +14,7 @@ from cfmeta.algorithms.models.factors import FactorModel, FoldIn
 from cfmeta.algorithms.ranges import Range
 from cfmeta.arrays import Codes, Floats32, Indices
 from cfmeta.datasets.interactions import Interactions
-from cfmeta.jit import kernel
+from cfmeta.jit import kernel, scratch
 from cfmeta.simd import WIDTH, load, padded_zeros, splat, store
 
 # EM drives most probabilities to 0; this floor keeps their products clear of slow subnormals.
@@ -66,7 +66,7 @@ class _TopicShares(FoldIn):
 
 @kernel
 def _fit_shares(profiles: SparseRows, items: Floats32, users: Floats32, iterations: int) -> None:
-    sums = np.empty(items.shape[1], np.float32)
+    sums = scratch.empty(items.shape[1], np.float32)
     for user, shares in enumerate(users):
         first, stop = profiles.starts[user], profiles.starts[user + 1]
         for _ in range(iterations if stop > first else 0):

@@ -24,7 +24,7 @@ from cfmeta.algorithms.models.corrected import (
 from cfmeta.algorithms.ranges import Range
 from cfmeta.arrays import Codes, Floats, Floats32, Indices, Unsigned
 from cfmeta.datasets.interactions import Interactions
-from cfmeta.jit import kernel
+from cfmeta.jit import kernel, scratch
 
 
 class _RatingKNN(Algorithm):
@@ -173,9 +173,13 @@ def _average_offers(
     """Average some rows of `offers`. `similarities` is scratch space, zero before and after."""
     for place in range(len(codes)):
         similarities[codes[place]] = values[place]
-    averages, n = np.empty(len(rows), np.float32), offers.width
-    weights, places, keys = np.empty(n, np.float32), np.empty(n, np.uint32), np.empty(n, np.int64)
-    offered = np.empty(n, np.float32)
+    averages, n = scratch.empty(len(rows), np.float32), offers.width
+    weights, places, keys = (
+        scratch.empty(n, np.float32),
+        scratch.empty(n, np.uint32),
+        scratch.empty(n, np.int64),
+    )
+    offered = scratch.empty(n, np.float32)
     for pair, row in enumerate(rows):
         size = np.uint64(0)
         for entry in range(offers.starts[row], offers.starts[row + 1]):
@@ -200,7 +204,7 @@ def _average_by_item(
     damping: np.float32,
 ) -> Floats32:
     """Row `r` gives `offers[r]` to some items, with weights; average what each item gets."""
-    sums, averages = np.zeros((n, 3)), np.empty(n, np.float32)
+    sums, averages = scratch.zeros((n, 3), np.float64), scratch.empty(n, np.float32)
     for row, offer in enumerate(offers):
         for entry in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
             item, weight = items[entry], weights[entry]
@@ -212,17 +216,17 @@ def _average_by_item(
     if len(offers) <= k:
         return averages
     # Items with over k offers must choose, so those are sorted by item. Place 0 takes the rest.
-    ends, room = np.empty(n, np.uint32), 1
+    ends, room = scratch.empty(n, np.uint32), 1
     for code in range(n):
         crowded = sums[code, 2] > k
         ends[code], room = crowded * room, room + crowded * int(sums[code, 2])
-    sorted_weights, sorted_offers = np.empty(room, np.float32), np.empty(room, np.float32)
+    sorted_weights, sorted_offers = scratch.empty(room, np.float32), scratch.empty(room, np.float32)
     for row, offer in enumerate(offers):
         for entry in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
             place = ends[items[entry]]
             ends[items[entry]] = place + (place > 0)
             sorted_weights[place], sorted_offers[place] = weights[entry], offer
-    places, keys = np.empty(len(offers), np.uint32), np.empty(len(offers), np.int64)
+    places, keys = scratch.empty(len(offers), np.uint32), scratch.empty(len(offers), np.int64)
     for code in range(n):
         if ends[code]:
             size = int(sums[code, 2])
@@ -239,8 +243,8 @@ def _average_in_order(
 ) -> Floats32:
     """Each item takes the first `k` of the neighbours who rated it."""
     n = profiles.width
-    totals, weights = np.zeros(n, np.float32), np.zeros(n, np.float32)
-    counts, full = np.zeros(n, np.uint32), 0
+    totals, weights = scratch.zeros(n, np.float32), scratch.zeros(n, np.float32)
+    counts, full = scratch.zeros(n, np.uint32), 0
     for place, user in enumerate(neighbours):
         similarity = similarities[place]
         for entry in range(profiles.starts[user], profiles.starts[user + 1]):

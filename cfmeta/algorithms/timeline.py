@@ -11,11 +11,12 @@ import numpy as np
 from cfmeta.algorithms.shared import latest
 from cfmeta.arrays import Codes, Floats, Indices
 from cfmeta.datasets.interactions import Events, Interactions, Rows
-from cfmeta.jit import kernel
+from cfmeta.jit import kernel, scratch
 from cfmeta.threads import map_blocks
 
 _LEAST_REPEAT_SHARE = 0.05
 _USERS_AT_ONCE = 2048
+_ONE = np.uint64(1)
 # In 46 real logs the last hundredth of the events took 0.1 tenths as a rule, and at most 1.3.
 _QUIET_TENTHS = 3
 
@@ -122,7 +123,28 @@ def later_rows(rows: Rows) -> Floats:
 
 @kernel
 def _sort_each(starts: Indices, times: Floats, order: Codes) -> None:
+    """A merge sort, which keeps ties in order. numba takes two seconds to compile NumPy's."""
+    merged = scratch.empty(starts[-1] - starts[0], np.int32)
     for user in range(len(starts) - 1):
-        first = starts[user]
-        for place, row in enumerate(np.argsort(times[first : starts[user + 1]], kind="mergesort")):
-            order[first + place] = first + row
+        first, stop, run = np.uint64(starts[user]), np.uint64(starts[user + 1]), _ONE
+        for row in range(first, stop):
+            order[row] = row
+        while first + run < stop:
+            for start in range(first, stop - run, run + run):
+                left, right = np.uint64(start), np.uint64(start + run)
+                end = min(right + run, stop)
+                if times[np.uint32(order[right - _ONE])] <= times[np.uint32(order[right])]:
+                    continue
+                taken = np.uint64(0)
+                while (left < start + run) & (right < end):
+                    is_right = times[np.uint32(order[right])] < times[np.uint32(order[left])]
+                    merged[taken] = order[right if is_right else left]
+                    left, right = left + np.uint64(not is_right), right + np.uint64(is_right)
+                    taken += _ONE
+                # What is left of the right run is in its place already.
+                for place in range(left, start + run):
+                    merged[taken] = order[place]
+                    taken += _ONE
+                for place in range(taken):
+                    order[start + place] = merged[place]
+            run += run

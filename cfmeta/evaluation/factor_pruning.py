@@ -16,7 +16,7 @@ from cfmeta.datasets.interactions import COLD, Interactions
 from cfmeta.evaluation.order import scores_of_keys
 from cfmeta.evaluation.scorer import Block, Scorer, for_blocks
 from cfmeta.evaluation.whole_rows import Candidates, Columns, Lists
-from cfmeta.jit import kernel
+from cfmeta.jit import kernel, scratch
 
 _FIRST_PANEL = 256
 # Each panel is this many times the last, and at most this fraction of the catalogue.
@@ -163,7 +163,7 @@ def _norms(vectors: Floats32) -> Floats:
 
 @kernel
 def _count_above(scores: Floats32, bars: Floats32) -> Codes:
-    counts = np.empty(len(bars), np.int32)
+    counts = scratch.empty(len(bars), np.int32)
     for row in range(len(bars)):
         count = np.int32(0)
         for column in range(scores.shape[1]):

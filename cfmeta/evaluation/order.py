@@ -12,7 +12,7 @@ import numpy as np
 
 from cfmeta.arrays import Codes, Floats32, Indices, Mask
 from cfmeta.errors import Diverged
-from cfmeta.jit import kernel
+from cfmeta.jit import kernel, scratch
 from cfmeta.seeds import derive_seed
 
 HIDDEN = -(2**31)
@@ -120,7 +120,7 @@ def place_targets(
     and in `best_first` the index in `targets` of each.
     """
     count = len(targets)
-    standings = np.empty(count, np.int64)
+    standings = scratch.empty(count, np.int64)
     for target in range(count):
         positions[target] = standing(keys[targets[target]], salts[targets[target]], user_salts)
     for target in range(count):
@@ -167,7 +167,7 @@ def _search_positions(
 def list_best(keys: Codes, salts: Codes, user_salts: Any, columns: Codes, best_keys: Codes) -> None:
     """Write the first columns of the order, and their keys; `HIDDEN` once candidates run out."""
     size, step = len(columns), 64
-    heap = np.empty(size, np.int64)  # The worst of the best so far is on top.
+    heap = scratch.empty(size, np.int64)  # The worst of the best so far is on top.
     for place in range(size):
         heap[place], columns[place] = (HIDDEN << 32) + 2**32 - 1, 0
     for start in range(0, len(keys), step):

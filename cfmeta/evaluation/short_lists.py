@@ -7,7 +7,7 @@ import numpy as np
 from cfmeta.arrays import Codes, Indices
 from cfmeta.evaluation.order import Order, fill_keys, place_targets
 from cfmeta.evaluation.scorer import Scorer
-from cfmeta.jit import kernel
+from cfmeta.jit import kernel, scratch
 from cfmeta.jit.splitmix import STEP, mix
 
 
@@ -59,8 +59,8 @@ def _place_lists(
     best_first: Codes,
     unscored: Indices,
 ) -> None:
-    keys = np.empty(len(items), np.int32)
-    fallbacks, salts = np.empty(len(items), np.int32), np.empty(len(items), np.int32)
+    keys = scratch.empty(len(items), np.int32)
+    fallbacks, salts = scratch.empty(len(items), np.int32), scratch.empty(len(items), np.int32)
     for pair in range(len(items)):
         item = np.uint32(items[pair])
         fallbacks[pair], salts[pair] = item_fallbacks[item], item_salts[item]
@@ -94,7 +94,7 @@ def draw_lists(
         barred: Pairs of each user's first row and the rows' items.
     """
     # Above a ranking's number while the item is out of bounds for that ranking.
-    taken_until = np.zeros(len(groups), np.int32)
+    taken_until = scratch.zeros(len(groups), np.int32)
     users_end = 0
     for ranking in range(len(users)):
         user, item = users[ranking], items[ranking]

@@ -19,7 +19,7 @@ from cfmeta.evaluation.measures.base import NO_ITEM
 from cfmeta.evaluation.order import HIDDEN, fill_keys, list_best
 from cfmeta.evaluation.scorer import Scorer
 from cfmeta.evaluation.whole_rows import Candidates, Lists
-from cfmeta.jit import kernel
+from cfmeta.jit import kernel, scratch
 from cfmeta.threads import map_blocks
 
 # About how many cells of a whole row cost as much as one contender.
@@ -91,10 +91,10 @@ def _list(
     seen_starts, seen_items = seen
     lists, best_keys, unscored = found
     n_items, length = len(shared_keys), lists.shape[1]
-    items, keys = np.empty(n_items, np.int32), np.empty(n_items, np.int32)
-    salts, bits = np.empty(n_items, np.int32), raised.values.view(np.int32)
+    items, keys = scratch.empty(n_items, np.int32), scratch.empty(n_items, np.int32)
+    salts, bits = scratch.empty(n_items, np.int32), raised.values.view(np.int32)
     # An item is out of the running while it is stamped with the current user.
-    stamps = np.zeros(n_items, np.int32)
+    stamps = scratch.zeros(n_items, np.int32)
     for index, user in enumerate(users):
         stamp, count = index + 1, 0
         for row in range(seen_starts[user], seen_starts[user + 1]):

@@ -10,7 +10,7 @@ from cfmeta.datasets.interactions import Interactions
 from cfmeta.evaluation.measures.base import NO_ITEM
 from cfmeta.evaluation.order import HIDDEN, Order, fill_keys, key_of, list_best, place_targets
 from cfmeta.evaluation.scorer import Block, Visit
-from cfmeta.jit import kernel
+from cfmeta.jit import kernel, scratch
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +99,7 @@ class Columns:
 
 @kernel
 def _count_marked(marks: Mask, starts: Indices, items: Codes) -> Indices:
-    counts = np.empty(len(starts) - 1, np.int64)
+    counts = scratch.empty(len(starts) - 1, np.int64)
     for user in range(len(counts)):
         count = 0
         for row in range(np.uint64(starts[user]), np.uint64(starts[user + 1])):
@@ -113,7 +113,7 @@ def _user_keys(keys: Codes, block: Any, index: int) -> int:
     """Write the keys of one user of a block; return their unscored candidates among its columns."""
     users, bits, cold_bits, fallbacks, seen_starts, seen_items, columns = block
     seen = seen_items[seen_starts[users[index]] : seen_starts[users[index] + 1]]
-    kept = np.empty(len(seen), np.int32)
+    kept = scratch.empty(len(seen), np.int32)
     for row in range(len(seen)):
         hidden = np.uint32(columns[np.uint32(seen[row])])
         kept[row], fallbacks[hidden] = fallbacks[hidden], HIDDEN
@@ -138,7 +138,7 @@ def _place_block(
     best_first: Codes,
     unscored: Indices,
 ) -> None:
-    keys = np.empty(len(salts), np.int32)
+    keys = scratch.empty(len(salts), np.int32)
     for index in range(len(block[0])):
         user = block[0][index]
         unscored[user] = _user_keys(keys, block, index)
@@ -151,7 +151,7 @@ def _place_block(
 def _list_block(
     block: Any, salts: Codes, user_salts: Codes, places: Indices, columns: Codes, best_keys: Codes
 ) -> None:
-    keys = np.empty(len(salts), np.int32)
+    keys = scratch.empty(len(salts), np.int32)
     for index in range(len(places)):
         user = block[0][index]
         _user_keys(keys, block, index)

@@ -1,15 +1,17 @@
 """The one way to compile a hot loop: free of the GIL, cached on disk, never stale."""
 
+import functools
 import logging
 import threading
 import time
 from collections.abc import Callable
-from typing import Any, TypeVar, cast, overload
+from typing import Any, TypeVar, overload
 
 import numba
 from numba.core import event
+from numba.extending import typeof_impl
 
-from cfmeta.jit.cache import cache_root, keep_on_disk
+from cfmeta.jit.cache import cache_root, home_of, keep_on_disk
 from cfmeta.threads import Tally, cpu_seconds
 
 log = logging.getLogger(__name__)
@@ -27,22 +29,54 @@ def kernel(*, inline: bool = ..., exact: bool = ...) -> Callable[[Function], Fun
 def kernel(function: Any = None, /, *, inline: bool = False, exact: bool = False) -> Any:
     """Compile with numba. Division by zero gives infinity or NaN, as in NumPy.
 
+    Loops compile quickly. Array expressions, slice assignment, `view`, sorting and most of NumPy's
+    functions cost each newcomer up to seconds; new arrays come from `cfmeta.jit.scratch`.
+
     Args:
         inline: Force a small building block into its callers.
         exact: Keep floating-point operations in the order written.
     """
 
-    def compile_lazily(function: Function) -> Function:
-        dispatcher = numba.njit(
-            nogil=True,
+    declare = functools.partial(_Kernel, inline=inline, exact=exact)
+    return declare if function is None else declare(function)
+
+
+class _Kernel:
+    """A function that compiles in one form for Python, and in a cheaper one for other kernels."""
+
+    def __init__(self, function: Callable[..., Any], *, inline: bool, exact: bool) -> None:
+        functools.update_wrapper(self, function)
+        self._function, self._home = function, home_of(function)
+        self._jit = functools.partial(
+            numba.njit,
+            function,
             error_model="numpy",
             fastmath=False if exact else set(_RELAXED_FLOATS),
             forceinline=inline,
-        )(function)
-        keep_on_disk(dispatcher)
-        return cast(Function, dispatcher)
+            no_cfunc_wrapper=True,
+        )
 
-    return compile_lazily if function is None else compile_lazily(function)
+    def __call__(self, *arguments: Any, **named: Any) -> Any:
+        return self.for_python(*arguments, **named)
+
+    @functools.cached_property
+    def for_python(self) -> Any:
+        dispatcher = self._jit(nogil=True)
+        if self._home:
+            keep_on_disk(dispatcher, self._home)
+        return dispatcher
+
+    @functools.cached_property
+    def for_kernels(self) -> Any:
+        """Without the code that unpacks Python's objects, which is often the larger part."""
+        dispatcher = self._jit(no_cpython_wrapper=True)
+        plain = dispatcher.compile
+        # numba would compile again for each constant argument, which LLVM folds in any case.
+        dispatcher.compile = lambda signature: plain(tuple(map(numba.types.unliteral, signature)))
+        return dispatcher
+
+
+typeof_impl.register(_Kernel, lambda called, _: numba.typeof(called.for_kernels))
 
 
 class _CompilerTimer(event.Listener):  # type: ignore[misc]

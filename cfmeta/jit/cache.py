@@ -28,21 +28,27 @@ _IMPORT = re.compile(rb"^(?:from|import) ([\w.]+)", re.MULTILINE)
 _CHECKSUM = "checksum"
 
 
-def keep_on_disk(dispatcher: Any) -> None:
-    """Make each signature of a numba function load from its folder, or fill it."""
-    module = sys.modules.get(dispatcher.py_func.__module__)
+def home_of(function: Callable[..., Any]) -> str | None:
+    """The name of the folder for a module's kernels, or None if it has no file.
+
+    Ask on import, since the files may be edited while this process runs the old code.
+    """
+    module = sys.modules.get(function.__module__)
     if module is None or not Path(getattr(module, "__file__", None) or "").is_file():
-        return
-    # Hashed now, since the files may be edited while this process runs the old code.
-    sources, plain = _sources_hash(module), dispatcher.compile
-    function = dispatcher.py_func.__code__
+        return None
+    return f"{module.__name__}-{_sources_hash(module)}"
+
+
+def keep_on_disk(dispatcher: Any, home: str) -> None:
+    """Make each signature of a numba function load from its folder, or fill it."""
+    plain, function = dispatcher.compile, dispatcher.py_func.__code__
 
     def compile_once(signature: Any) -> Any:
         with global_compiler_lock:
             if signature in dispatcher.signatures or not (root := cache_root()):
                 return plain(signature)
             key = _hash(function.co_firstlineno, signature, _machine())
-            folder = root / f"{module.__name__}-{sources}" / f"{function.co_name}-{key}"
+            folder = root / home / f"{function.co_name}-{key}"
             return _load_or_fill(folder, dispatcher, lambda: plain(signature))
 
     dispatcher.compile = compile_once

@@ -170,3 +170,11 @@ def test_drifting_biases_follow_an_item_that_got_worse():
     )
     assert drifting[0] < plain[0] - 0.7
     assert_allclose(drifting[1:], plain[1:], atol=0.4)
+
+
+def test_histories_are_in_order_of_time_and_ties_in_order_of_rows():
+    rows = random_ratings(seed=2, users=300, items=70, density=0.3)
+    random = np.random.default_rng(2)
+    rows = rows.take(random.random(len(rows)) < rows.users / 300)
+    rows = replace(rows, times=random.integers(12, size=len(rows)).astype(float))
+    assert_array_equal(timeline.chronological(rows), np.lexsort((rows.times, rows.users)))

@@ -11,7 +11,7 @@ import numpy as np
 from cfmeta.algorithms.kernels.sparse_rows import SPARSE, dense_slots
 from cfmeta.arrays import Array, Codes, Floats, Floats32, Indices, Unsigned, Whole
 from cfmeta.datasets.interactions import Interactions
-from cfmeta.jit import kernel
+from cfmeta.jit import kernel, scratch
 
 # The rows of `sums`: x is the user's own value and y the other's.
 _COUNT, _XY, _XX, _YY, _X, _Y = range(6)
@@ -134,8 +134,12 @@ def _accumulate(state: _State, user: int, with_means: bool | np.bool_, least_ove
     _, products, totals, touched, sums = state
     own = slice(profiles.starts[user], profiles.starts[user + 1])
     items, xs = profiles.codes[own], profiles.values[own]
-    cursors, stops = np.empty(len(items), np.uint32), np.empty(len(items), np.uint32)
-    dense_rows, dense_xs, n_dense = np.empty(len(items) + 3, np.int64), np.empty(len(items) + 3), 0
+    cursors, stops = scratch.empty(len(items), np.uint32), scratch.empty(len(items), np.uint32)
+    dense_rows, dense_xs, n_dense = (
+        scratch.empty(len(items) + 3, np.int64),
+        scratch.empty(len(items) + 3, np.float64),
+        0,
+    )
     for entry, item in enumerate(items):
         cursors[entry], stops[entry] = raters.starts[item], raters.starts[item + 1]
         if slots[item] != SPARSE:
@@ -209,7 +213,11 @@ def _similarities(
     state: _State, user: int, pearson: bool, shrinkage: float, least_overlap: int
 ) -> tuple[Unsigned, Floats32]:
     size, sums = _accumulate(state, user, pearson, least_overlap), state.sums
-    codes, values, kept = np.empty(size, np.uint32), np.empty(size, np.float32), np.uint64(0)
+    codes, values, kept = (
+        scratch.empty(size, np.uint32),
+        scratch.empty(size, np.float32),
+        np.uint64(0),
+    )
     for place in range(size):
         count, xy = sums[_COUNT, place], sums[_XY, place]
         xx, yy = own_spread, other_spread = sums[_XX, place], sums[_YY, place]
@@ -237,8 +245,8 @@ def _similarities(
 @kernel
 def _differences(state: _State, user: int) -> tuple[Unsigned, Floats32, Floats32]:
     size, sums = _accumulate(state, user, np.bool_(True), np.int64(1)), state.sums
-    codes, kept = np.empty(size, np.uint32), np.uint64(0)
-    counts, means = np.empty(size, np.float32), np.empty(size, np.float32)
+    codes, kept = scratch.empty(size, np.uint32), np.uint64(0)
+    counts, means = scratch.empty(size, np.float32), scratch.empty(size, np.float32)
     for place in range(size):
         other, count = state.touched[place], sums[_COUNT, place]
         codes[kept], counts[kept] = other, count

@@ -10,7 +10,7 @@ from cfmeta.algorithms.kernels.overlaps import Similarity
 from cfmeta.algorithms.kernels.sparse_rows import SPARSE, Addends, SparseRows, add_row
 from cfmeta.algorithms.kernels.top_k import keep_largest
 from cfmeta.arrays import Floats, Floats32, Indices, Unsigned
-from cfmeta.jit import kernel
+from cfmeta.jit import kernel, scratch
 from cfmeta.simd import WIDTH, load, padded_zeros, store
 
 # An item with at most this many neighbours, or with a sparse row, solves for them all at once.
@@ -72,14 +72,16 @@ def _regress_on_neighbours(
     for target in range(first, stop):
         own = slice(members.starts[target], members.starts[target + 1])
         codes, weights = members.codes[own], members.values[own]
-        size, place = len(codes), np.searchsorted(codes, target)
-        block = np.zeros((size + 1, (size // WIDTH + 1) * WIDTH), np.float32)
+        size, place = len(codes), 0
+        for other in range(size):
+            place += codes[other] < target
+        block = scratch.zeros((size + 1, (size // WIDTH + 1) * WIDTH), np.float32)
         local_gram(cells[offsets[target] :], codes, curvatures, block)
         for other in range(size):
             # The target is among its members, and must feel no pull.
             block[size, other + 1] = 0 if other == place else block[place, other + 1] - lasso
             block[other, place + 1] = other == place
-        weights[:] = 0
+            weights[other] = 0
         _descend(block, weights, floor, tolerance)
 
 
@@ -101,9 +103,13 @@ def _regress(
     `pull_row` is scratch space for their negative gradients.
     """
     rows, pulls, n = overlaps.rows, pull_row[0], len(curvatures)
-    gains, wanting, keys = np.empty(n, np.float32), np.empty(n, np.uint32), np.empty(n, np.int64)
+    gains, wanting, keys = (
+        scratch.empty(n, np.float32),
+        scratch.empty(n, np.uint32),
+        scratch.empty(n, np.int64),
+    )
     # `places` numbers the active items from 1. Both are zero between targets.
-    places, fitted = np.zeros(n, np.uint32), np.zeros(holders.width)
+    places, fitted = scratch.zeros(n, np.uint32), scratch.zeros(holders.width, np.float64)
     for target in range(first, first + len(found.starts) - 1):
         own, start = (
             slice(rows.starts[target], rows.starts[target + 1]),
@@ -195,7 +201,7 @@ def _gather(
     A spare last row is left for the negative gradient.
     """
     rows, size, one = overlaps.rows, np.uint64(len(active)), np.uint64(1)
-    block = np.zeros((len(active) + 1, (len(active) // WIDTH + 1) * WIDTH), np.float32)
+    block = scratch.zeros((len(active) + 1, (len(active) // WIDTH + 1) * WIDTH), np.float32)
     # Dense rows miss the cache, so if all are dense, half is read and then mirrored.
     mirrored = True
     for code in active:

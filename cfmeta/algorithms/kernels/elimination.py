@@ -11,7 +11,7 @@ import numpy as np
 
 from cfmeta.algorithms.kernels.sparse_rows import SparseRows
 from cfmeta.arrays import Array, Floats32, Indices, Unsigned
-from cfmeta.jit import kernel
+from cfmeta.jit import kernel, scratch
 from cfmeta.simd import count_bits
 
 # A row is eliminated alone while it touches at most this share of the remaining rows.
@@ -53,7 +53,7 @@ def _order_by_degree(overlaps: SparseRows, links: Array, order: Unsigned, degree
     n, words = links.shape
     one = np.uint64(1)
     # A row links to itself, so degrees count one too many.
-    current = np.empty(n, np.int64)
+    current = scratch.empty(n, np.int64)
     for row in range(n):
         links[row, row >> 6] = one << np.uint64(row & 63)
         for entry in range(overlaps.starts[row], overlaps.starts[row + 1]):
@@ -91,9 +91,9 @@ def _factorise(
     """Left-looking: each row gathers the updates of the earlier steps that touch it."""
     positions, steps, pivots, core = result
     n, count = len(order), len(pivots)
-    work = np.zeros(n, np.float32)
+    work = scratch.zeros(n, np.float32)
     # Each step's first entry that is not yet used, and the row that it belongs to.
-    cursors, next_rows = np.zeros(count, np.uint32), np.zeros(count, np.uint32)
+    cursors, next_rows = scratch.zeros(count, np.uint32), scratch.zeros(count, np.uint32)
     for row in range(n):
         source = order[row]
         for entry in range(overlaps.starts[source], overlaps.starts[source + 1]):

@@ -9,7 +9,7 @@ import numpy as np
 from cfmeta.algorithms.kernels.layout import Layout
 from cfmeta.algorithms.kernels.sparse_rows import SparseRows, rows_per_block
 from cfmeta.arrays import Array, Floats32
-from cfmeta.jit import kernel
+from cfmeta.jit import kernel, scratch
 from cfmeta.simd import WIDTH, load, splat, store, total
 from cfmeta.threads import map_blocks
 
@@ -86,7 +86,7 @@ def _draw_rows(
     """Draw each cell given all others. A row's partners are transposed, to work along them."""
     longest = np.int64(np.diff(ratings.starts[first : stop + 1]).max())
     # An odd number of cache lines, so that the rows of a column do not evict each other.
-    partners = np.zeros((len(columns) + 1, (longest // WIDTH + 1 | 1) * WIDTH), np.float32)
+    partners = scratch.zeros((len(columns) + 1, (longest // WIDTH + 1 | 1) * WIDTH), np.float32)
     errors, squares = len(columns), 0.0
     for row in range(first, stop):
         start = np.uint64(ratings.starts[row])
@@ -130,7 +130,7 @@ def _draw_implicit(
     noise: Floats32,
 ) -> None:
     """Draw each implicit vector given the vectors of its holders; columns are independent."""
-    spread = np.empty((1, WIDTH), np.float32)
+    spread = scratch.empty((1, WIDTH), np.float32)
     for column in range(0, implicit.shape[1], WIDTH):
         of_rows, own = load(precisions, 0, column), load(precisions, 1, column)
         for item in range(len(implicit)):

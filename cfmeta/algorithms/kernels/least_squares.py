@@ -24,6 +24,7 @@ _DIAGONAL, _INVERSE, _RESIDUAL, _DIRECTION, _PRODUCT, _SCALED, _SPECTRUM = range
 # A residual this small is solved; going on would only reach slow, subnormal numbers.
 _NEGLIGIBLE = 1e-24
 _ROTATED_AT_ONCE = 2048
+_USUAL_VECTORS = 1, 4
 
 
 class Systems(NamedTuple):
@@ -86,8 +87,11 @@ def solve(
         work = padded_zeros(_SPECTRUM + 1, len(spectrum))
         work[_SPECTRUM, : len(spectrum)] = spectrum
         own = systems._replace(starts=systems.starts[rows.start :], ridges=systems.ridges[rows])
-        _conjugate_gradients(own, solutions[rows], fixed, work, steps, tolerance)
+        _conjugate_gradients(own, solutions[rows], fixed, work, steps, tolerance, known)
 
+    # The compiler knows a tuple's length, and a known width removes the inner loops.
+    vectors = fixed.shape[1] // WIDTH
+    known = (0,) * vectors if vectors in _USUAL_VECTORS else ()
     size = rows_per_block(len(solutions), len(systems.columns), fixed.shape[1])
     map_blocks(solve_block, len(solutions), size)
 
@@ -100,27 +104,9 @@ def _conjugate_gradients(
     work: Floats32,
     steps: int,
     tolerance: float,
+    known: tuple[int, ...],
 ) -> None:
-    # A width that the compiler knows removes the inner loops; these are the defaults'.
-    width = fixed.shape[1]
-    if width == WIDTH:
-        _solve_rows(systems, solutions, fixed, work, steps, tolerance, np.int64(WIDTH))
-    elif width == 4 * WIDTH:
-        _solve_rows(systems, solutions, fixed, work, steps, tolerance, np.int64(4 * WIDTH))
-    else:
-        _solve_rows(systems, solutions, fixed, work, steps, tolerance, width)
-
-
-@kernel(inline=True)
-def _solve_rows(
-    systems: Systems,
-    solutions: Floats32,
-    fixed: Floats32,
-    work: Floats32,
-    steps: int,
-    tolerance: float,
-    width: Whole,
-) -> None:
+    width = len(known) * WIDTH if len(known) else fixed.shape[1]
     for row in range(len(solutions)):
         for column in range(0, width, WIDTH):
             diagonal = load(work, _SPECTRUM, column) + systems.ridges[row]

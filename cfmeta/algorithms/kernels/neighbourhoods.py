@@ -15,7 +15,7 @@ from cfmeta.algorithms.base import Cost, Size
 from cfmeta.algorithms.kernels.overlaps import overlap_cost
 from cfmeta.algorithms.kernels.sparse_rows import SparseRows
 from cfmeta.arrays import Array, Floats32, Indices, Unsigned
-from cfmeta.jit import kernel
+from cfmeta.jit import kernel, scratch
 from cfmeta.threads import map_blocks
 
 # Each batch of neighbourhoods computes its rows of the Gram matrix again.
@@ -134,7 +134,7 @@ def _gather(
     stop: int,
 ) -> None:
     """Hand each item's row of the Gram matrix to the neighbourhoods that hold it."""
-    sums, touched = np.zeros(stop, np.float32), np.empty(stop, np.uint32)
+    sums, touched = scratch.zeros(stop, np.float32), scratch.empty(stop, np.uint32)
     for item in range(first, stop):
         if starts[item] == starts[item + 1]:
             continue

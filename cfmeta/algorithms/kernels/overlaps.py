@@ -10,7 +10,7 @@ from cfmeta.algorithms.kernels.sparse_rows import Addends, SparseRows, add_row
 from cfmeta.algorithms.kernels.top_k import keep_largest
 from cfmeta.arrays import Array, Codes, Floats32, Unsigned
 from cfmeta.datasets.interactions import Interactions
-from cfmeta.jit import kernel
+from cfmeta.jit import kernel, scratch
 from cfmeta.simd import prefetch
 
 _COMPARED_AT_ONCE = 256
@@ -127,8 +127,8 @@ def _find_nearest(
 ) -> None:
     holders, other, shrinkage, jaccard = similarity
     n = len(other)
-    sums, values = np.zeros(n, np.float32), np.empty(n, np.float32)
-    codes, keys = np.empty(n, np.uint32), np.empty(n, np.int64)
+    sums, values = scratch.zeros(n, np.float32), scratch.empty(n, np.float32)
+    codes, keys = scratch.empty(n, np.uint32), scratch.empty(n, np.int64)
     for a in range(first, first + len(found.starts) - 1):
         for entry in range(profiles.starts[a], profiles.starts[a + 1]):
             add_row(holders, profiles.codes[entry], profiles.values[entry], sums)
@@ -163,7 +163,7 @@ def _rescore(
     users: SparseRows,
 ) -> None:
     _, other, shrinkage, jaccard = similarity
-    weights, codes = np.zeros(users.width, np.float32), users.codes.reshape(1, -1)
+    weights, codes = scratch.zeros(users.width, np.float32), users.codes.reshape(1, -1)
     for a in range(len(own)):
         for entry in range(profiles.starts[a], profiles.starts[a + 1]):
             weights[profiles.codes[entry]] = profiles.values[entry]
@@ -180,8 +180,8 @@ def _rescore(
 
 @kernel
 def _cut_rows(lists: SparseRows, k: int, first: int, kept: SparseRows) -> None:
-    values, codes = np.empty(lists.width, np.float32), np.empty(lists.width, np.uint32)
-    keys = np.empty(lists.width, np.int64)
+    values, codes = scratch.empty(lists.width, np.float32), scratch.empty(lists.width, np.uint32)
+    keys = scratch.empty(lists.width, np.int64)
     for row in range(first, first + len(kept.starts) - 1):
         start = np.int64(lists.starts[row])
         size = lists.starts[row + 1] - start

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from cfmeta.algorithms.base import check_codes
 from cfmeta.arrays import Array, Codes, Floats32, Indices, Unsigned
 from cfmeta.datasets.interactions import Interactions
-from cfmeta.jit import kernel
+from cfmeta.jit import kernel, scratch
 from cfmeta.simd import padded_zeros
 from cfmeta.threads import map_blocks
 
@@ -144,7 +144,7 @@ def dense_slots(lengths: Array, width: int) -> Codes:
 
 @kernel
 def _count_terms(left: SparseRows, starts: Unsigned, rows: Unsigned) -> Indices:
-    counts = np.empty(len(rows), np.int64)
+    counts = scratch.empty(len(rows), np.int64)
     for place, row in enumerate(rows):
         count = np.int64(0)
         for entry in range(left.starts[row], left.starts[row + 1]):

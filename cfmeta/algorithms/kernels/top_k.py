@@ -1,39 +1,42 @@
 """The largest positive values of a list, without sorting. The lower code wins a tie."""
 
+from typing import Any
+
 import numpy as np
 
 from cfmeta.arrays import Floats32, Indices, Unsigned, Whole
 from cfmeta.jit import kernel
+from cfmeta.simd import reinterpret
 
 _LAST_CODE = 0xFFFFFFFF
 
 
 @kernel
-def keep_largest(values: Floats32, codes: Unsigned, size: Whole, k: Whole, keys: Indices) -> int:
+def keep_largest(values: Floats32, codes: Unsigned, size: Whole, k: Whole, keys: Indices) -> Any:
     """Move the `k` largest positive of the first `size` values, and their codes, to the front.
 
     Returns how many there are; their order is arbitrary. `keys` is scratch space for `size`.
     """
     # Positive floats sort as their bits do, so one integer holds the value and the tie-break.
-    bits = values.view(np.int32)
-    floor, kept = 1, 0
+    floor, kept = 1, np.int64(0)
     for place in range(size):
-        if bits[place] >= floor:
-            keys[kept] = np.int64(bits[place]) << 32 | _LAST_CODE - np.int64(codes[place])
+        bits = reinterpret(values[place])
+        if bits >= floor:
+            keys[kept] = np.int64(bits) << 32 | _LAST_CODE - np.int64(codes[place])
             kept += 1
             if kept == 2 * k + 32:
-                floor, kept = _partition(keys, kept, k) >> 32, int(k)
+                floor, kept = _partition(keys, kept, k) >> 32, np.int64(k)
     if kept > k:
         _partition(keys, kept, k)
-        kept = int(k)
+        kept = np.int64(k)
     for place in range(kept):
-        bits[place] = keys[place] >> 32
+        values[place] = reinterpret(np.int32(keys[place] >> 32))
         codes[place] = _LAST_CODE - (keys[place] & _LAST_CODE)
     return kept
 
 
 @kernel
-def _partition(keys: Indices, size: int, k: Whole) -> int:
+def _partition(keys: Indices, size: Whole, k: Whole) -> int:
     """Quickselect on distinct keys: put the `k` largest first and return the least of them."""
     low, high = 0, size - 1
     while low < high:

@@ -12,7 +12,7 @@ from cfmeta.algorithms.timeline import ages, faded, tenth
 from cfmeta.arrays import Array, Codes, Floats, Floats32, Mask
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.errors import Skipped
-from cfmeta.jit import kernel
+from cfmeta.jit import kernel, scratch
 
 TREND_HALF_LIVES = (0.01, 0.04, 0.15, 0.6, 3, 30)
 HABIT_HALF_LIVES = (0.04, 0.3, 1.5, 30)
@@ -174,9 +174,11 @@ def _predictors(histories: Interactions, unit: float) -> Floats:
 @kernel(exact=True)
 def _leaders(scores: Floats32, had: Mask) -> Codes:
     """Each user's items of highest positive score, by insertion into a short sorted list."""
-    leaders = np.full((len(scores), _FROM_EACH), _NOBODY, np.int32)
+    leaders = scratch.empty((len(scores), _FROM_EACH), np.int32)
     for user in range(len(scores)):
-        best = np.zeros(_FROM_EACH, np.float32)
+        for place in range(_FROM_EACH):
+            leaders[user, place] = _NOBODY
+        best = scratch.zeros(_FROM_EACH, np.float32)
         for first in range(0, scores.shape[1], 64):
             run, floor, entrants = scores[user, first : first + 64], best[-1], 0
             # Few runs have an entrant, and this count uses vector instructions.

@@ -11,7 +11,7 @@ from cfmeta.algorithms.kernels.sparse_rows import SparseRows
 from cfmeta.arrays import Array, Codes, Floats32
 from cfmeta.datasets.interactions import COLD, Interactions
 from cfmeta.errors import Diverged
-from cfmeta.jit import kernel
+from cfmeta.jit import kernel, scratch
 
 _COLD_PAIRS_AT_ONCE = 4096
 _MOST_USERS_LEARNT_FROM = 20_000
@@ -145,7 +145,7 @@ def _rows_or_cold(vectors: Floats32, codes: Codes, cold: Floats32 | None) -> Flo
 
 @kernel
 def _dot_rows(left: Floats32, right: Floats32, left_rows: Codes, right_rows: Codes) -> Floats32:
-    products = np.zeros(len(left_rows), np.float32)
+    products = scratch.zeros(len(left_rows), np.float32)
     for pair in range(len(left_rows)):
         product = np.float32(0)
         for column in range(left.shape[1]):

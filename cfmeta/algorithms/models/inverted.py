@@ -12,7 +12,7 @@ from cfmeta.algorithms.kernels.sparse_rows import SparseRows
 from cfmeta.arrays import Codes, Floats, Floats32, Unsigned
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.errors import Diverged
-from cfmeta.jit import kernel
+from cfmeta.jit import kernel, scratch
 from cfmeta.simd import padded_zeros
 
 
@@ -168,7 +168,7 @@ def _score_by_items(
 def _score_by_users(
     holders: SparseRows, panel: Floats32, scales: Floats32, scores: Floats32
 ) -> None:
-    products = np.empty((PANEL, PANEL), np.float32)
+    products = scratch.empty((PANEL, PANEL), np.float32)
     for first in range(0, len(scales), PANEL):
         tile_scales = scales[first : first + PANEL]
         for offset in range(len(tile_scales)):
@@ -195,7 +195,7 @@ def _subtract_leverages(
 ) -> None:
     """Subtract diag(XᵀKX), reading each row of K once."""
     panels, positions = inverse
-    row = np.empty(panels.shape[1], np.float32)
+    row = scratch.empty(panels.shape[1], np.float32)
     for user, position in enumerate(positions):
         for index in range(len(panels)):
             for column in range(PANEL):

@@ -9,7 +9,7 @@ from cfmeta.algorithms.base import Model, check_codes
 from cfmeta.algorithms.kernels.sparse_rows import Addends, SparseRows, add_row
 from cfmeta.arrays import Codes, Floats32, Indices, Unsigned
 from cfmeta.datasets.interactions import Interactions
-from cfmeta.jit import kernel
+from cfmeta.jit import kernel, scratch
 
 
 class HistoryRows(Protocol):
@@ -71,7 +71,7 @@ class ProductModel(Model):
 
 @kernel
 def _multiply(left: SparseRows, users: Unsigned, right: Addends, scores: Floats32) -> None:
-    sums = np.zeros(right.rows.width, np.float32)
+    sums = scratch.zeros(right.rows.width, np.float32)
     for row, user in enumerate(users):
         for entry in range(left.starts[user], left.starts[user + 1]):
             add_row(right, left.codes[entry], left.values[entry], sums)
@@ -84,7 +84,7 @@ def _multiply(left: SparseRows, users: Unsigned, right: Addends, scores: Floats3
 def _multiply_sparsely(
     left: SparseRows, users: Unsigned, right: Addends, scores: SparseRows
 ) -> None:
-    sums, size = np.zeros(right.rows.width, np.float32), np.uint64(0)
+    sums, size = scratch.zeros(right.rows.width, np.float32), np.uint64(0)
     for row, user in enumerate(users):
         for entry in range(left.starts[user], left.starts[user + 1]):
             add_row(right, left.codes[entry], left.values[entry], sums)
