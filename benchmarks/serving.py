@@ -32,7 +32,10 @@ from cfmeta.algorithms.knn import ItemKNN
 from cfmeta.algorithms.rp3beta import RP3beta
 from cfmeta.algorithms.training import train_model
 from cfmeta.datasets.interactions import Interactions
-from cfmeta.evaluation.ranker import top_items
+from cfmeta.evaluation.order import Order
+from cfmeta.evaluation.ranker import Ranker
+from cfmeta.evaluation.scorer import Scorer
+from cfmeta.evaluation.whole_rows import Candidates
 from cfmeta.threads import use_threads
 
 _COMMANDS = (
@@ -94,7 +97,10 @@ def peers(repeats: int, files: tuple[Path, ...], **_: Any) -> Iterator[str]:
 def _our_lists(algorithm: Algorithm, rows: Interactions) -> None:
     with use_threads(_THREADS):
         rows = replace(rows)  # With nothing cached.
-        top_items(train_model(algorithm, rows), rows, np.arange(rows.n_users), 10)
+        order = Order.draw(rows.item_counts, rows.n_users, seed=0)
+        pool = Candidates(order, np.ones(rows.n_items, np.bool_), rows)
+        ranker = Ranker(Scorer(train_model(algorithm, rows), rows), pool)
+        ranker.top(np.arange(rows.n_users, dtype=np.int32), 10)
 
 
 def _contenders(matrix: Any) -> Iterator[tuple[Algorithm, dict[str, Callable[[], None]]]]:

@@ -2,8 +2,10 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from cfmeta.datasets.interactions import Interactions
+from cfmeta.datasets.dataset import Dataset
+from cfmeta.datasets.interactions import Events, Interactions
 
 
 def random_ratings(seed=0, users=60, items=40, density=0.25, explicit=True):
@@ -16,6 +18,14 @@ def random_ratings(seed=0, users=60, items=40, density=0.25, explicit=True):
     noise = random.normal(scale=0.3, size=len(user))
     ratings = np.clip(np.round(2 * (3.2 + 0.7 * taste[user, item] + noise)) / 2, 0.5, 5)
     return Interactions.from_codes(user, item, ratings if explicit else None, shape=(users, items))
+
+
+def dataset_of(rows):
+    """A dataset whose ids are the codes of some interactions."""
+    sizes = rows.n_users, rows.n_items
+    columns = rows.users, rows.items, rows.values, *sizes, rows.feedback, rows.times
+    ids = (pa.array(np.arange(size)).cast(pa.string()) for size in sizes)
+    return Dataset(Events(*columns, scale=rows.scale), *ids)
 
 
 def shop_log(

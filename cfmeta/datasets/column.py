@@ -63,10 +63,10 @@ class Column:
         """The rows of some labels."""
         return labels[self.codes] if labels.any() else np.zeros(len(self), np.bool_)
 
-    def commonest(self, rows: Mask, limit: int = 100) -> list[str]:
-        """The commonest values of some rows, in lower case."""
+    def commonest(self, rows: Mask) -> list[str]:
+        """The hundred commonest values of some rows, in lower case."""
         counts = np.bincount(self.codes[rows])
-        order = np.argsort(-counts, kind="stable")[: min(limit, int(np.count_nonzero(counts)))]
+        order = np.argsort(-counts, kind="stable")[: min(100, int(np.count_nonzero(counts)))]
         return list(dict.fromkeys(text.lower() for text in self.texts.take(order).to_pylist()))
 
     def relabelled(self, labels: pa.Array) -> "Column":

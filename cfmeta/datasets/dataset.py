@@ -39,24 +39,6 @@ class Dataset:
     tuning: tuple[Events, Events] | None = None
     """If a validation file is among the `events`: those without it, and its own."""
 
-    @classmethod
-    def from_interactions(cls, rows: Interactions) -> "Dataset":
-        """A dataset whose ids are the codes themselves."""
-        events = Events(
-            rows.users,
-            rows.items,
-            rows.values,
-            rows.n_users,
-            rows.n_items,
-            rows.feedback,
-            rows.times,
-            scale=rows.scale,
-        )
-        user_ids, item_ids = (
-            pa.array(np.arange(size)).cast(pa.string()) for size in (rows.n_users, rows.n_items)
-        )
-        return cls(events, user_ids, item_ids)
-
     @property
     def feedback(self) -> Feedback:
         return self.events.feedback

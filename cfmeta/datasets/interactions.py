@@ -47,6 +47,10 @@ class Rows:
             times=None if self.times is None else self.times[rows],
         )
 
+    def pair_keys(self) -> Indices:
+        """A number for each row, which tells its pair and sorts as the pairs do."""
+        return pair_keys(self.users, self.items, self.n_items)
+
     @cached_property
     def cut(self) -> float | None:
         """The present: the start of the period to predict, or else the latest time, if any."""
@@ -219,6 +223,13 @@ class Compacted:
     rows: Interactions
     user_codes: Codes
     item_codes: Codes
+
+
+def pair_keys(users: Codes, items: Codes, n_items: int) -> Indices:
+    keys = users.astype(np.int64)
+    keys *= n_items
+    keys += items
+    return keys
 
 
 def _renumber(counts: Indices) -> Codes:

@@ -4,15 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from cfmeta.arrays import Codes, Floats, Indices, Mask
-from cfmeta.datasets.interactions import Events, Interactions, Rows
-
-
-def pair_keys(users: Codes, items: Codes, n_items: int) -> Indices:
-    keys = users.astype(np.int64)
-    keys *= n_items
-    keys += items
-    return keys
+from cfmeta.arrays import Codes, Floats, Mask
+from cfmeta.datasets.interactions import Events, Interactions, Rows, pair_keys
 
 
 def union(first: Rows, second: Rows) -> Interactions:

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from cfmeta.datasets.dataset import Dataset
-from cfmeta.datasets.ordering import pair_keys
 
 
 @dataclass
@@ -76,12 +75,11 @@ class Reading:
             "rating_problem": dataset.rating_problem,
         }
         if (test := dataset.test) is not None:
-            train_keys, test_keys = (pair_keys(r.users, r.items, r.n_items) for r in (events, test))
             report["test"] = {
                 "rows": len(test),
                 "new_users": events.n_users - users,
                 "new_items": events.n_items - items,
-                "also_in_training": int(np.isin(test_keys, train_keys).sum()),
+                "also_in_training": int(np.isin(test.pair_keys(), events.pair_keys()).sum()),
                 "dropped": self.test_dropped,
             }
         if dataset.links is not None:

@@ -117,7 +117,7 @@ class Protocol(Settings):
     """By default NDCG@10 or RMSE. `coverage` is always reported too."""
     ranking: RankingOptions = Field(default_factory=RankingOptions)
     seed: int = 0
-    objective: str | None = Field(default=None, exclude_if=lambda name: name is None)
+    objective: str | None = added(None)
     """The measure by which candidates are tuned, if not the first of `measures`."""
 
     @field_validator("objective")

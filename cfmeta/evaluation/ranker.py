@@ -1,19 +1,15 @@
 """Ranking all candidate items for each user: by a shortcut if there is one, else in full."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from cfmeta.algorithms.base import check_codes
-from cfmeta.algorithms.training import Trained
 from cfmeta.arrays import Codes, Floats32, Indices
 from cfmeta.datasets.interactions import COLD, Interactions
-from cfmeta.errors import InputError
 from cfmeta.evaluation.factor_pruning import Screen
 from cfmeta.evaluation.measures.base import NO_ITEM
-from cfmeta.evaluation.order import Order, scores_of_keys
+from cfmeta.evaluation.order import scores_of_keys
 from cfmeta.evaluation.scorer import Scorer
 from cfmeta.evaluation.sparse_pruning import list_contenders
 from cfmeta.evaluation.whole_rows import Candidates, Columns, Lists
@@ -80,44 +76,6 @@ class Ranker:
         if self._is_large(users):
             yield from list_contenders(self._scorer, self._pool, users, length)
             yield from screen.lists(users) if screen else ()
-
-
-@dataclass(frozen=True, eq=False)
-class TopItems:
-    """Lists as the columns of a table: user after user, each one's best item first."""
-
-    users: Codes
-    items: Codes
-    scores: Floats32
-    """NaN where the model could not score, and popularity decided."""
-    ranks: Indices
-    """From 1."""
-
-
-def top_items(
-    trained: Trained,
-    seen: Interactions,
-    users: Codes,
-    n: int,
-    seed: int = 0,
-    *,
-    popularity: Indices | None = None,
-) -> TopItems:
-    """Up to `n` unseen items for each user, in the order that evaluation judges.
-
-    Args:
-        popularity: Orders the unscored items; by default, the counts of the model's rows.
-    """
-    if n < 1:
-        raise InputError(f"a list needs at least one item, not {n}")
-    users = np.asarray(users, np.int32)
-    check_codes(users, seen.n_users)
-    counts = trained.train.item_counts if popularity is None else popularity
-    order = Order.draw(counts, seen.n_users, seed)
-    pool = Candidates(order, np.ones(seen.n_items, np.bool_), seen)
-    items, scores = Ranker(Scorer(trained, seen), pool).top(users, n)
-    rows, places = np.nonzero(items != NO_ITEM)
-    return TopItems(users[rows], items[rows, places], scores[rows, places], places + 1)
 
 
 @kernel

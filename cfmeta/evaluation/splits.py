@@ -9,7 +9,7 @@ import numpy as np
 from cfmeta.algorithms.timeline import around, periods, tenth
 from cfmeta.arrays import Array, Floats, Indices, Mask
 from cfmeta.datasets.dataset import Dataset
-from cfmeta.datasets.interactions import Events, Interactions, Rows
+from cfmeta.datasets.interactions import Events, Interactions
 from cfmeta.errors import Skipped
 from cfmeta.evaluation.protocol import BY_TIME, Split
 from cfmeta.seeds import derive_seed
@@ -36,7 +36,7 @@ def make_fold(dataset: Dataset, split: Split, index: int, seed: int) -> Fold:
     fold, rows = _cut(dataset, split, index, seed), dataset.filtered
     if rows is None:
         return fold
-    is_seen = ~np.isin(_pair_keys(rows), _pair_keys(fold.test))
+    is_seen = ~np.isin(rows.pair_keys(), fold.test.pair_keys())
     if split.method in BY_TIME:  # What a user is yet to dislike must not be given away.
         assert fold.test.times is not None
         cuts = np.full(rows.n_users, np.inf if fold.train.until is None else fold.train.until)
@@ -144,7 +144,7 @@ def _cut_time(times: Floats, test_share: float) -> float:
 def _last_of_each_user(events: Events, times: Floats, seed: int) -> Mask:
     """Marks each user's last item: one at random if several tie, none if it is their only one."""
     last = np.flatnonzero(_is_users_highest(events.users, times))
-    pairs, places = np.unique(_pair_keys(events)[last], return_inverse=True)
+    pairs, places = np.unique(events.pair_keys()[last], return_inverse=True)
     lots = np.random.default_rng(seed).permutation(len(pairs))[places]
     drawn = last[_is_users_highest(events.users[last], lots)]
     users = events.users[drawn]
@@ -163,12 +163,8 @@ def _merge_sides(history: Events, later: Events, split: Split) -> Fold:
     train, test = history.merged(), later.merged()
     if split.seen_again == "allow":
         return _checked(Fold(train, test, 0, seen_again=True))
-    seen = np.isin(_pair_keys(test), _pair_keys(train), assume_unique=True, kind="sort")
+    seen = np.isin(test.pair_keys(), train.pair_keys(), assume_unique=True, kind="sort")
     return _checked(Fold(train, test.take(~seen), int(seen.sum())))
-
-
-def _pair_keys(rows: Rows) -> Indices:
-    return rows.users.astype(np.int64) * rows.n_items + rows.items
 
 
 def _checked(fold: Fold) -> Fold:

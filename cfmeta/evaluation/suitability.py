@@ -12,7 +12,7 @@ from cfmeta.datasets.interactions import Events
 from cfmeta.datasets.scale import ENOUGH_ROWS
 from cfmeta.datasets.words import reads_as
 from cfmeta.errors import InputError
-from cfmeta.evaluation.positives import describe_positives, least_positive, mid_scale
+from cfmeta.evaluation.positives import least_positive, mid_scale
 from cfmeta.evaluation.protocol import Positives
 
 _LEAST_POSITIVE_SHARE = 0.1
@@ -20,7 +20,7 @@ _MOST_UNIVERSAL = 5
 
 
 def prepare(
-    dataset: Dataset, task: TaskName, positives: Positives | None = None
+    dataset: Dataset, task: TaskName, positives: Positives = "liked"
 ) -> tuple[Dataset, list[str]]:
     """The dataset to choose an algorithm on, and notes for the user. Raises `InputError`."""
     dataset, notes = with_stragglers_moved(dataset)
@@ -31,12 +31,9 @@ def prepare(
         dataset = _without_items(dataset, items)
     if task == "rating":
         dataset.require_ratings()
-        return dataset, notes
-    require_rankable(dataset, positives)
-    threshold = describe_positives(
-        dataset.interactions, "liked" if positives is None else positives
-    )
-    return dataset, [*notes, *filter(None, [threshold])]
+    else:
+        require_rankable(dataset, positives)
+    return dataset, notes
 
 
 def with_stragglers_moved(dataset: Dataset) -> tuple[Dataset, list[str]]:
@@ -48,10 +45,10 @@ def with_stragglers_moved(dataset: Dataset) -> tuple[Dataset, list[str]]:
     return replace(dataset, events=replace(dataset.events, times=np.minimum(times, end))), [note]
 
 
-def require_rankable(dataset: Dataset, positives: Positives | None) -> None:
-    """Refuse data whose lists would be arbitrary or empty. `None` is `liked` with no choice."""
-    if positives in (None, "liked") and (problem := lack_of_positives(dataset)):
-        raise InputError(problem + " or --positives all" * (positives is not None))
+def require_rankable(dataset: Dataset, positives: Positives) -> None:
+    """Refuse data whose lists would be arbitrary or empty."""
+    if positives == "liked" and (problem := lack_of_positives(dataset)):
+        raise InputError(f"{problem} or --positives all")
     seen, rows = dataset.seen, dataset.interactions
     is_full = 2 * np.count_nonzero(seen.user_counts == seen.n_items) > seen.n_users
     if is_full and len(seen) >= ENOUGH_ROWS and dataset.feedback in ("explicit", "implicit"):

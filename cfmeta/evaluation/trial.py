@@ -188,7 +188,7 @@ class _Contest:
     def __init__(self, judge: Judge, fold: int) -> None:
         name = judge.protocol.tuned_by
         self._judge, self._fold = validation_judge(judge, fold).narrowed(name), fold
-        self._sign = 1 if self._judge.measures[name].higher_is_better else -1
+        self._sign = self._judge.measures[name].sign
         self._undefined = f"{name} is undefined on the validation rows"
         self._failure: Exception = Skipped(self._undefined)
         self._attempts: list[Attempt] = []

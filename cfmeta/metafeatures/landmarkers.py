@@ -74,7 +74,7 @@ class Form:
         features: Features = {}
         for (task, design, measure), scores in contests.items():
             prefix = task if design in ("", "AR") else f"{task}.{design}"
-            direction = 1 if find_measure(measure, task).higher_is_better else -1
+            direction = find_measure(measure, task).sign
             for subject, value in self.compare(scores, direction):
                 features[f"{prefix}.{subject}.{measure}"] = defined(value)
         return features

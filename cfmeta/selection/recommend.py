@@ -115,7 +115,7 @@ def recommend(
         found = race_findings(
             dataset, question, prior, clock, seed, mix if is_mixed else None, on_probe
         )
-    notes = [note for note in (*notes, *resemblances, *found.notes) if note != threshold]
+    notes = [*notes, *resemblances, *found.notes]
     answer = Recommendation(
         **vars(replace(found, notes=notes)),
         task=question.task,

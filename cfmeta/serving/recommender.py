@@ -24,7 +24,7 @@ from cfmeta.datasets.reading import read_dataset
 from cfmeta.errors import Diverged, InputError, Skipped
 from cfmeta.evaluation.judge import predict_ratings
 from cfmeta.evaluation.measures.base import NO_ITEM
-from cfmeta.evaluation.positives import training_rows
+from cfmeta.evaluation.positives import describe_positives, training_rows
 from cfmeta.evaluation.protocol import Positives
 from cfmeta.evaluation.scorer import Scorer
 from cfmeta.evaluation.suitability import prepare, require_rankable, with_stragglers_moved
@@ -68,6 +68,7 @@ def fit(
             data = read_dataset(data, recipe.options, social=social)
         if task == "ranking":
             dataset, notes = prepare(data, task, recipe.positives)
+            notes.append(describe_positives(dataset.interactions, recipe.positives))
         else:  # Any item's rating may be asked for, so none is left out.
             dataset, notes = with_stragglers_moved(data)
             dataset.require_ratings()

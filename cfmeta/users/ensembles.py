@@ -167,7 +167,7 @@ class _Side:
         sampled = Judge(judge.fold, protocol, derive_seed(protocol.seed, "mix", self.fold))
         results = [self.measure(sampled, weights) for weights in grid]
         del self._mix  # Frees its scores.
-        sign = 1 if judge.measures[measure].higher_is_better else -1
+        sign = judge.measures[measure].sign
         found = {}
         for (design, name), first in results[0].items():
             if name == measure and len(first.users):

@@ -88,12 +88,9 @@ class Evidence:
     @cached_property
     def event_rows(self) -> tuple[Indices, Floats | None]:
         """For each training event, the position of its row, and its time if it has one."""
-        train = self.train
-        events = train.events
-        own, wanted = (
-            rows.users.astype(np.int64) * rows.n_items + rows.items for rows in (train, events)
-        )
-        return np.searchsorted(own, wanted), None if self.time_problem else events.times
+        events = self.train.events
+        rows = np.searchsorted(self.train.pair_keys(), events.pair_keys())
+        return rows, None if self.time_problem else events.times
 
     @cached_property
     def adjacency(self) -> csr_array:

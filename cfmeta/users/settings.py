@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from cfmeta.registry import unknown_name
-from cfmeta.settings import Settings
+from cfmeta.settings import Settings, added
 from cfmeta.users.registry import GAMMAS, OF_AN_ALGORITHM, PREDICTORS, TRAINING_PERFORMANCE
 
 Normalisation = Literal["rank", "minmax"]
@@ -45,7 +45,7 @@ class EnsembleOptions(Settings):
     """Of each recommender's scores, for each user."""
     weightings: tuple[Weighting, ...] = Field(("one_minus", "fixed_weight"), min_length=1)
     """The ways to turn a predictor into the weights of a pair; validation picks one."""
-    each_predictor: bool = Field(False, exclude_if=lambda wanted: not wanted)
+    each_predictor: bool = added(False)
     """Also judge a pair's dynamic weights from every predictor, not only from the best."""
     max_users: Size | None = 20_000
     """Of more users, a seeded sample is judged. Models and predictors still see all rows."""

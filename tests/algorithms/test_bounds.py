@@ -6,7 +6,6 @@ import pytest
 from cfmeta.algorithms.builtin import BUILTIN
 from cfmeta.algorithms.models.factors import FactorModel
 from cfmeta.algorithms.training import train_model
-from cfmeta.evaluation.ranker import top_items
 from tests.synthetic import random_ratings
 
 TALL = random_ratings().compact.rows
@@ -41,8 +40,6 @@ def test_a_negative_user_is_not_taken_for_the_last_one():
     trained = train_model(BUILTIN["MP"](), TALL)
     with pytest.raises(IndexError):
         trained.score_users(codes(-1))
-    with pytest.raises(IndexError):
-        top_items(trained, TALL, codes(-1), 3)
 
 
 def test_vectors_must_be_equally_long():

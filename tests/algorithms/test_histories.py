@@ -13,13 +13,12 @@ from cfmeta.algorithms.histories import HistoryRanker, Weighting
 from cfmeta.algorithms.kernels import overlaps
 from cfmeta.algorithms.state import NoState, from_state, to_state
 from cfmeta.algorithms.training import train_model
-from cfmeta.datasets.dataset import Dataset
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.evaluation.protocol import Protocol
-from cfmeta.evaluation.ranker import top_items
 from cfmeta.evaluation.trial import evaluate
 from cfmeta.threads import use_threads
-from tests.synthetic import random_ratings
+from tests.evaluation.tables import top
+from tests.synthetic import dataset_of, random_ratings
 
 TALL = random_ratings().compact.rows
 WIDE = TALL.transposed
@@ -129,11 +128,9 @@ def test_many_blocks_on_threads_give_the_same_lists_and_measures(name):
         rows = random_ratings(users=3000, items=700, density=0.04)
         task = BUILTIN[name].task
         with use_threads(count):
-            top = top_items(train_model(BUILTIN[name](), rows), rows, everyone(rows), 5)
-            values = evaluate(
-                Dataset.from_interactions(rows), BUILTIN[name](), Protocol(task=task)
-            ).values
-        return top.items.tobytes(), top.scores.tobytes(), values
+            items, scores = top(train_model(BUILTIN[name](), rows), rows, everyone(rows), 5)
+            values = evaluate(dataset_of(rows), BUILTIN[name](), Protocol(task=task)).values
+        return items.tobytes(), scores.tobytes(), values
 
     assert run(3) == run(1)
 

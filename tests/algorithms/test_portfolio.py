@@ -7,10 +7,9 @@ import numpy as np
 import pytest
 
 from cfmeta.algorithms.variants import group_variants
-from cfmeta.datasets.dataset import Dataset
 from cfmeta.evaluation.protocol import Protocol
 from cfmeta.evaluation.trial import evaluate
-from tests.synthetic import random_ratings
+from tests.synthetic import dataset_of, random_ratings
 
 ROWS = random_ratings(3, users=120, items=70, density=0.3)
 SCALES = [(20, 0), (1, -2.75), (0.01, 1), (4, 1000)]
@@ -18,7 +17,7 @@ SCALES = [(20, 0), (1, -2.75), (0.01, 1), (4, 1000)]
 
 @functools.cache
 def results(task, scale=1, shift=0):
-    dataset = Dataset.from_interactions(replace(ROWS, values=ROWS.values * scale + shift))
+    dataset = dataset_of(replace(ROWS, values=ROWS.values * scale + shift))
     protocol = Protocol(task=task)
     key = protocol.designs[0], protocol.measures[0]
     variants = group_variants("portfolio", task)

@@ -88,7 +88,7 @@ def test_a_given_scale_is_checked_and_changes_the_fingerprint(read):
 
 def test_a_spike_of_zeros_stops_only_the_rating_task(read):
     frame = with_ratings(*[0] * 100)
-    assert prepare(read(frame).dataset, "ranking")[1] == ["ratings above 2.5 count as positive"]
+    assert prepare(read(frame).dataset, "ranking")[0].events.scale == (0, 5)
     with pytest.raises(InputError, match=r"100 ratings are 0.*--missing 0 or --scale 0\.\.5"):
         prepare(read(frame).dataset, "rating")
     for options in ({"missing": 0}, {"scale": "0..5"}):

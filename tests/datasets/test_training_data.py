@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from cfmeta.datasets.dataset import Dataset
 from cfmeta.datasets.interactions import Events
 from cfmeta.evaluation.protocol import Split
 from cfmeta.evaluation.splits import make_fold
+from tests.synthetic import dataset_of
 
 
 def random_log(seed):
@@ -47,7 +47,7 @@ def test_events_follow_their_pairs(seed):
 @pytest.mark.parametrize("method", ["temporal", "kfold", "leave-last-out"])
 def test_a_fold_knows_its_cut_its_links_and_no_test_event(method):
     log, links = random_log(0), np.array([[0, 1], [1, 13], [3, 2]], np.int32)
-    dataset = replace(Dataset.from_interactions(log.merged()), events=log, links=links)
+    dataset = replace(dataset_of(log.merged()), events=log, links=links)
     fold = make_fold(dataset, Split(method=method, seen_again="allow"), 0, 0)
     train = fold.train.compact.rows
     assert len(train.events) + len(fold.test.events) == len(log)

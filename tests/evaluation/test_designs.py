@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from cfmeta.algorithms.unpersonalised import MostPopular, Random
-from cfmeta.datasets.dataset import Dataset
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.datasets.reading import read_dataset
 from cfmeta.errors import InputError, Skipped
@@ -12,9 +11,9 @@ from cfmeta.evaluation.protocol import Protocol, Split
 from cfmeta.evaluation.splits import Fold, make_fold, uniform_sizes
 from cfmeta.evaluation.trial import evaluate, fit
 from tests.evaluation.tables import items_of, rows, sorted_items, tabled
-from tests.synthetic import random_ratings
+from tests.synthetic import dataset_of, random_ratings
 
-DATASET = Dataset.from_interactions(random_ratings(0, 50, 200, 0.1))
+DATASET = dataset_of(random_ratings(0, 50, 200, 0.1))
 FOLD = make_fold(DATASET, Split(), 0, 0)
 SCORES = np.random.default_rng(0).choice([np.nan, 0, 0, 1, 2, 3], (50, 200))
 
@@ -138,7 +137,7 @@ def tasteless(seed=0, users=1500, items=1500):
     """Users who choose by popularity alone, so that no recommender can know their taste."""
     chance = 1.5 * np.arange(8, items + 8) ** -0.6
     chosen = np.random.default_rng(seed).random((users, items)) < chance
-    return Dataset.from_interactions(Interactions.from_codes(*np.nonzero(chosen)))
+    return dataset_of(Interactions.from_codes(*np.nonzero(chosen)))
 
 
 def test_sparser_test_data_lowers_precision_under_ar_but_not_under_1r():

@@ -5,14 +5,13 @@ import pytest
 from scipy import stats
 from sklearn import metrics
 
-from cfmeta.datasets.dataset import Dataset
 from cfmeta.evaluation.judge import Judge
 from cfmeta.evaluation.protocol import Protocol, Split
 from cfmeta.evaluation.splits import Fold, make_fold
 from tests.evaluation.tables import Table, items_of, rows, tabled
-from tests.synthetic import random_ratings
+from tests.synthetic import dataset_of, random_ratings
 
-FOLD = make_fold(Dataset.from_interactions(random_ratings()), Split(folds=3), 0, 0)
+FOLD = make_fold(dataset_of(random_ratings()), Split(folds=3), 0, 0)
 SCORES = np.random.default_rng(0).random((60, 40), np.float32)
 
 

@@ -8,23 +8,21 @@ from cfmeta.algorithms.models.factors import FactorModel
 from cfmeta.algorithms.pure_svd import PureSVD
 from cfmeta.algorithms.training import Trained, train_model
 from cfmeta.algorithms.unpersonalised import MostPopular, Random
-from cfmeta.datasets.dataset import Dataset
 from cfmeta.errors import Diverged, InputError
 from cfmeta.evaluation import factor_pruning, ranker, sparse_pruning
 from cfmeta.evaluation.factor_pruning import Screen
 from cfmeta.evaluation.judge import Judge
 from cfmeta.evaluation.measures.base import NO_ITEM, WHOLE_RANKING
 from cfmeta.evaluation.protocol import Protocol, Split
-from cfmeta.evaluation.ranker import top_items
 from cfmeta.evaluation.scorer import Scorer
 from cfmeta.evaluation.splits import Fold, make_fold
-from tests.evaluation.tables import Table, items_of, rows, sorted_items, tabled
-from tests.synthetic import random_ratings
+from tests.evaluation.tables import Table, items_of, rows, sorted_items, tabled, top
+from tests.synthetic import dataset_of, random_ratings
 
 
 def design_of(users, items, density, **options):
     """The AR design of generated data in which user 0 is cold."""
-    data = Dataset.from_interactions(random_ratings(1, users, items, density))
+    data = dataset_of(random_ratings(1, users, items, density))
     fold = make_fold(data, Split(folds=2), 0, 0)
     fold = replace(fold, train=fold.train.take(fold.train.users != 0))
     return Judge(fold, Protocol(ranking=options)).designs["AR"]
@@ -136,14 +134,12 @@ def test_shortcuts_serve_measures_of_lists_alone(algorithm, shortcuts, monkeypat
 SEEN = rows((3, 5), (0, 0), (0, 1), (1, 1), *[(2, item) for item in range(5)])
 
 
-def test_top_items_put_unscored_items_last_and_never_pad():
+def test_lists_put_unscored_items_last_and_are_never_padded_with_seen_ones():
     scores = [[9, 9, np.nan, -2.5, 4], [np.nan, 9, np.nan, 0, 1], [1] * 5]
-    top = top_items(tabled(scores, SEEN), SEEN, [2, 1, 0], 4)
-    assert top.users.tolist() == [1, 1, 1, 1, 0, 0, 0]
-    assert top.items.tolist() == [4, 3, 0, 2, 4, 3, 2]
-    assert top.ranks.tolist() == [1, 2, 3, 4, 1, 2, 3]
-    np.testing.assert_array_equal(top.scores, [1, 0, np.nan, np.nan, 4, -2.5, np.nan])
-    assert len(top_items(tabled(scores, SEEN), SEEN, [], 4).items) == 0
+    items, values = top(tabled(scores, SEEN), SEEN, [2, 1, 0], 4)
+    assert items.tolist() == [[NO_ITEM] * 4, [4, 3, 0, 2], [4, 3, 2, NO_ITEM]]
+    np.testing.assert_array_equal(values[items != NO_ITEM], [1, 0, np.nan, np.nan, 4, -2.5, np.nan])
+    assert len(top(tabled(scores, SEEN), SEEN, [], 4)[0]) == 0
 
 
 def test_ties_favour_no_item_and_differ_between_users():
@@ -151,11 +147,11 @@ def test_ties_favour_no_item_and_differ_between_users():
 
     seen = rows((6000, 9), (0, 8))
     trained, users = train_model(Random(), seen), np.arange(1, 6000)
-    lists = top_items(trained, seen, users, 2, seed=0).items.reshape(-1, 2)
+    lists = top(trained, seen, users, 2)[0]
     assert chisquare(np.bincount(lists[:, 0])).pvalue > 1e-3
     assert chisquare(np.unique(lists @ [9, 1], return_counts=True)[1]).pvalue > 1e-3
-    assert top_items(trained, seen, [7], 2, seed=0).items.tolist() == lists[6].tolist()
-    assert (top_items(trained, seen, users, 1, seed=1).items == lists[:, 0]).mean() < 0.15
+    assert top(trained, seen, [7], 2)[0][0].tolist() == lists[6].tolist()
+    assert (top(trained, seen, users, 1, seed=1)[0][:, 0] == lists[:, 0]).mean() < 0.15
 
 
 def judge(design):

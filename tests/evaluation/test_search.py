@@ -16,7 +16,6 @@ from cfmeta.algorithms.base import Algorithm
 from cfmeta.algorithms.ranges import Choices, Range, ranges_of
 from cfmeta.algorithms.search import Search
 from cfmeta.algorithms.variants import AlgorithmEntry, contenders_from
-from cfmeta.datasets.dataset import Dataset
 from cfmeta.errors import Diverged
 from cfmeta.evaluation.judge import Judge
 from cfmeta.evaluation.protocol import Protocol
@@ -24,10 +23,10 @@ from cfmeta.evaluation.sampling import explore
 from cfmeta.evaluation.trial import evaluate, evaluate_with, judge_for, tune
 from cfmeta.settings import first_problem
 from tests.commands import cfmeta, write_ratings
-from tests.synthetic import random_ratings
+from tests.synthetic import dataset_of, random_ratings
 
 ROWS = random_ratings()
-DATASET = Dataset.from_interactions(ROWS)
+DATASET = dataset_of(ROWS)
 RATING = Protocol(task="rating")
 
 
@@ -131,7 +130,7 @@ def test_edges(name, span, best, other, end):
 
 @pytest.mark.parametrize(("method", "searched"), [("temporal", ["half_life"]), ("holdout", [])])
 def test_time_is_searched_only_under_a_split_by_time(method, searched):
-    timed = Dataset.from_interactions(replace(ROWS, times=np.arange(len(ROWS)) * 7.0 % 11))
+    timed = dataset_of(replace(ROWS, times=np.arange(len(ROWS)) * 7.0 % 11))
     judge = judge_for(timed, Protocol(split={"method": method}))
     result = tune(judge, search_of(name="Trending", tune=3))
     assert list(result.searched) == searched

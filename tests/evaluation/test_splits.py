@@ -3,16 +3,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from cfmeta.datasets.dataset import Dataset
 from cfmeta.datasets.interactions import Events, Interactions
 from cfmeta.datasets.reading import read_dataset
 from cfmeta.errors import Skipped
 from cfmeta.evaluation.protocol import Split
 from cfmeta.evaluation.splits import make_fold, uniform_sizes, validation_fold
-from tests.synthetic import random_ratings, shop_log
+from tests.synthetic import dataset_of, random_ratings, shop_log
 
 ROWS = random_ratings()
-DATASET = Dataset.from_interactions(ROWS)
+DATASET = dataset_of(ROWS)
 
 
 def table(rows):
@@ -44,7 +43,7 @@ def test_kfold_tests_every_row_once_in_each_repeat():
 def test_the_sides_partition_the_rows_and_validation_stays_within_training(method):
     timed = replace(ROWS, times=np.random.default_rng(0).integers(0, 50, len(ROWS)) * 1.0)
     split = Split(method=method)
-    fold = make_fold(Dataset.from_interactions(timed), split, 0, 1)
+    fold = make_fold(dataset_of(timed), split, 0, 1)
     for part, whole in ((fold, ROWS), (validation_fold(fold, split, 2), fold.train)):
         assert table(part.train) | table(part.test) == table(whole)
         assert len(part.train) + len(part.test) == len(whole)
@@ -116,7 +115,7 @@ def test_the_uniform_split_tests_the_top_items_equally():
     assert ROWS.item_counts[counts > 0].min() >= ROWS.item_counts[counts == 0].max(initial=0)
 
 
-SINGLETONS = Dataset.from_interactions(Interactions.from_codes(np.arange(4), np.arange(4)))
+SINGLETONS = dataset_of(Interactions.from_codes(np.arange(4), np.arange(4)))
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,6 @@ import pytest
 from cfmeta.algorithms.averages import GlobalAverage, ItemAverage, UserItemBaseline
 from cfmeta.algorithms.base import Algorithm
 from cfmeta.algorithms.unpersonalised import MostPopular, Random
-from cfmeta.datasets.dataset import Dataset
 from cfmeta.errors import Diverged, InputError, Skipped
 from cfmeta.evaluation import trial
 from cfmeta.evaluation.judge import Judge
@@ -16,10 +15,10 @@ from cfmeta.evaluation.positives import positive_rows, training_rows
 from cfmeta.evaluation.protocol import EVALUATION_VERSION, Protocol
 from cfmeta.evaluation.trial import evaluate, evaluate_with, judge_for, validation_judge
 from tests.evaluation.tables import rows
-from tests.synthetic import random_ratings
+from tests.synthetic import dataset_of, random_ratings
 
 ROWS = random_ratings(0, 150, 80, 0.2)
-DATASET = Dataset.from_interactions(ROWS)
+DATASET = dataset_of(ROWS)
 RANKING, RATING = Protocol(), Protocol(task="rating")
 fits = []
 
@@ -49,7 +48,7 @@ def test_algorithms_share_the_training_object_and_seeds_follow_the_fold():
 
 def test_the_cached_fold_goes_with_its_dataset():
     algorithms = [Random(), MostPopular()]  # First, since pydantic may copy the caller's locals.
-    dataset = Dataset.from_interactions(ROWS)
+    dataset = dataset_of(ROWS)
     evaluate(dataset, algorithms, RANKING, 0)
     train = weakref.ref(judge_for(dataset, RANKING, 0).training_rows(Random()))
     del dataset
@@ -103,7 +102,7 @@ def test_tuning_sees_only_training_rows_and_is_charged(monkeypatch):
 
 
 def test_failures_are_raised_and_never_scored():
-    implicit = Dataset.from_interactions(random_ratings(explicit=False))
+    implicit = dataset_of(random_ratings(explicit=False))
     with pytest.raises(Diverged, match="too fast"):
         evaluate(DATASET, [Spy(diverges=True)] * 2, RANKING, 0)
     with pytest.raises(Skipped, match="needs ratings"):
@@ -132,7 +131,7 @@ def test_results_are_pinned_to_the_version():
     timed = replace(ROWS, times=np.arange(len(ROWS)) * 7.0 % 11)
     runs = [(DATASET, MostPopular(), part) for part in Protocol(ranking=ranking).by_split()]
     runs += [
-        (Dataset.from_interactions(timed), ItemAverage(), Protocol(task="rating", split=split))
+        (dataset_of(timed), ItemAverage(), Protocol(task="rating", split=split))
         for split in ({"method": "temporal"}, {"method": "leave-last-out"})
     ]
     values = [

@@ -111,14 +111,15 @@ def test_sampled_distances_are_close_and_small_components_stay_exact(large):
     assert (paths.eccentricity == hops.max(axis=1)).mean() > 0.97
 
 
-def test_similarities_are_exact_within_the_budget_and_close_beyond(large):
+def test_similarities_are_exact_within_the_budget_and_close_beyond(large, monkeypatch):
     network = large[0].network
     links = (network.adjacency > 0).astype(float)
     common = (links @ links).toarray()
     jaccard = common / (network.degree[:, None] + network.degree - common) - np.eye(len(network))
     exact = np.array([(jaccard > 0).sum(1), jaccard.sum(1), (jaccard**2).sum(1)])
     np.testing.assert_allclose(large[0].similarities, exact)
-    sampled = similarity_moments(network, 0, steps_per_edge=0, fewest_samples=150)
+    monkeypatch.setattr("cfmeta.metafeatures.graph.similarity.STEPS_PER_EDGE", 0)
+    sampled = similarity_moments(network, 0, fewest_samples=150)
     assert not np.allclose(sampled, exact)
     assert sampled.mean(axis=1) == pytest.approx(exact.mean(axis=1), rel=0.05)
 

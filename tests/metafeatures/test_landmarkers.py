@@ -8,7 +8,7 @@ import pytest
 from cfmeta.datasets.dataset import Dataset
 from cfmeta.datasets.interactions import Events
 from cfmeta.metafeatures.landmarkers import FORMS, VERSION, Landmarker, sample_dataset
-from tests.synthetic import random_ratings
+from tests.synthetic import dataset_of, random_ratings
 
 
 def features(form, scores, task="rating", design="", measure="NMAE"):
@@ -50,7 +50,7 @@ def rows_by_id(dataset):
 
 
 def test_a_sample_of_rows_is_a_compact_subset_without_the_test_file():
-    dataset = Dataset.from_interactions(random_ratings())
+    dataset = dataset_of(random_ratings())
     sample = sample_dataset(replace(dataset, test=dataset.events), "rows", 0.1, 0)
     assert len(sample.events) == round(0.1 * len(dataset.events))
     assert rows_by_id(sample) < rows_by_id(dataset)
@@ -60,7 +60,7 @@ def test_a_sample_of_rows_is_a_compact_subset_without_the_test_file():
 
 
 def test_a_sample_of_users_keeps_whole_profiles():
-    dataset = Dataset.from_interactions(random_ratings())
+    dataset = dataset_of(random_ratings())
     sample = sample_dataset(dataset, "users", 0.25, 0)
     users = set(sample.user_ids.to_pylist())
     assert len(users) == 15
@@ -77,13 +77,13 @@ def test_a_pair_keeps_all_its_events():
 
 def test_samples_are_pinned():
     """If this changes, raise the version."""
-    sample = sample_dataset(Dataset.from_interactions(random_ratings()), "users", 0.05, 0)
+    sample = sample_dataset(dataset_of(random_ratings()), "users", 0.05, 0)
     assert (VERSION, sample.user_ids.to_pylist()) == (1, ["11", "22", "27"])
 
 
 def test_a_sample_keeps_the_links_between_its_users():
     links = np.argwhere(np.random.default_rng(0).random((60, 60)) < 0.1).astype(np.int32)
-    dataset = replace(Dataset.from_interactions(random_ratings()), links=links)
+    dataset = replace(dataset_of(random_ratings()), links=links)
     sample = sample_dataset(dataset, "users", 0.5, 0)
     users = [int(user) for user in sample.user_ids.to_pylist()]
     expected = [[a, b] for a, b in links.tolist() if a in users and b in users]

@@ -6,13 +6,12 @@ import pytest
 
 from benchmarks import replay
 from cfmeta.algorithms.variants import group_variants
-from cfmeta.datasets.dataset import Dataset
 from cfmeta.evaluation.protocol import Split
 from cfmeta.metafeatures.sets import SETS
 from cfmeta.selection import SHIPPED, SHIPPED_BACKTESTS, probes
 from cfmeta.selection.backtests import BACKTEST_VERSION
 from cfmeta.selection.knowledge import MEASURES, load_knowledge
-from tests.synthetic import random_ratings
+from tests.synthetic import dataset_of, random_ratings
 
 
 @pytest.mark.parametrize("task", MEASURES)
@@ -65,7 +64,7 @@ def test_without_a_budget_a_slow_machine_gets_the_same_measured_pick(index):
 
 
 def test_a_sample_keeps_whole_profiles_and_items_popular_in_training():
-    dataset = Dataset.from_interactions(random_ratings(users=400, explicit=False))
+    dataset = dataset_of(random_ratings(users=400, explicit=False))
     rows = probes._sample_users(dataset, 0.25, seed=1).interactions
     kept = rows.user_counts > 0
     assert 90 < kept.sum() <= 100

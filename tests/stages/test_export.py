@@ -117,3 +117,14 @@ def test_an_aslib_scenario_by_hand(tmp_path, monkeypatch):
         "S": {"provides": ["S.n"]},
         "S:1": {"provides": ["S.o"], "requires": ["S"]},
     }
+
+
+def test_a_scenario_of_one_family_has_one_fold(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "cfmeta.yaml").write_text("imports: {performance: p.csv, metafeatures: f.csv}")
+    rows = (f"{d},x,rating,{a},RMSE,{v}\n" for d in "bc" for a, v in (("A", 1), ("B", 2)))
+    (tmp_path / "p.csv").write_text("dataset,family,task,algorithm,measure,value\n" + "".join(rows))
+    (tmp_path / "f.csv").write_text("dataset,set,feature,value\nb,S,n,0.5\nc,S,n,2\n")
+    cfmeta("metadataset")
+    cfmeta("export", "aslib", "out")
+    assert [row["fold"] for row in read_arff(tmp_path / "out/rating/cv.arff")] == ["1", "1"]

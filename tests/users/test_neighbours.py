@@ -8,7 +8,6 @@ from numpy.testing import assert_allclose
 from scipy.stats import entropy, rankdata
 
 from cfmeta.algorithms.rating_knn import RatingUserKNN
-from cfmeta.datasets.dataset import Dataset
 from cfmeta.errors import Skipped
 from cfmeta.evaluation.protocol import Protocol, RankingOptions
 from cfmeta.evaluation.trial import judge_for
@@ -18,6 +17,7 @@ from cfmeta.users.gammas import find_gamma
 from cfmeta.users.neighbourhood import Neighbourhood
 from cfmeta.users.neighbours import Sweep, goodness
 from cfmeta.users.settings import Aggregation, NeighbourOptions, Selection
+from tests.synthetic import dataset_of
 from tests.users.data import dense, ratings
 
 ROWS = ratings(users=24, items=16, density=0.6)
@@ -185,7 +185,7 @@ def test_resnick_is_the_plain_user_knn():
 
 @pytest.mark.parametrize("task", ["rating", "ranking"])
 def test_a_sweep_equals_its_sizes_alone_whatever_fits_in_memory(task, monkeypatch):
-    dataset = Dataset.from_interactions(ratings(users=150, items=60))
+    dataset = dataset_of(ratings(users=150, items=60))
     ranking = RankingOptions(designs=("AR", "1R"), negatives=10)
     judge = judge_for(dataset, Protocol(task=task, ranking=ranking))
     near = neighbourhood(rows=judge.fold.train)

@@ -7,12 +7,12 @@ from cfmeta.arrays import Codes
 from cfmeta.datasets.checks.filters import KeptRows
 from cfmeta.datasets.checks.identity import checked_ids
 from cfmeta.datasets.ids import find_ids
+from cfmeta.datasets.interactions import pair_keys
 from cfmeta.datasets.load.sources import Source, open_table
 from cfmeta.datasets.load.table import RawTable, from_objects
 from cfmeta.datasets.naming.roles import MAX_UNNAMED_WIDTH, data_columns
 from cfmeta.datasets.numbers import read_numbers
 from cfmeta.datasets.options import ReadOptions
-from cfmeta.datasets.ordering import pair_keys
 from cfmeta.datasets.words import named
 from cfmeta.errors import InputError
 

@@ -33,9 +33,8 @@ def sheets_as_csv(content: Content, wanted: str | None) -> list[tuple[str, Conte
         sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
     except (python_calamine.CalamineError, zipfile.BadZipFile, zlib.error, EOFError) as error:
         raise InputError(f"the workbook is damaged or locked ({error})") from None
-    names = [name for name in names if min(sheets[name].width, sheets[name].height) > 1] or names[
-        :1
-    ]
+    tables = [name for name in names if min(sheets[name].width, sheets[name].height) > 1]
+    names = tables or names[:1]
     names = names if wanted else choose(names, None, "sheet", can_join=True)
     return [(name, _as_csv(sheets[name])) for name in names]
 

@@ -165,6 +165,11 @@ class Measure:
     def description(self) -> str:
         return (inspect.getdoc(self.formula) or "").partition("\n")[0]
 
+    @property
+    def sign(self) -> int:
+        """What makes higher values better."""
+        return 1 if self.higher_is_better else -1
+
     def suits(self, task: str | None) -> bool:
         return task is None or self.task in (task, None)
 

@@ -11,12 +11,7 @@ STEPS_PER_EDGE = 256
 FEWEST_SAMPLES = 1024
 
 
-def similarity_moments(
-    network: Network,
-    seed: int,
-    fewest_samples: int,
-    steps_per_edge: float = STEPS_PER_EDGE,
-) -> Floats:
+def similarity_moments(network: Network, seed: int, fewest_samples: int) -> Floats:
     """`[k, node]`: the sum of similarityᵏ over the other nodes that share a neighbour.
 
     Beyond the budget, each run of nodes that are alike in degree and in two-hop walks takes
@@ -25,7 +20,7 @@ def similarity_moments(
     random = np.random.default_rng(seed)
     degree = network.degree
     walks = np.add.reduceat(degree[network.adjacency.indices], network.adjacency.indptr[:-1])
-    budget = steps_per_edge * network.adjacency.nnz / 2
+    budget = STEPS_PER_EDGE * network.adjacency.nnz / 2
     moments = np.empty((3, len(network)))
     for first, stop in ((0, network.n_users), (network.n_users, len(network))):
         size = stop - first

@@ -38,7 +38,7 @@ def parts(results: Results) -> Iterator[Part]:
     means = rows.groupby([*CASE, "measure", "method"], as_index=False)[["value"]].mean()
     tests = _over_folds(results["ensemble_tests"])
     measure = min(set(rows["measure"]) - {"coverage"}, key=results.priority)
-    sign = 1 if find_measure(measure).higher_is_better else -1
+    sign = find_measure(measure).sign
     main = rows[rows["measure"] == measure]
     scores = main.pivot_table("value", CASE, "method")
     yield from _against_static(scores, tests[tests["measure"] == measure], measure, sign)

@@ -47,7 +47,7 @@ def parts(results: Results) -> Iterator[Part]:
 
 def _curves(rows: pd.DataFrame) -> Iterator[Part]:
     dataset, task, design, measure = rows[_KEY[:4]].iloc[0]
-    sign = 1 if find_measure(measure).higher_is_better else -1
+    sign = find_measure(measure).sign
     names = rows["gamma"] + " (top by " + rows["selection"] + "; " + rows["aggregation"] + ")"
     rows = rows.assign(
         line=names.mask(rows["gamma"] == "none", _BASELINE), merit=sign * rows["value"]

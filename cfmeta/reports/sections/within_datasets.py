@@ -62,8 +62,7 @@ class Folds:
 
     def leads(self) -> pd.DataFrame:
         """How far the first of each pair leads the second, among the best algorithms."""
-        sign = 1 if self.contest.higher_is_better else -1
-        pairs = sign * pair_differences(self.values.iloc[:, :MOST_ROWS])
+        pairs = self.contest.sign * pair_differences(self.values.iloc[:, :MOST_ROWS])
         tests = t_test(pairs.to_numpy(), self.test_share)
         return pd.DataFrame(tests | {"p": holm(tests["p"])}, pairs.columns)
 
@@ -128,7 +127,7 @@ def folds_of(contest: Contest, results: Results) -> list[Folds]:
     share = results.test_shares.get((contest.task, contest.design))
     folds, algorithms = [], contest.values.columns.to_numpy()
     for dataset, means in zip(contest.values.index, contest.values.to_numpy(), strict=True):
-        order = np.argsort(-means if contest.higher_is_better else means, kind="stable")
+        order = np.argsort(-contest.sign * means, kind="stable")
         if len(order := order[~np.isnan(means[order])]):
             own = by_dataset.get(dataset, means[None])
             filled = np.where(np.isnan(own), means, own)[:, order]

@@ -19,7 +19,7 @@ IMPORTED = "imported"
 
 _TASKS = "cfmeta.stages.baselevel.imported_tasks"
 # Raise this when the same file would be read or judged otherwise.
-_VERSION = 1
+_VERSION = 2
 
 
 def plan_imported(study: Study, section: BaselevelSection) -> Iterator[Task]:

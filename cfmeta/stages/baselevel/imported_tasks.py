@@ -39,8 +39,11 @@ def read_rankings(path: Path, planned_hash: str, load_dataset: Callable[[], Data
         order = columns.get("rank") or columns.get("score")
         if order is None:
             raise InputError("no rows with a `rank` or a `score`")
-        merits = read_numbers(order, None) * (-1 if "rank" in columns else 1)
-        order.refuse(np.isnan(merits), "{} is not a number")
+        merits = read_numbers(order, None)
+        if not (is_finite := np.isfinite(merits)).all():  # Libraries hide items with -inf.
+            order.refuse(~is_finite & ~order.matching(r"[-+]?inf(inity)?"), "{} is not a number")
+            merits[order.matching("-inf.*")] = -np.inf
+        merits *= -1 if "rank" in columns else 1
         users, items = (
             _codes(columns["user"], dataset.user_ids),
             _codes(columns["item"], dataset.item_ids),

@@ -36,11 +36,11 @@ class BaselevelStage(Stage[BaselevelSection]):
                 f"baselevel: {count:,} tasks are more than the limit of {_MOST_TASKS:,}; "
                 "use fewer folds, or `tune` in place of a large grid"
             )
-        method = self.section(study).split.method
+        section = self.section(study)
+        method = section.split.method
         unclear = [d.summary.time_problem for d in study.datasets if d.summary.time_problem]
         if unclear and method in BY_TIME:
             raise InputError(". ".join(unclear))
-        section = self.section(study)
         for dataset in study.datasets:
             summary, ranking = dataset.summary, section.ranking
             if section.rating and summary.rating_problem:
@@ -134,8 +134,4 @@ def plan_trials(study: Study, dataset: StudyDataset) -> list[Task]:
 @functools.lru_cache(maxsize=1)
 def _protocols(study: Study) -> list[tuple[Protocol, list[Variant]]]:
     section = BaselevelStage().section(study)
-    return [
-        (protocol, task.variants(study.seed))
-        for task in section.tasks
-        for protocol in task.protocol(section.split, study.seed).by_split()
-    ]
+    return [(each, task.variants(study.seed)) for each, task in section.protocols(study.seed)]

@@ -112,3 +112,11 @@ class BaselevelSection(Settings):
     @property
     def tasks(self) -> list[TaskSection]:
         return [task for task in (self.rating, self.ranking) if task is not None]
+
+    def protocols(self, seed: int) -> list[tuple[Protocol, TaskSection]]:
+        """One for each task and each split that its designs need."""
+        return [
+            (protocol, task)
+            for task in self.tasks
+            for protocol in task.protocol(self.split, seed).by_split()
+        ]

@@ -57,8 +57,9 @@ def _scenario(study: Study, name: str, scores: pd.DataFrame, long: pd.DataFrame)
     steps = _steps(features, long)
     known = pd.DataFrame({s: features[own["provides"][0]].notna() for s, own in steps.items()})
     families = scores.groupby("dataset")["family"].first()[datasets].to_numpy(str)
-    masks = deal_folds(families, _FOLDS, study.seed)
-    folds = np.argmax(masks, axis=0) + 1 if masks else np.ones(len(datasets))
+    folds = np.ones(len(datasets), np.int64)
+    if len(set(families)) > 1:
+        folds += np.argmax(deal_folds(families, _FOLDS, study.seed), axis=0)
     tables = {
         "algorithm_runs": runs,
         "feature_values": features,

@@ -13,7 +13,6 @@ from cfmeta.datasets.interactions import Interactions
 from cfmeta.errors import Skipped
 from cfmeta.evaluation.judge import Judge
 from cfmeta.evaluation.positives import least_positive, rows_from
-from cfmeta.evaluation.protocol import Protocol
 from cfmeta.evaluation.trial import judge_for, validation_judge
 from cfmeta.stages.baselevel.stage import BaselevelStage
 from cfmeta.stages.study import Study
@@ -81,13 +80,8 @@ def study_folds(study: Study) -> Iterator[ExportedFold]:
     """Each fold once, since both tasks share it."""
     stage = BaselevelStage()
     stage.check(study)
-    section = stage.section(study)
     # The ranking task's comes last, and prevails.
-    protocols: dict[str, Protocol] = {
-        protocol.split_name: protocol
-        for task in section.tasks
-        for protocol in task.protocol(section.split, study.seed).by_split()
-    }
+    protocols = {each.split_name: each for each, _ in stage.section(study).protocols(study.seed)}
     for listed in study.datasets:
         dataset = listed.input_with_ids.load()
         for split, protocol in protocols.items():

@@ -84,12 +84,7 @@ class ReportStage(Stage[ReportSection]):
         """What the report needs of the config."""
         protocols = []
         if study.config.datasets:
-            baselevel = BaselevelStage().section(study)
-            protocols = [
-                protocol
-                for task in baselevel.tasks
-                for protocol in task.protocol(baselevel.split, study.seed).by_split()
-            ]
+            protocols = [each for each, _ in BaselevelStage().section(study).protocols(study.seed)]
         entries = study.config.metalearn and study.config.metalearn.features
         section, options = self.section(study), {d.name: d.source.options for d in study.datasets}
         return {

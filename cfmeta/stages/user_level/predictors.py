@@ -38,11 +38,7 @@ class PredictorsStage(UserLevelStage[PredictorOptions]):
         values = {"names": of_users, "validate": COMBINED in names, "max_users": most}
         # The regression learns from training performance, which is then needed on both sides.
         depth = (TRAINING_PERFORMANCE in names) + (COMBINED in names)
-        protocols = [
-            (protocol, section.variants(study.seed))
-            for section in baselevel.tasks
-            for protocol in section.protocol(baselevel.split, study.seed).by_split()
-        ]
+        protocols = [(p, task.variants(study.seed)) for p, task in baselevel.protocols(study.seed)]
         tasks: list[Task] = []
         for dataset in study.datasets:
             judged = judged_users(dataset, most)

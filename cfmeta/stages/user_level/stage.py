@@ -67,11 +67,7 @@ class UserLevelStage(Stage[Section]):
                 known_as=f"cfmeta.stages.user_tasks:{function}",
                 version=f"{USERS_VERSION}.{version}",
                 formerly=formerly,
-                parameters={
-                    **parameters,
-                    "protocol": settings,
-                    "fold": fold,
-                },
+                parameters={**parameters, "protocol": settings, "fold": fold},
                 inputs={"dataset": dataset.input_with_ids},
                 seconds=cost[0],
                 bytes=cost[1] + _BYTES_PER_ROW * dataset.summary.interactions,
