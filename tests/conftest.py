@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -6,8 +7,13 @@ import pytest
 from cfmeta.threads import ONE_THREAD
 
 os.environ.update(ONE_THREAD)  # As in the workers, and before NumPy loads.
+gc.set_threshold(50_000)  # As the command line does.
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Or else each full collection, as numba compiles, walks through every library.
 
 
 @pytest.fixture(scope="session")

@@ -1,3 +1,5 @@
+import functools
+
 import pytest
 
 from cfmeta.algorithms.contract import AlgorithmContract
@@ -28,8 +30,20 @@ FOR_TINY_DATA = {
 }
 
 
+@functools.cache
+def fitted(name):
+    contract = AlgorithmContract()
+    contract.algorithm = build_algorithm(name, FOR_TINY_DATA.get(name, {}))
+    return contract._fit()
+
+
 class TestEveryAlgorithm(AlgorithmContract):
+    def _fit(self):
+        """One model serves all the tests that only ask it for scores."""
+        return fitted(self.name)
+
     @pytest.fixture(autouse=True, params=algorithm_names())
     def _choose(self, request):
+        self.name = request.param
         self.algorithm = build_algorithm(request.param, FOR_TINY_DATA.get(request.param, {}))
         self.personalised = request.param not in UNPERSONALISED

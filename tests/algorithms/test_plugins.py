@@ -41,6 +41,7 @@ def test_the_documented_plugin_passes_the_contract(project):
     assert "12 passed, 3 skipped" in python("-m", "pytest", "-q", "test_mine.py", cwd=project)
 
 
+@pytest.mark.slow
 def test_a_plugin_runs_and_goes_stale_with_the_code_it_imports(project):
     (project / "cooccurrence.py").write_text("from tools.constants import LIMIT\n" + PLUGIN)
     (project / "tools").mkdir()
@@ -56,6 +57,7 @@ def test_a_plugin_runs_and_goes_stale_with_the_code_it_imports(project):
     assert "10 of 15 tasks to run" in python("-m", "cfmeta", "status", *study)
 
 
+@pytest.mark.slow
 def test_an_entry_point_gives_a_plugin_a_plain_name(project):
     record = project / "mine-1.0.dist-info"
     record.mkdir()

@@ -38,6 +38,7 @@ def test_baselines_match_mymedialite_to_four_decimals(shared, dataset, name):
     assert rmse(shared, dataset, name) == pytest.approx(expected, abs=1e-5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dataset", DATASETS)
 @pytest.mark.parametrize("name", ["MF", "BMF", "LFLLM", "SVD++", "SIAFM", "SUAFM", "SCAFM"])
 def test_factor_models_match_mymedialite_over_seeds(shared, dataset, name):

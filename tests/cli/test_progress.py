@@ -5,6 +5,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 from cfmeta.runner.execution import Execution
 from cfmeta.runner.pool import open_pool
 from cfmeta.runner.task import Task
@@ -34,6 +36,7 @@ def test_a_workers_compiling_is_logged_here_and_happens_once(tmp_path, monkeypat
     ]
 
 
+@pytest.mark.slow
 def test_the_user_is_told_once_however_many_kernels_compile(tmp_path):
     program = (
         "from cfmeta.cli.progress import log_to_stderr; log_to_stderr(quiet=False);"

@@ -24,8 +24,7 @@ def settle(read):
             try:
                 return read(content, **options).dataset, asked
             except OptionNeeded:
-                with pytest.raises(OptionNeeded) as refusal:
-                    read(content, **options)
+                refusal = pytest.ExceptionInfo.from_current()
             new = suggested(refusal)
             options |= new | {"where": [*options.get("where", []), *new.get("where", [])]}
         pytest.fail(str(refusal.value))

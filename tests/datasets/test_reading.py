@@ -374,4 +374,10 @@ def test_files_beside_a_legacy_one_may_be_unicode(read, write, encoding):
 
 def test_a_change_of_result_needs_a_new_reader_version(read):
     content = "user,item,rating,date\n10,b,4.5,2020-01-02\n9,a,0,2020-01-01\nx,a,2,2020-03-01\n"
-    assert (READER_VERSION, read(content).dataset.fingerprint[:16]) == (4, "80bceacd55b69108")
+    dataset = read(content).dataset
+    assert READER_VERSION == 4, "pin the new version's results"
+    events = dataset.events
+    assert dataset.user_ids.take(events.users).to_pylist() == ["9", "10", "x"]
+    assert (events.items.tolist(), events.values.tolist()) == ([0, 1, 0], [0, 4.5, 2])
+    assert (events.times / 86_400).tolist() == [18262, 18263, 18322]
+    assert dataset.fingerprint[:16] == "80bceacd55b69108", "stored results are keyed by this"

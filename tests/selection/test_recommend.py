@@ -40,6 +40,7 @@ def test_an_unmeasured_pick_with_rivals_points_to_the_budget(ratings):
     assert "A --budget above 0s" in cfmeta("recommend", "ratings.csv", "--budget", 0).stdout
 
 
+@pytest.mark.slow
 def test_probes_find_what_the_prior_cannot_know():
     """Each user has a run of neighbouring items on a ring, so popularity is useless."""
     starts = np.random.default_rng(0).integers(0, 400, 1500)
@@ -119,7 +120,7 @@ def test_a_failed_algorithm_comes_last_and_has_no_score(ratings, monkeypatch):
         return Result(None, 0.0, "it diverged")
 
     monkeypatch.setattr(LiveProber, "__call__", fail_once)
-    *others, last = recommend(ratings).ranking
+    *others, last = recommend(ratings, single=True).ranking
     assert (last.failure, last.estimate, last.low, last.high) == ("it diverged", None, None, None)
     assert all(candidate.estimate > 0 for candidate in others)
 
@@ -209,6 +210,7 @@ def test_a_known_measure_is_found_under_its_other_name(ratings):
     assert recommend(ratings, measure="HR@10", budget=0).measure == "HitRate@10"
 
 
+@pytest.mark.slow
 def test_with_one_row_a_user_the_answer_is_the_best_sellers_and_says_why():
     items = np.random.default_rng(0).geometric(0.02, 3000)
     found = recommend(pd.DataFrame({"user": np.arange(3000), "item": items}))

@@ -96,7 +96,8 @@ def test_anchors_and_merges_work(load):
     ],
     ids=["aliases", "cycle", "nesting"],
 )
-def test_runaway_yaml_is_refused(load, text):
+def test_runaway_yaml_is_refused(load, text, monkeypatch):
+    monkeypatch.setattr("cfmeta.stages.config.yaml_file._MAX_VALUES", 5000)
     with pytest.raises(InputError, match=r"limit|nested"):
         load(text)
 

@@ -102,9 +102,11 @@ def test_imports_alone_give_every_table():
         assert sorted(rows["features"]) == ["", "", "noise", "probes", "size"]
         assert rows.query("learner == 'landmarkers'")["mean_rank"].item() == rows["mean_rank"].min()
 
-    # A change here needs a new version.
-    pinned = (METADATASET_VERSION, METALEARN_VERSION, summary["mean"].sum())
-    assert pinned == pytest.approx((2, 2, 841.171))
+    assert (METADATASET_VERSION, METALEARN_VERSION) == (2, 2), "pin the new version's results"
+    first = summary.query("learner == 'KNN' and over == 'families' and not threshold > 1")
+    pinned = {"tau": 0.8333, "spearman": 0.875, "impact": 0.5893, "headroom": 0.0532, "regret": 0}
+    found = first.set_index("measure")["mean"][list(pinned)].to_dict()
+    assert found == pytest.approx(pinned, abs=1e-4), "raise the version"
 
 
 @pytest.mark.slow

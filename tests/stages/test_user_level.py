@@ -1,4 +1,6 @@
+import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -154,16 +156,19 @@ def test_neighbours_rank_for_fewer_users_in_a_larger_catalogue(task, items, sett
 
 
 def test_results_change_only_with_the_version(study):
-    found = [
-        table("user_predictors")["value"].abs().pow(0.1).mean(),
-        table("predictors", algorithm="UA", coefficient="partial_pearson")["value"].abs().mean(),
-        table("ensembles", measure="NDCG@10", method="oracle")["value"].mean(),
-        table("ensembles", measure="NDCG@10", method="learnt")["value"].mean(),
-        table("neighbours", measure="RMSE")["value"].mean(),
-        table("neighbour_goodness", coefficient="pearson")["value"].abs().mean(),
-    ]
+    def means(name, by, **labels):
+        sizes = table(name, **labels).groupby(by)["value"].agg(lambda values: values.abs().mean())
+        return {f"{name}: {key}": value for key, value in sizes.items()}
+
+    found = (
+        means("user_predictors", "predictor")
+        | means("predictors", "predictor", algorithm="UA", coefficient="partial_pearson")
+        | means("ensembles", "method", measure="NDCG@10")
+        | means("neighbours", "gamma", measure="RMSE")
+        | means("neighbour_goodness", "gamma", coefficient="pearson")
+    )
     assert USERS_VERSION == 2, "pin the new version's results"
-    pinned = [0.9412, 0.1182, 0.5225, 0.5293, 0.6494, 0.1227]
+    pinned = json.loads(Path(__file__).with_name("pinned_users.json").read_text())
     assert found == pytest.approx(pinned, abs=2e-3), "raise the version"
 
 
