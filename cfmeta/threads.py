@@ -1,20 +1,21 @@
-"""The one way to use several cores in a process: an ordered map over blocks of a fixed size.
+"""The one way to use several cores in a process: an ordered map over tasks or fixed blocks.
 
 The libraries' own threads stay off. They spin when idle, and change the last bits of a sum.
 """
 
 import contextlib
+import contextvars
 import functools
 import threading
 import time
-from collections import deque
-from collections.abc import Callable, Iterator
-from contextvars import ContextVar
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
 from cfmeta.errors import InputError
 
 T = TypeVar("T")
+Item = TypeVar("Item")
 
 ONE_THREAD = dict.fromkeys(
     (
@@ -32,29 +33,102 @@ ONE_THREAD = dict.fromkeys(
 """Environment variables, which the libraries read as they load."""
 
 
+_Ledger = defaultdict[object, float]
+"""The seconds of one call in a map, by `Tally`, with those of the maps inside it."""
+_CPU = object()
+
+
+class _Map:
+    """Calls that any of a team's threads may make."""
+
+    def __init__(self, work: Callable[[Any], Any], items: Sequence[Any], at_once: int) -> None:
+        self.work, self.waiting, self.at_once = work, deque(enumerate(items)), at_once
+        self.outer: tuple[_Map, ...] = _lineage.get()
+        self.context, self.running, self.is_over = contextvars.copy_context(), 0, False
+        self.results: list[Any] = [None] * len(items)
+        self.failures: dict[int, BaseException] = {}
+        self.ledgers: list[_Ledger] = []
+
+    def call(self, index: int, item: Any) -> None:
+        ledger = _Ledger(float, {_CPU: -time.thread_time()})
+        _lineage.set((*self.outer, self))
+        _ledger.set(ledger)
+        try:
+            self.results[index] = _call(self.work, item)
+        except BaseException as error:
+            self.failures[index] = error
+            # Ctrl-C waits for no other thread.
+            if not isinstance(error, Exception) and not threading.current_thread().daemon:
+                raise
+        ledger[_CPU] += time.thread_time()
+        self.ledgers.append(ledger)
+
+
 class _Team:
     def __init__(self, count: int, abandoned: threading.Event | None) -> None:
         self.count, self.abandoned = count, abandoned
-        self.exits = contextlib.ExitStack()
+        self._maps: list[_Map] = []
+        self._changed, self._helpers, self._is_closed = threading.Condition(), 0, False
 
-    @functools.cached_property
-    def helpers(self) -> Any:
-        """joblib's pool, but not through `Parallel`, which polls: a fit maps a hundred times."""
-        from joblib.parallel import ThreadingBackend  # Small jobs are spared the import.
+    def complete(self, own: _Map) -> None:
+        try:
+            with self._changed:
+                self._maps.append(own)
+                self._changed.notify_all()
+                while self._helpers < self.count - 1:
+                    self._helpers += 1
+                    threading.Thread(target=self._serve, daemon=True).start()
+            self._serve(own)
+        finally:
+            with self._changed:
+                own.is_over = True
+                self._maps = [each for each in self._maps if each is not own]
 
-        helpers = ThreadingBackend(nesting_level=0)
-        helpers.configure(self.count)
-        self.exits.callback(helpers.terminate)
-        return helpers
+    def close(self) -> None:
+        with self._changed:
+            self._is_closed = True
+            self._changed.notify_all()
+
+    def _serve(self, own: _Map | None = None) -> None:
+        while self._call_next(own):
+            pass
+
+    def _call_next(self, own: _Map | None) -> bool:
+        """A map's owner may hold locks, so it helps only with that map and those inside it."""
+        with self._changed:
+            while not (chosen := self._outermost(own)):
+                if not (own.running or own.waiting) if own else self._is_closed:
+                    return False
+                self._changed.wait()
+            index, item = chosen.waiting.popleft()
+            chosen.running += 1
+        try:
+            chosen.context.copy().run(chosen.call, index, item)
+        finally:
+            with self._changed:
+                chosen.running -= 1
+                if chosen.failures:
+                    chosen.waiting.clear()
+                if chosen.waiting or not chosen.running:
+                    self._changed.notify_all()
+        return True
+
+    def _outermost(self, own: _Map | None) -> _Map | None:
+        for each in self._maps:
+            if each.waiting and each.running < each.at_once and own in (None, each, *each.outer):
+                return each
+        return None
 
 
-_team: ContextVar[_Team | None] = ContextVar("team", default=None)
-_beside_others = ContextVar("beside_others", default=False)
+_team = contextvars.ContextVar[_Team | None]("team", default=None)
+_lineage = contextvars.ContextVar[tuple[_Map, ...]]("lineage", default=())
+_outside_maps = _Ledger(float)
+_ledger = contextvars.ContextVar("ledger", default=_outside_maps)
 
 
 @contextlib.contextmanager
 def use_threads(count: int | None, abandoned: threading.Event | None = None) -> Iterator[None]:
-    """Let `map_blocks` use this many threads, or with None one for each core.
+    """Let maps use this many threads in all, or with None one for each core.
 
     Once `abandoned` is set, a map raises `TimeoutError`.
     """
@@ -62,82 +136,71 @@ def use_threads(count: int | None, abandoned: threading.Event | None = None) -> 
 
     if count is not None and count < 1:
         raise InputError(f"jobs must be at least 1, not {count}")
-    team = _Team(count or usable_cores(), abandoned)
-    with team.exits:
-        team.exits.callback(_team.reset, _team.set(team))
-        team.exits.enter_context(_blas().limit(limits=1))
+    with contextlib.ExitStack() as exits:
+        team = exits.enter_context(contextlib.closing(_Team(count or usable_cores(), abandoned)))
+        exits.callback(_team.reset, _team.set(team))
+        exits.enter_context(_blas().limit(limits=1))
         yield
 
 
 def thread_count() -> int:
-    """How many threads `map_blocks` may use here."""
+    """How many threads maps may use here."""
     team = _team.get()
-    return team.count if team and not _beside_others.get() else 1
+    return team.count if team else 1
 
 
 def map_blocks(work: Callable[[slice], T], length: int, size: int) -> list[T]:
-    """`work` on each run of `size` positions in `range(length)`; the results keep their order.
+    """`map_each` over the runs of `size` positions in `range(length)`.
 
-    `size` must not depend on the number of threads, and no block may read what another writes.
-    Then no value depends on the threads. Maps inside `work` run on that block's thread.
+    `size` must not depend on the number of threads. Then no value does.
     """
-    blocks = [slice(first, min(first + size, length)) for first in range(0, length, size)]
-    team, count = _team.get(), min(thread_count(), len(blocks))
+    firsts = range(0, length, size)
+    return map_each(work, [slice(first, min(first + size, length)) for first in firsts])
 
-    def run(block: slice) -> T:
-        if team and team.abandoned and team.abandoned.is_set():
-            raise TimeoutError("nobody waits for this work")
-        return work(block)
 
-    if not team or count < 2:
-        return [run(block) for block in blocks]
-    waiting = deque(enumerate(blocks))
-    results: list[Any] = [None] * len(blocks)
-    failures: dict[int, BaseException] = {}
+def map_each(
+    work: Callable[[Item], T], items: Sequence[Item], at_once: int | None = None
+) -> list[T]:
+    """`work` on each item, begun in their order. No call may read what another writes.
 
-    def take_blocks() -> None:
-        token = _beside_others.set(True)
-        try:
-            while not failures:
-                index, block = waiting.popleft()
-                try:
-                    results[index] = run(block)
-                except BaseException as error:
-                    failures[index] = error
-        except IndexError:
-            pass
-        finally:
-            waiting.clear()
-            _beside_others.reset(token)
+    A thread that finds no call left helps with the maps inside the other calls.
+    """
+    team, at_once = _team.get(), min(thread_count(), len(items), at_once or len(items))
+    if not team or at_once < 2:
+        return [_call(work, item) for item in items]
+    own, ledger, start = _Map(work, items, at_once), _ledger.get(), time.thread_time()
+    team.complete(own)
+    ledger[_CPU] -= time.thread_time() - start  # The calls' ledgers have it.
+    for each in own.ledgers:
+        for key, seconds in each.items():
+            ledger[key] += seconds
+    if own.failures:
+        raise own.failures[min(own.failures)]
+    return own.results
 
-    helping = [team.helpers.submit(take_blocks) for _ in range(count - 1)]
-    take_blocks()
-    for helper in helping:
-        helper.get()
-    if failures:
-        raise failures[min(failures)]
-    return results
+
+def _call(work: Callable[[Item], T], item: Item) -> T:
+    team, maps = _team.get(), _lineage.get()
+    if (team and team.abandoned and team.abandoned.is_set()) or any(m.is_over for m in maps):
+        raise TimeoutError("nobody waits for this work")
+    return work(item)
 
 
 def cpu_seconds() -> float:
-    """The CPU time of this process, or of this thread while it is one of several in a map."""
-    return time.thread_time() if _beside_others.get() else time.process_time()
+    """The CPU time of this process, or of this call while it is one of several in a map."""
+    ledger = _ledger.get()
+    return time.process_time() if ledger is _outside_maps else time.thread_time() + ledger[_CPU]
 
 
 class Tally:
-    """A sum of seconds that covers the same threads as `cpu_seconds`."""
-
-    def __init__(self) -> None:
-        self._total, self._own, self._lock = 0.0, threading.local(), threading.Lock()
+    """A sum of seconds that covers the same work as `cpu_seconds`."""
 
     def add(self, seconds: float) -> None:
-        self._own.seconds = getattr(self._own, "seconds", 0.0) + seconds
-        with self._lock:
-            self._total += seconds
+        _ledger.get()[self] += seconds
 
     @property
     def seconds(self) -> float:
-        return getattr(self._own, "seconds", 0.0) if _beside_others.get() else self._total
+        return _ledger.get()[self]
 
 
 @functools.cache

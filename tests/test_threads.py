@@ -1,9 +1,11 @@
+import signal
 import threading
+import time
 
 import pytest
 
 from cfmeta.algorithms.shared import latest, shared
-from cfmeta.threads import Tally, map_blocks, thread_count, use_threads
+from cfmeta.threads import Tally, cpu_seconds, map_blocks, map_each, thread_count, use_threads
 
 
 class Owner:
@@ -18,12 +20,83 @@ def test_blocks_and_their_order_do_not_depend_on_the_threads(count):
     assert blocks == [(0, 4), (4, 8), (8, 10)]
 
 
-def test_blocks_run_at_once_and_maps_inside_them_do_not():
+def test_blocks_run_at_once():
     everyone = threading.Barrier(3, timeout=30)
     with use_threads(3):
-        assert map_blocks(lambda _: (everyone.wait(), thread_count())[1], 3, 1) == [1, 1, 1]
-        assert thread_count() == 3
+        assert sorted(map_blocks(lambda _: everyone.wait(), 3, 1)) == [0, 1, 2]
     assert thread_count() == 1
+
+
+@pytest.mark.parametrize("by_caller", [True, False])
+def test_a_thread_with_nothing_left_helps_inside_the_other_call(by_caller):
+    both, caller = threading.Barrier(2, timeout=30), threading.current_thread()
+
+    def task(_):
+        both.wait()
+        is_long = (threading.current_thread() is caller) == by_caller
+        return sorted(map_each(lambda _: both.wait(), "ab")) if is_long else []
+
+    with use_threads(2):
+        assert sorted(map_each(task, "ab")) == [[], [0, 1]]
+
+
+@pytest.mark.parametrize(("count", "at_once"), [(2, None), (8, 2), (8, 1), (3, 5)])
+def test_maps_inside_maps_and_locks_keep_to_their_limits(count, at_once):
+    owner, running, counts, threads = Owner(), set(), [], set()
+
+    def total(numbers):
+        threads.add(threading.current_thread())
+        time.sleep(0)
+        return sum(map_each(total, [numbers[::2], numbers[1::2]])) if numbers[1:] else numbers[0]
+
+    def task(number):
+        running.add(number)
+        counts.append(len(running))
+        result = shared(owner, number // 3, lambda: total(range(40)), kept=9) + total(range(number))
+        running.remove(number)
+        return result
+
+    with use_threads(count):
+        results = map_each(task, range(1, 25), at_once)
+    assert results == [780 + n * (n - 1) // 2 for n in range(1, 25)]
+    assert len(threads) <= count
+    assert max(counts) <= (at_once or count)
+
+
+def test_ctrl_c_waits_for_no_other_thread_and_stops_it_at_its_next_map():
+    both, release, ended = threading.Barrier(2, timeout=30), threading.Event(), threading.Event()
+
+    def task(_):
+        both.wait()
+        if threading.current_thread() is threading.main_thread():
+            signal.default_int_handler(signal.SIGINT, None)
+        release.wait(30)
+        try:
+            map_each(str, "a")
+        except TimeoutError:
+            ended.set()
+
+    with use_threads(2), pytest.raises(KeyboardInterrupt):
+        map_each(task, "ab")
+    release.set()
+    assert ended.wait(30)
+
+
+def test_a_call_is_charged_for_the_maps_inside_it_on_any_thread(monkeypatch):
+    clocks, everyone = threading.local(), threading.Barrier(4, timeout=30)
+    monkeypatch.setattr(time, "thread_time", lambda: getattr(clocks, "now", 0))
+
+    def spend(seconds):
+        everyone.wait()
+        clocks.now = time.thread_time() + seconds
+
+    def task(amounts):
+        start = cpu_seconds()
+        map_each(spend, amounts)
+        return cpu_seconds() - start
+
+    with use_threads(4):
+        assert map_each(task, [(1, 2), (40, 80)]) == [3, 120]
 
 
 def test_the_first_failure_is_raised():

@@ -8,9 +8,10 @@ import numpy as np
 from cfmeta.algorithms.base import Algorithm
 from cfmeta.algorithms.kernels.sparse_rows import SparseRows
 from cfmeta.algorithms.ranges import Range
-from cfmeta.algorithms.timeline import faded, later_rows, tenth
+from cfmeta.algorithms.timeline import by_later_rows, faded, tenth
 from cfmeta.arrays import Floats32
 from cfmeta.datasets.interactions import Interactions, Rows
+from cfmeta.rowwise import in_parts
 from cfmeta.settings import added
 
 
@@ -29,7 +30,9 @@ class Weighting:
         """A weight in (0, 1] for each row, which depends on no other user's rows."""
         if self.is_even:
             return np.ones(len(histories), np.float32)
-        return np.maximum((1 + later_rows(histories)) ** -self.recency, 1e-20).astype(np.float32)
+        return by_later_rows(
+            histories, lambda later: np.maximum((1 + later) ** -self.recency, 1e-20)
+        )
 
     def rows(self, histories: Interactions) -> SparseRows:
         """The users × items matrix of the weights."""
@@ -46,9 +49,9 @@ class Fading:
     """In the units of the times. With None, every row counts as 1."""
 
     def weights(self, rows: Rows) -> Floats32:
-        if self.half_life is None or rows.times is None:
+        if (half_life := self.half_life) is None or (times := rows.times) is None:
             return np.ones(len(rows), np.float32)
-        return faded(self.cut - rows.times, self.half_life).astype(np.float32)
+        return in_parts(lambda own: faded(self.cut - times[own], half_life), len(rows), np.float32)
 
     def roots(self, rows: Interactions) -> SparseRows:
         """The matrix X for which XᵀX has each item's faded count on its diagonal."""

@@ -19,6 +19,7 @@ from cfmeta.arrays import Codes, Floats, Floats32
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.errors import Skipped
 from cfmeta.jit import kernel, scratch
+from cfmeta.rowwise import gather
 
 _ITEMS_AT_ONCE = 1024
 # Busy users, busy voters and popular candidates are held back by these powers of their weight.
@@ -44,11 +45,9 @@ class NextItem(HistoryRanker):
         if events.times is None:
             raise Skipped("the data has no times")
         order = chronological(train if train.origins is None else events)
-        items, times = events.items[order], events.times[order]
-        weights = (
-            self.fading(train).weights(events)[order]
-            / events.user_counts[events.users] ** _USER_POWER
-        )
+        items, times = gather(events.items, order), gather(events.times, order)
+        restraints = gather(events.user_counts**_USER_POWER, events.users)
+        weights = gather(self.fading(train).weights(events), order) / restraints
         places = csr_array(
             (weights, items, np.arange(len(items) + 1)), shape=(len(items), train.n_items)
         ).tocsc()

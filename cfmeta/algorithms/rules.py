@@ -9,17 +9,28 @@ from pydantic import Field
 
 from cfmeta.algorithms.base import Algorithm, Cost, Model, Size
 from cfmeta.algorithms.ranges import Range
+from cfmeta.algorithms.shared import shared
 from cfmeta.algorithms.timeline import ages, faded, tenth
 from cfmeta.algorithms.unpersonalised import ItemScores
 from cfmeta.arrays import Codes, Floats32
 from cfmeta.datasets.interactions import Interactions
+from cfmeta.rowwise import in_parts
+from cfmeta.threads import map_each
 
 
 def trends(train: Interactions, half_lives: Sequence[float]) -> Floats32:
     """Half-lives × items: the item's users, each faded by the age of their latest event."""
-    age = ages(train, tenth(train))
-    counts = [np.bincount(train.items, faded(age, each), train.n_items) for each in half_lives]
-    return np.array(counts, np.float32)
+    unit = tenth(train)
+
+    def count(half_life: float) -> Floats32:
+        weights = in_parts(lambda own: faded(ages(train, unit, own), half_life), len(train), float)
+        return np.bincount(train.items, weights, train.n_items).astype(np.float32)
+
+    def once(half_life: float) -> Floats32:
+        """The baselines and a mix ask for the same few."""
+        return shared(train, half_life, lambda: count(half_life), shelf="trends", kept=8)
+
+    return np.array(map_each(once, half_lives, at_once=3))
 
 
 def habits(histories: Interactions, unit: float, half_lives: Sequence[float]) -> Floats32:
@@ -74,7 +85,8 @@ class OwnFirst(Model):
         return self.score_histories(self.train.of_users(users))
 
     def score_histories(self, histories: Interactions) -> Floats32:
-        scores = np.tile(self.others, (histories.n_users, 1))
+        # Not `np.tile`, which holds the GIL.
+        scores = np.full((histories.n_users, len(self.others)), self.others)
         scores[histories.users, histories.items] = habits(histories, self.unit, [self.half_life])[0]
         return scores
 

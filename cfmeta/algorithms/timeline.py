@@ -4,12 +4,12 @@ Ages and half-lives are in *tenths*: the time that the latest tenth of the rows 
 then suits nine days of clicks and twenty years of reviews.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from cfmeta.algorithms.shared import latest
-from cfmeta.arrays import Codes, Floats, Indices
+from cfmeta.arrays import Codes, Floats, Floats32, Indices
 from cfmeta.datasets.interactions import Events, Interactions, Rows
 from cfmeta.jit import kernel, scratch
 from cfmeta.threads import map_blocks
@@ -65,11 +65,11 @@ def around(events: Events, start: float, end: float) -> tuple[Events, Events]:
     return events.before(start), events.take((events.times >= start) & (events.times < end))
 
 
-def ages(rows: Rows, unit: float) -> Floats:
+def ages(rows: Rows, unit: float, part: slice = slice(None)) -> Floats:
     """How long before the cut each row happened; 0 without times."""
     if rows.times is None or rows.cut is None:
-        return np.zeros(len(rows))
-    return np.maximum(rows.cut - rows.times, 0) / unit
+        return np.zeros(len(rows.users[part]))
+    return np.maximum(rows.cut - rows.times[part], 0) / unit
 
 
 def faded(age: Floats, half_life: float) -> Floats:
@@ -107,18 +107,24 @@ def chronological(rows: Rows) -> Codes:
     return latest(rows, "chronological", None, sort)
 
 
-def later_rows(rows: Rows) -> Floats:
-    """How many of its user's rows came after each row; one at the same time counts half."""
-    if rows.times is None or not len(rows):
-        return np.zeros(len(rows))
-    order = chronological(rows)
-    times = rows.times[order]
-    is_new = np.append(True, (times[1:] != times[:-1]) | (rows.users[1:] != rows.users[:-1]))
-    bounds = np.append(np.flatnonzero(is_new), len(rows))
-    middles = np.repeat((bounds[:-1] + bounds[1:] + 1) / 2, np.diff(bounds))
-    later = np.empty(len(rows))
-    later[order] = rows.user_starts[1:][rows.users] - middles
-    return later
+def by_later_rows(rows: Rows, weigh: Callable[[Floats], Floats]) -> Floats32:
+    """`weigh` of how many of its user's rows came after each row; one at its time counts half."""
+    if rows.times is None:
+        return weigh(np.zeros(len(rows))).astype(np.float32)
+    order, starts, all_times = chronological(rows), rows.user_starts, rows.times
+    weights = np.empty(len(rows), np.float32)
+
+    def fill(block: slice) -> None:
+        own = slice(starts[block.start], starts[block.stop])
+        places, users = order[own].astype(np.intp), rows.users[own]
+        times, is_new = all_times[places], np.ones(len(places) + 1, np.bool_)
+        is_new[1:-1] = (times[1:] != times[:-1]) | (users[1:] != users[:-1])
+        bounds = own.start + np.flatnonzero(is_new)
+        middles = np.repeat((bounds[:-1] + bounds[1:] + 1) / 2, np.diff(bounds))
+        weights[places] = weigh(starts[1:].take(users) - middles)
+
+    map_blocks(fill, rows.n_users, 2 * _USERS_AT_ONCE)
+    return weights
 
 
 @kernel

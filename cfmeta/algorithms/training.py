@@ -1,14 +1,18 @@
 """Fitting any algorithm so that it learns nothing of the rows that it was not given."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cfmeta.algorithms.base import Algorithm, Model, check_codes, check_pairs
+from cfmeta.algorithms.base import Algorithm, Model, Size, check_codes, check_pairs
 from cfmeta.algorithms.shared import charged_clock
 from cfmeta.arrays import Codes, Floats32
 from cfmeta.datasets.interactions import COLD, Interactions
 from cfmeta.errors import Diverged, Skipped
+
+# The memory that fits may take by running side by side.
+_SPARE_BYTES = 1.5e9
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,3 +103,12 @@ def train_model(algorithm: Algorithm, train: Interactions, seed: int = 0) -> Tra
     start = charged_clock()
     model = algorithm.fit(rows, seed)
     return Trained.of(model, train, charged_clock() - start)
+
+
+def fits_at_once(algorithms: Sequence[Algorithm], train: Interactions) -> int:
+    """How many of these may be fitted side by side. Others' code may have global state."""
+    packages = {type(each).__module__.rpartition(".")[0] for each in algorithms}
+    if packages != {"cfmeta.algorithms"}:
+        return 1
+    largest = max(each.cost(Size.of(train)).bytes for each in algorithms)
+    return 1 + int(_SPARE_BYTES / (largest + 1))

@@ -50,7 +50,9 @@ def write_table(table: pa.Table, path: Path) -> int:
 
 def _write(table: pa.Table, suffix: str, file: BinaryIO) -> int:
     if suffix == ".parquet":
-        pyarrow.parquet.write_table(table, file)
+        # Scores hardly repeat, and a dictionary of them takes a third of the time.
+        coded = [field.name for field in table.schema if not pa.types.is_floating(field.type)]
+        pyarrow.parquet.write_table(table, file, use_dictionary=coded)
         return 0
 
     def spell(rows: slice) -> tuple[bytes, int]:

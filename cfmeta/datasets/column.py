@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from cfmeta.arrays import Array, Codes, Mask
 from cfmeta.datasets.ids import as_text, composed, matches
 from cfmeta.datasets.refusals import OptionNeeded
+from cfmeta.rowwise import gather
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,8 +57,8 @@ class Column:
         return self.spread(np.asarray(pc.is_in(own, wanted)))
 
     def per_row(self, values: Array) -> Array:
-        """One value for each row, given one for each label. The result may be read-only."""
-        return np.asarray(pa.array(values).take(self.codes))
+        """One value for each row, given one for each label."""
+        return gather(values, self.codes)
 
     def spread(self, labels: Mask) -> Mask:
         """The rows of some labels."""

@@ -1,12 +1,13 @@
 """Who interacted with what, as integer codes."""
 
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
 import numpy as np
 
 from cfmeta.arrays import Array, Codes, Floats, Indices, Mask
+from cfmeta.rowwise import gather
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -39,12 +40,13 @@ class Rows:
 
     def take(self, rows: Array) -> Self:
         """The rows picked by a mask or by ascending positions, under the same codes."""
+        rows = _positions(rows)
         return replace(
             self,
-            users=self.users[rows],
-            items=self.items[rows],
-            values=self.values[rows],
-            times=None if self.times is None else self.times[rows],
+            users=gather(self.users, rows),
+            items=gather(self.items, rows),
+            values=gather(self.values, rows),
+            times=None if self.times is None else gather(self.times, rows),
         )
 
     def pair_keys(self) -> Indices:
@@ -105,7 +107,8 @@ class Events(Rows):
         is_last = np.roll(~self.repeats(), -1)
         if is_last.all():
             return Interactions(**_columns(self))
-        last, starts = self.take(is_last), np.append(0, np.flatnonzero(is_last) + 1)
+        ends = np.flatnonzero(is_last)
+        last, starts = self.take(ends), np.append(0, ends + 1)
         if self.feedback in ("counts", "log"):
             last = replace(last, values=np.add.reduceat(self.values, starts[:-1]))
         origins = _Origins(np.arange(len(last), dtype=np.int32), starts, self.values, self.times)
@@ -129,10 +132,10 @@ class Interactions(Rows):
     """None if each row is one event; read `events`."""
 
     def take(self, rows: Array) -> Self:
-        taken = super().take(rows)
+        taken = super().take(rows := _positions(rows))
         if self.origins is None:
             return taken
-        return replace(taken, origins=self.origins._replace(pairs=self.origins.pairs[rows]))
+        return replace(taken, origins=self.origins._replace(pairs=gather(self.origins.pairs, rows)))
 
     @cached_property
     def events(self) -> Events:
@@ -141,14 +144,15 @@ class Interactions(Rows):
         if self.origins is None:
             return events
         pairs, starts, values, times = self.origins
-        counts = starts[pairs + 1] - starts[pairs]
-        rows = _spans(starts[pairs], counts)
+        firsts = gather(starts, pairs)
+        counts = gather(starts[1:], pairs) - firsts
+        rows = _spans(firsts, counts)
         return replace(
             events,
             users=self.users.repeat(counts),
             items=self.items.repeat(counts),
-            values=values[rows],
-            times=None if times is None or self.times is None else times[rows],
+            values=gather(values, rows),
+            times=None if times is None or self.times is None else gather(times, rows),
         )
 
     @classmethod
@@ -204,8 +208,8 @@ class Interactions(Rows):
         rows = replace(
             self,
             links=links if len(links) else None,
-            users=user_codes[self.users],
-            items=item_codes[self.items],
+            users=gather(user_codes, self.users),
+            items=gather(item_codes, self.items),
             n_users=int(np.count_nonzero(self.user_counts)),
             n_items=int(np.count_nonzero(self.item_counts)),
         )
@@ -236,6 +240,11 @@ def _renumber(counts: Indices) -> Codes:
     return np.where(counts > 0, np.cumsum(counts > 0) - 1, COLD).astype(np.int32)
 
 
+def _positions(rows: Array) -> Array:
+    rows = np.asarray(rows)
+    return np.flatnonzero(rows) if rows.dtype == np.bool_ else rows
+
+
 def _spans(starts: Indices, counts: Indices) -> Indices:
     """The positions of `counts[k]` rows from each `starts[k]` on."""
     shifts: Indices = np.repeat(starts - (np.cumsum(counts) - counts), counts)
@@ -243,4 +252,4 @@ def _spans(starts: Indices, counts: Indices) -> Indices:
 
 
 def _columns(rows: Rows) -> dict[str, Any]:
-    return {each.name: getattr(rows, each.name) for each in fields(Rows)}
+    return {name: getattr(rows, name) for name in Rows.__dataclass_fields__}

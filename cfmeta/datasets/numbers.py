@@ -39,7 +39,7 @@ def read_numbers(column: Column, decimal: str | None) -> Floats:
         # The float32 nearest to 4.1 stands for 4.1, as it does in a text file.
         if labels.type == pa.float32() or pa.types.is_decimal(labels.type):
             labels = labels.cast(pa.string())
-        return np.asarray(labels.cast(pa.float64(), safe=False))[column.codes]
+        return column.per_row(np.asarray(labels.cast(pa.float64(), safe=False)))
     texts = column.texts
     mark = decimal or _decimal_mark(column)
     is_number = matches(texts, _SPELLINGS[mark])
@@ -49,7 +49,7 @@ def read_numbers(column: Column, decimal: str | None) -> Floats:
     values = np.where(matches(texts, CELLS["null_like"] + "|"), np.nan, np.inf)
     values[is_number] = np.asarray(digits.cast(pa.float64()))
     values[matches(texts, "true")], values[matches(texts, "false")] = 1, 0
-    return values[column.codes]
+    return column.per_row(values)
 
 
 def read_amounts(column: Column, decimal: str | None) -> Floats:

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from cfmeta.arrays import Codes, Floats, Mask
+from cfmeta.arrays import Codes, Floats, Indices, Mask
 from cfmeta.datasets.interactions import Events, Interactions, Rows, pair_keys
+from cfmeta.rowwise import gather, in_parts
 
 
 def union(first: Rows, second: Rows) -> Interactions:
@@ -59,16 +60,23 @@ def core(users: Codes, items: Codes, min_user: int, min_item: int) -> tuple[Mask
 
 
 def _sort_pairs(events: Events) -> Events:
-    keys = pair_keys(events.users, events.items, events.n_items)
-    bits = len(keys).bit_length()
-    if (events.n_users * events.n_items) << bits >= 2**63:
-        return events.take(np.argsort(keys, kind="stable"))
+    length, bits, width = len(events), len(events).bit_length(), events.n_items
+    if (events.n_users * width) << bits >= 2**63:
+        return events.take(np.argsort(pair_keys(events.users, events.items, width), kind="stable"))
+
+    def numbered(rows: slice) -> Indices:
+        keys = pair_keys(events.users[rows], events.items[rows], width)
+        keys <<= bits
+        keys |= np.arange(rows.start, rows.stop)
+        return keys
+
     # With each row's number in its key, a plain sort is stable, and several times as fast.
-    keys <<= bits
-    keys |= np.arange(len(keys), dtype=np.uint32)
+    keys = in_parts(numbered, length, np.int64)
     keys.sort()
-    users, items = (np.empty(len(keys), np.int32) for _ in range(2))
-    np.divmod(keys >> bits, events.n_items, out=(users, items), casting="unsafe")
+    users = in_parts(lambda rows: (keys[rows] >> bits) // width, length, np.int32)
+    items = in_parts(lambda rows: (keys[rows] >> bits) % width, length, np.int32)
     keys &= (1 << bits) - 1
-    times = None if events.times is None else events.times.take(keys)
-    return replace(events, users=users, items=items, values=events.values[keys], times=times)
+    times = None if events.times is None else gather(events.times, keys)
+    return replace(
+        events, users=users, items=items, values=gather(events.values, keys), times=times
+    )

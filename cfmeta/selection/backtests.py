@@ -1,7 +1,7 @@
 """Training up to a cut and judging the period after it, for several cuts in a row."""
 
 import contextlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -11,7 +11,7 @@ from cfmeta.algorithms.mix.model import draw_lessons
 from cfmeta.algorithms.mix.signals import Panel
 from cfmeta.algorithms.mix.softmax import Lesson
 from cfmeta.algorithms.shared import charged_clock
-from cfmeta.algorithms.training import Trained, train_model
+from cfmeta.algorithms.training import Trained, fits_at_once, train_model
 from cfmeta.algorithms.variants import Variant
 from cfmeta.datasets.dataset import Dataset
 from cfmeta.errors import Diverged, Skipped
@@ -21,6 +21,7 @@ from cfmeta.evaluation.protocol import EVALUATION_VERSION, Protocol, RankingOpti
 from cfmeta.evaluation.splits import Fold, make_fold
 from cfmeta.selection.comparison import Round
 from cfmeta.selection.question import Question
+from cfmeta.threads import map_each
 
 BACKTEST_VERSION = f"1 on {EVALUATION_VERSION}"
 """Raise this whenever the same algorithms would get other scores."""
@@ -78,14 +79,8 @@ class Backtest:
     def _run_period(self, age: int, variants: Sequence[Variant], mix: Mix | None) -> None:
         whole, judge = self._cut(age)
         results = Round(judge.fold.train.user_counts)
-        fitted: dict[str, Trained] = {}
-        for variant in variants:
-            with self._failing(variant.name):
-                if not isinstance(algorithm := variant.candidates[0], Mix):
-                    trained = train_model(algorithm, judge.training_rows(algorithm), self.seed)
-                    results.record(variant.name, judge, trained)
-                    if mix and variant.name in mix.parts:
-                        fitted[variant.name] = trained
+        singles = [each for each in variants if not isinstance(each.candidates[0], Mix)]
+        fitted = self._judge_singles(singles, judge, results, mix.parts if mix else ())
         if mix:
             rows, start = judge.training_rows(mix), charged_clock()
             if variants:
@@ -109,12 +104,31 @@ class Backtest:
             scores = {name: each.value for name, each in results.of(self.question.measure).items()}
             self.done[age] = self._describe(whole, judge, scores), results
 
-    @contextlib.contextmanager
-    def _failing(self, name: str) -> Iterator[None]:
-        try:
-            yield
-        except (Skipped, Diverged, MemoryError) as reason:
-            self.failures[name] = str(reason) or "out of memory"
+    def _judge_singles(
+        self, variants: Sequence[Variant], judge: Judge, results: Round, kept: Collection[str]
+    ) -> dict[str, Trained]:
+        """Side by side, but recorded in their order. Returns the fits of those to be `kept`."""
+
+        def attempt(variant: Variant) -> tuple[Round, Trained | None] | str:
+            algorithm, own = variant.candidates[0], Round(results.profile_sizes)
+            try:
+                trained = train_model(algorithm, judge.training_rows(algorithm), self.seed)
+                own.record(variant.name, judge, trained)
+            except (Skipped, Diverged, MemoryError) as reason:
+                return str(reason) or "out of memory"
+            return own, trained if variant.name in kept else None
+
+        at_once = fits_at_once([each.candidates[0] for each in variants], judge.fold.train)
+        # The rules come first, and being quick, they fill the gaps best if they start last.
+        outcomes, fitted = map_each(attempt, variants[::-1], at_once)[::-1], {}
+        for variant, outcome in zip(variants, outcomes, strict=True):
+            if isinstance(outcome, str):
+                self.failures[variant.name] = outcome
+                continue
+            results.include(outcome[0])
+            if outcome[1]:
+                fitted[variant.name] = outcome[1]
+        return fitted
 
     def _cut(self, age: int) -> tuple[Fold, Judge]:
         """A period with all its users, and the judge of those who came back."""

@@ -36,6 +36,11 @@ class Round:
         self.seconds[name] = trained.fit_seconds, working_clock() - start
         self.notes[name], self.results[name] = trained.model.note, results
 
+    def include(self, other: "Round") -> None:
+        self.results |= other.results
+        self.seconds |= other.seconds
+        self.notes |= other.notes
+
     def of(self, measure: str) -> dict[str, Measured]:
         return {name: each[measure] for name, each in self.results.items() if measure in each}
 

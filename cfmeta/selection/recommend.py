@@ -38,6 +38,7 @@ from cfmeta.selection.question import (
 from cfmeta.serving.folder import check_folder
 from cfmeta.serving.recommender import fit
 from cfmeta.settings import parse_seconds
+from cfmeta.threads import use_threads
 
 _LEAST_KNOWN_DATASETS = 3
 # How much less the knowledge says about another split than about its own.
@@ -87,15 +88,16 @@ def recommend(
     if save:
         check_folder(Path(save))
     options = options or ReadOptions()
-    whole = data if isinstance(data, Dataset) else read_dataset(data, options)
-    if asked.task == "rating" and whole.feedback != "explicit":
-        raise InputError(f"the rating task needs ratings, and the feedback is {whole.feedback}")
-    dataset, notes = prepare(whole, asked.task, asked.positives)
-    threshold = describe_positives(dataset.interactions, positives)
-    question, features = (
-        with_split(asked, dataset, split, seconds, repeats),
-        describe_dataset(dataset),
-    )
+    with use_threads(jobs):
+        whole = data if isinstance(data, Dataset) else read_dataset(data, options)
+        if asked.task == "rating" and whole.feedback != "explicit":
+            raise InputError(f"the rating task needs ratings, and the feedback is {whole.feedback}")
+        dataset, notes = prepare(whole, asked.task, asked.positives)
+        threshold = describe_positives(dataset.interactions, positives)
+        question, features = (
+            with_split(asked, dataset, split, seconds, repeats),
+            describe_dataset(dataset),
+        )
     known, left_out, resemblances = _other_datasets(question, knowledge, features, leave_out)
     known = known.without("Mix") if single else known
     is_other_split = known.is_timed != bool(question.horizon)

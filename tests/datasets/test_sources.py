@@ -22,10 +22,12 @@ from click.testing import CliRunner
 from cfmeta.cli import cli
 from cfmeta.datasets.files import data_files, dataset_name
 from cfmeta.datasets.id_files import read_ids
-from cfmeta.datasets.load import table
+from cfmeta.datasets.load import delimited, table
+from cfmeta.datasets.options import ReadOptions
 from cfmeta.datasets.reading import read_dataset
 from cfmeta.datasets.refusals import OptionNeeded
 from cfmeta.errors import InputError
+from cfmeta.threads import use_threads
 from tests.datasets.exports import csv, events
 
 ALL = events().drop(columns="order")
@@ -126,6 +128,26 @@ def test_frames_feather_sqlite_and_standard_input(read, tmp_path, expected):
     assert read(tmp_path / "c ?#.db", table='my "ratings"').dataset.fingerprint == expected
     result = CliRunner().invoke(cli, ["inspect", "-", "--json"], input=csv(ALL))
     assert json.loads(result.stdout)["rating_sum"] == ALL.rating.sum()
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r", "\n\n"])
+@pytest.mark.parametrize("titles", [0, 1, 30])
+def test_text_parsed_in_many_parts_agrees(monkeypatch, tmp_path, expected, newline, titles):
+    monkeypatch.setattr(delimited, "_SPAN", 100)
+    text = "An export" + newline
+    text = text * titles + ALL.to_csv(index=False, lineterminator=newline).rstrip()
+    (tmp_path / "a.csv").write_bytes(text.encode())
+    options = ReadOptions(skip=titles * (1 + (newline == "\n\n")))
+    with use_threads(3):
+        assert read_dataset(tmp_path / "a.csv", options).fingerprint == expected
+
+
+def test_a_ragged_row_in_a_later_part_is_named(monkeypatch, tmp_path):
+    monkeypatch.setattr(delimited, "_SPAN", 1000)
+    rows = [f"u{n % 50},i{n % 77}" + ",x" * (n == 2500) for n in range(3000)]
+    (tmp_path / "a.csv").write_text("\n".join(["user,item", *rows]))
+    with use_threads(3), pytest.raises(InputError, match="line 2502: 3 field"):
+        read_dataset(tmp_path / "a.csv")
 
 
 def test_columns_coded_in_many_pieces_agree(monkeypatch, tmp_path, expected):

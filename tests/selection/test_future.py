@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from cfmeta.algorithms.ease import EASE
 from cfmeta.algorithms.mix.algorithm import Mix
-from cfmeta.algorithms.training import train_model
+from cfmeta.algorithms.training import fits_at_once, train_model
 from cfmeta.algorithms.variants import variant_named
 from cfmeta.datasets.reading import read_dataset
 from cfmeta.errors import InputError
@@ -279,3 +280,14 @@ def test_the_page_is_offline_and_shows_each_period_beside_the_baselines(answer):
 )
 def test_a_question_that_cannot_be_answered_is_refused(orders, arguments, message):
     assert message in cfmeta("recommend", "orders.csv", *arguments.split(), code=2).stderr
+
+
+def test_only_our_own_algorithms_are_fitted_side_by_side_and_within_memory():
+    class Foreign(Mix):
+        pass
+
+    rows, members = read_dataset(PAST).interactions, [variant_named("NextItem").candidates[0]] * 2
+    assert fits_at_once(members, rows) >= 2
+    assert fits_at_once([*members, Foreign()], rows) == 1
+    wide = replace(rows, n_users=10**5, n_items=10**5)
+    assert fits_at_once([*members, EASE(dense_limit=60_000, max_items=30_000)], wide) == 1

@@ -17,10 +17,12 @@ from cfmeta.algorithms.mix.signals import RULES, Panel
 from cfmeta.algorithms.mix.softmax import Lesson, learn, signal_shares
 from cfmeta.algorithms.ranges import Range
 from cfmeta.algorithms.timeline import around, has_repeats, periods, tenth
+from cfmeta.algorithms.training import fits_at_once
 from cfmeta.algorithms.variants import variant_named
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.errors import Diverged, InputError, Skipped
 from cfmeta.settings import OneOrMore, Seconds, added
+from cfmeta.threads import map_each
 
 _TIMED_MEMBERS = ("RP3beta-recent", "NextItem", "ALS-recent", "EASE-recent")
 _UNTIMED_MEMBERS = ("EASE-normalised", "SLIM-15", "ALS-64", "RP3beta-400")
@@ -114,10 +116,17 @@ class Mix(Algorithm):
 
     def panel(self, rows: Interactions, seed: int) -> Panel:
         """The members that suit the rows, fitted on them."""
-        members: dict[str, Model] = {}
-        for name in self.parts:
+
+        def fit(algorithm: Algorithm) -> Model | None:
             with contextlib.suppress(Skipped, Diverged):
-                members[name] = variant_named(name).candidates[0].fit(rows, seed)
+                return algorithm.fit(rows, seed)
+            return None
+
+        algorithms = [variant_named(name).candidates[0] for name in self.parts]
+        models = map_each(fit, algorithms, fits_at_once(algorithms, rows))
+        members = {
+            n: model for n, model in zip(self.parts, models, strict=True) if model is not None
+        }
         return Panel.of(rows, members, bool(self.repeats))
 
     def blend(self, panel: Panel, by_period: Sequence[Sequence[Lesson]]) -> MixModel:

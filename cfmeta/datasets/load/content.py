@@ -2,7 +2,7 @@
 
 import io
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from cfmeta.datasets.refusals import OptionNeeded
 from cfmeta.errors import InputError
+from cfmeta.threads import map_each
 
 MAX_LINE = 4 << 20
 """The longest line, in characters."""
@@ -47,11 +48,26 @@ class Content:
         with self.open() as stream:
             return int(stream.size())
 
+    def spans(self, size: int = _BLOCK) -> Iterator[range]:
+        """The positions of all the bytes, cut between lines after each `size` or more."""
+        start, end = 0, self.size()
+        with io.BufferedReader(self.open()) as stream:
+            while start < end:
+                stop = stream.seek(min(start + size, end)) + len(stream.readline())
+                yield range(start, stop)
+                start = stop
+
     def blocks(self) -> Iterator[bytes]:
         """All the bytes, cut between lines."""
-        with io.BufferedReader(self.open()) as stream:
-            while block := stream.read(_BLOCK):
-                yield block + stream.readline()
+        with self.open() as stream:
+            for span in self.spans():
+                yield stream.read_at(len(span), span.start)
+
+    def any_block(self, test: Callable[[bytes], object]) -> bool:
+        """Tests all of the `blocks`, on every thread."""
+        with self.open() as stream:
+            spans = list(self.spans())
+            return any(map_each(lambda at: test(stream.read_at(len(at), at.start)), spans))
 
     def lines(self, skip: int = 0) -> Iterator[str]:
         """The lines of UTF-8 content."""
@@ -83,8 +99,8 @@ def decode(content: Content, legacy: str | None) -> tuple[Content, str]:
         try:
             if not name.startswith("utf-8"):
                 return Content.join(map(str.encode, iter(lambda: stream.read(_BLOCK), ""))), name
-            for block in content.blocks():  # Only checked, so that a large file stays on disk.
-                block.decode()
+            # Only checked, so that a large file stays on disk.
+            content.any_block(lambda block: not block.decode())
         except UnicodeError:
             line = content.read().decode(name, "replace").partition("\ufffd")[0].count("\n") + 1
             raise OptionNeeded(f"line {line}: not {name} text", "--encoding") from None

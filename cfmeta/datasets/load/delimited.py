@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.csv
@@ -16,11 +17,13 @@ from cfmeta.datasets.load.table import Batches, NoRows, RawTable
 from cfmeta.datasets.options import ReadOptions
 from cfmeta.datasets.refusals import OptionNeeded
 from cfmeta.errors import InputError
+from cfmeta.threads import map_each
 
 _SEPARATORS = ("\x01", "\t", ";", "::", "|", ",")
 _STAND_IN = "\x1f"
 _TOP_LINES = 300
 _TOP_SIZE = 1 << 18
+_SPAN, _SPANS_AT_ONCE = 1 << 21, 32
 # Blank lines, and what database shells and Markdown put around a table.
 _NO_ROW = re.compile(
     r"[\s,;|\x1a\x1f]*|\(\d+ rows?( affected)?\)|\d+ rows in set.*|\+[-+]+|\\\.|```\w*"
@@ -58,7 +61,7 @@ class Delimited:
         """None if there are no quotes, or they are ordinary characters."""
         if self.options.quote:
             return None if self.options.quote == "none" else self.options.quote
-        if not any(b'"' in block for block in self.content.blocks()):
+        if not self.content.any_block(lambda block: b'"' in block):
             return None
         # If every line is a whole row, quotes protect nothing, and one left open is a character.
         lines = list(islice(self.content.lines(self.options.skip), 20_000))
@@ -112,9 +115,6 @@ class Delimited:
         names = [str(position) for position in range(width)]
         wanted = [names[position] for position in positions]
         above, rows = top[0][0] - 1, 0
-        reading = pyarrow.csv.ReadOptions(
-            use_threads=False, block_size=MAX_LINE, skip_rows=above, column_names=names
-        )
         parsing = pyarrow.csv.ParseOptions(
             delimiter=self.separator,
             quote_char=self.quote or False,
@@ -126,9 +126,24 @@ class Delimited:
         converting = pyarrow.csv.ConvertOptions(
             check_utf8=False, include_columns=wanted, column_types=types
         )
+
+        def settings(skip: int) -> tuple[Any, ...]:
+            reading = pyarrow.csv.ReadOptions(
+                use_threads=False, block_size=MAX_LINE, skip_rows=skip, column_names=names
+            )
+            return reading, parsing, converting
+
+        def parse(span: range) -> pa.Table:
+            part = pa.BufferReader(stream.read_at(len(span), span.start))
+            return pyarrow.csv.read_csv(part, *settings(0 if span.start else above))
+
         try:
             with self.content.open() as stream:
-                for batch in pyarrow.csv.open_csv(stream, reading, parsing, converting):
+                for batch in (
+                    _in_groups(parse, self.content.spans(_SPAN))
+                    if self._can_be_divided(above)
+                    else pyarrow.csv.open_csv(stream, *settings(above))
+                ):
                     rows += len(batch)
                     yield batch.columns
         except pa.ArrowInvalid as error:
@@ -137,6 +152,10 @@ class Delimited:
         # A stray quote swallows the lines below it without a word.
         if self.quote and above + rows < _count_lines(self.content):
             self._check_rows(top, width, strict=True)
+
+    def _can_be_divided(self, above: int) -> bool:
+        """Whether every line is a row, and the lines above the rows lie in the first span."""
+        return not self.quote and self.content.read(_SPAN).count(b"\n") > above
 
     def _check_rows(self, top: list[Record], width: int, *, strict: bool) -> None:
         """Name the first row that is ragged, or that holds other rows between its quotes."""
@@ -161,6 +180,15 @@ class Delimited:
                 if 5 * len(usual) < 4 * len(top):
                     raise OptionNeeded(problem, "--layout adjacency if it lists a user's items")
                 raise InputError(f"{problem}; mend the row")
+
+
+def _in_groups(
+    parse: Callable[[range], pa.Table], spans: Iterator[range]
+) -> Iterator[pa.RecordBatch]:
+    count = 1  # A sample needs no more.
+    while group := list(islice(spans, count)):
+        yield from pa.concat_tables(map_each(parse, group)).to_batches()
+        count = _SPANS_AT_ONCE
 
 
 def filled(records: Iterable[Record]) -> Iterator[Record]:

@@ -13,6 +13,7 @@ from cfmeta.datasets.column import Column
 from cfmeta.datasets.ids import as_text
 from cfmeta.datasets.times import typed_times
 from cfmeta.errors import InputError
+from cfmeta.threads import map_each
 
 NESTED = "[…]"
 """The text of a cell that holds a list or a mapping."""
@@ -71,7 +72,10 @@ class RawTable:
         for batch in batches:
             for gatherer, cells in zip(gatherers.values(), batch, strict=True):
                 gatherer.add(_simple(cells))
-        return {at: gatherers.pop(at).finish(self.label(at), self.place) for at in positions}
+        columns = map_each(
+            lambda at: gatherers.pop(at).finish(self.label(at), self.place), positions
+        )
+        return dict(zip(positions, columns, strict=True))
 
 
 class _Gatherer:
