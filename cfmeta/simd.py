@@ -178,6 +178,16 @@ def clamp(_: Any, value: Any, limit: Any) -> Any:
 
 
 @intrinsic
+def maximum(_: Any, left: Any, right: Any) -> Any:
+    """The larger of two vectors in each lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(">", *arguments), *arguments)
+
+    return _LANES(_LANES, _LANES), generate
+
+
+@intrinsic
 def count_bits(_: Any, word: Any) -> Any:
     """The number of ones in a 64-bit word."""
 

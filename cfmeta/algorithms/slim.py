@@ -4,20 +4,25 @@ from typing import Annotated, ClassVar
 
 import numpy as np
 from pydantic import Field
+from scipy.sparse import csr_array
 
 from cfmeta.algorithms.base import Cost, Model, Size
 from cfmeta.algorithms.histories import HistoryRanker
 from cfmeta.algorithms.kernels.elastic_net import regress_all, regress_locally
-from cfmeta.algorithms.kernels.gram import item_gram
+from cfmeta.algorithms.kernels.gram import cap_note, item_gram
 from cfmeta.algorithms.kernels.neighbourhoods import Ranked, neighbourhood_cost
 from cfmeta.algorithms.kernels.overlaps import overlap_cost, without_hoarders
+from cfmeta.algorithms.kernels.residual_net import regress_by_residuals
 from cfmeta.algorithms.kernels.sparse_rows import SparseRows
 from cfmeta.algorithms.models.product import ProductModel
 from cfmeta.algorithms.ranges import Range
+from cfmeta.arrays import Indices
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.settings import added
 
 _NEIGHBOURS_PAST_THE_LIMIT = 200
+# Where the two solvers take equally long, on the datasets of the corpus.
+_MANY, _FEW_USERS = 200, 80
 
 
 class SLIM(HistoryRanker):
@@ -40,8 +45,12 @@ class SLIM(HistoryRanker):
 
     def fit(self, train: Interactions, seed: int) -> Model:
         rows = self.fading(train).thinned(train, seed)
-        solve = self._by_neighbourhoods if self._is_past_limit(train.n_items) else self._by_gram
-        votes, note = solve(rows)
+        if self._is_past_limit(train.n_items):
+            votes, note = self._by_neighbourhoods(rows)
+        elif self.neighbours is None and _suits_residuals(rows):
+            votes, note = self._by_residuals(rows)
+        else:
+            votes, note = self._by_gram(rows)
         return ProductModel.of_votes(train, votes, self.weighting(train), note)
 
     def cost(self, size: Size) -> Cost:
@@ -60,11 +69,13 @@ class SLIM(HistoryRanker):
         found = regress_all(
             gram, self.regularisation, self.sparsity, self.neighbours, self.tolerance
         )
-        lengths = np.zeros(train.n_items + 1, np.int64)
-        lengths[gram.members + 1] = np.diff(found.starts)
-        codes = gram.members[found.codes]
-        votes = SparseRows.of(np.cumsum(lengths), codes, found.values, train.n_items)
-        return votes.transposed(), gram.note
+        return _votes(found, gram.members, train.n_items), gram.note
+
+    def _by_residuals(self, train: Interactions) -> tuple[SparseRows, str]:
+        members = np.argsort(-train.item_counts, kind="stable")[: self.max_items]
+        holders = SparseRows.ones(train).transposed().take(members)
+        found = regress_by_residuals(holders, self.regularisation, self.sparsity, self.tolerance)
+        return _votes(found, members, train.n_items), cap_note(len(members), train.n_items)
 
     def _by_neighbourhoods(self, train: Interactions) -> tuple[SparseRows, str]:
         rows, hoarders = without_hoarders(train)
@@ -73,3 +84,16 @@ class SLIM(HistoryRanker):
         votes = regress_locally(ranked, ridges, self.sparsity, k, self.tolerance)
         note = "" if self.neighbours else f"a sparse approximation, with {k} neighbours an item"
         return votes, "; ".join(filter(None, (note, hoarders)))
+
+
+def _suits_residuals(train: Interactions) -> bool:
+    """Whether items have few users, but enough neighbours to make the Gram matrix's rows dear."""
+    n, pairs = train.n_items, np.square(train.user_counts).sum()
+    return bool(n > _MANY and pairs > _MANY * n and len(train) < _FEW_USERS * n)
+
+
+def _votes(weights: SparseRows, members: Indices, items: int) -> SparseRows:
+    """The transpose of the `members`' weights on each other, under the items' codes."""
+    cells = weights.matrix().tocoo()
+    votes = csr_array((cells.data, (members[cells.col], members[cells.row])), (items, items))
+    return SparseRows.of(votes.indptr, votes.indices, votes.data, items)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_matrix
 
+from cfmeta.algorithms import slim as slim_module
 from cfmeta.algorithms.ease import EASE
 from cfmeta.algorithms.kernels.dense_inverse import invert_in_place
 from cfmeta.algorithms.kernels.elimination import eliminate
@@ -197,9 +198,11 @@ def test_ease_needs_no_cap_with_few_users():
         ("sparse", 5, 0.5),
     ],
 )
-def test_slim_matches_scikit_learn(shape, ridge, lasso):
+@pytest.mark.parametrize("by_residuals", [False, True])
+def test_slim_matches_scikit_learn(shape, ridge, lasso, by_residuals, monkeypatch):
     from sklearn.linear_model import ElasticNet
 
+    monkeypatch.setattr(slim_module, "_suits_residuals", lambda _: by_residuals)
     train = make(shape)
     x, total = binary(train), ridge + lasso
     scores = scores_of(SLIM(regularisation=ridge, sparsity=lasso, tolerance=1e-7), train)
@@ -217,13 +220,15 @@ def test_slim_matches_scikit_learn(shape, ridge, lasso):
         np.testing.assert_allclose(np.nan_to_num(scores[:, item]), expected, atol=1e-4)
 
 
-def test_slim_matches_scikit_learn_where_few_users_have_long_profiles():
+@pytest.mark.parametrize("neighbours", [None, 700])
+def test_slim_matches_scikit_learn_where_few_users_have_long_profiles(neighbours):
     from sklearn.linear_model import ElasticNet
 
     x = 1.0 * (np.random.default_rng(0).random((6, 700)) < 0.5)
     x = x[:, x.any(axis=0)]
     train = Interactions.from_codes(*np.nonzero(x))
-    weights = SLIM(regularisation=200, tolerance=1e-5).fit(train, 0).right.rows.transposed()
+    slim = SLIM(regularisation=200, tolerance=1e-5, neighbours=neighbours)
+    weights = slim.fit(train, 0).right.rows.transposed()
     assert np.median(np.diff(weights.starts)) > 200
     for item in range(0, 40, 4):
         peer = ElasticNet(200.5 / 6, l1_ratio=0.5 / 200.5, positive=True, fit_intercept=False)
@@ -231,6 +236,19 @@ def test_slim_matches_scikit_learn_where_few_users_have_long_profiles():
         own = slice(weights.starts[item], weights.starts[item + 1])
         found = np.bincount(weights.codes[own], weights.values[own], train.n_items)
         np.testing.assert_allclose(np.delete(found, item), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("max_items", [None, 333])
+def test_slims_two_solvers_agree(max_items, monkeypatch):
+    # Two groups of users without a common item, so that half of the scores have no evidence.
+    owns = np.kron(np.eye(2), np.random.default_rng(0).random((30, 250)) < 0.3)
+    train = Interactions.from_codes(*np.nonzero(owns)).compact.rows
+    slim = SLIM(sparsity=0, tolerance=1e-5, max_items=max_items)
+    assert slim_module._suits_residuals(train)
+    scores, note = scores_of(slim, train), slim.fit(train, 0).note
+    monkeypatch.setattr(slim_module, "_suits_residuals", lambda _: False)
+    np.testing.assert_allclose(scores, scores_of(slim, train), atol=1e-4)
+    assert note == slim.fit(train, 0).note
 
 
 def test_slim_with_one_neighbour_is_a_shrunk_simple_regression():

@@ -50,10 +50,13 @@ def item_gram(
         if size == train.n_items:
             return _gram(rows, rows.transposed(), members)
         holders = rows.transposed().take(members)
-        note = f"max_items kept the {size:,} most popular of {train.n_items:,} items"
-        return _gram(holders.transposed(), holders, members, note)
+        return _gram(holders.transposed(), holders, members, cap_note(size, train.n_items))
 
     return shared(train, ("item Gram matrix", size, fading, user_damping), compute)
+
+
+def cap_note(kept: int, items: int) -> str:
+    return f"max_items kept the {kept:,} most popular of {items:,} items" if kept < items else ""
 
 
 def user_gram(train: Interactions) -> Gram:
