@@ -25,8 +25,16 @@ _MASK = ir.VectorType(_INT, WIDTH)
 
 def padded_zeros(rows: int, columns: int) -> Floats32:
     """Zeros with `columns` rounded up to whole vectors, each vector on one cache line."""
+    return _padded(np.zeros, rows, columns)
+
+
+def padded_empty(rows: int, columns: int) -> Floats32:
+    return _padded(np.empty, rows, columns)
+
+
+def _padded(allocate: Callable[[int, type], Floats32], rows: int, columns: int) -> Floats32:
     width = -(-columns // WIDTH) * WIDTH
-    buffer = np.zeros(rows * width + WIDTH, np.float32)
+    buffer = allocate(rows * width + WIDTH, np.float32)
     start = -buffer.ctypes.data % _BYTES // 4
     return buffer[start : start + rows * width].reshape(rows, width)
 

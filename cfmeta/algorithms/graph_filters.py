@@ -173,7 +173,10 @@ def _fill_panel(
 def _combine(
     panel: Floats32, positions: Unsigned, scales: Floats32, low_scales: Floats32, scores: Floats32
 ) -> None:
-    """Add the panel to the low-pass scores, through a tile that stays in the cache."""
+    """Add the panel to the low-pass scores, through a tile that stays in the cache.
+
+    No evidence reaches an item that scores exactly 0.
+    """
     tile = scratch.empty((WIDTH, _TILE), np.float32)
     for first in range(0, len(scales), _TILE):
         own = slice(first, first + _TILE)
@@ -184,22 +187,21 @@ def _combine(
         for lane in range(len(scores)):
             cells, filtered = scores[lane, own], tile[lane]
             for offset in range(len(cells)):
-                cells[offset] = cells[offset] * low[offset] + filtered[offset] * high[offset]
+                score = cells[offset] * low[offset] + filtered[offset] * high[offset]
+                cells[offset] = score if score != 0 else np.float32(np.nan)
 
 
 @kernel
 def _drop_unlinked(
     profiles: SparseRows, rows: Unsigned, components: Codes, scores: Floats32
 ) -> None:
-    """No evidence reaches an item that scores exactly 0, or lies in another component."""
+    """No evidence reaches an item in another component."""
     is_linked = scratch.zeros(components.max() + 1, np.bool_)
     for place, row in enumerate(rows):
         is_linked[:] = False
         for entry in range(profiles.starts[row], profiles.starts[row + 1]):
             is_linked[components[profiles.codes[entry]]] = True
         cells = scores[place]
-        for item in range(len(cells)):
-            cells[item] = cells[item] if cells[item] != 0 else np.float32(np.nan)
         for item in range(0 if is_linked.all() else len(cells)):
             if not is_linked[np.uint32(components[item])]:
                 cells[item] = np.nan

@@ -14,7 +14,7 @@ from cfmeta.algorithms.kernels.sparse_rows import SparseRows
 from cfmeta.arrays import Codes, Floats, Floats32, Unsigned
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.jit import kernel
-from cfmeta.simd import WIDTH, load, padded_zeros, splat, store
+from cfmeta.simd import WIDTH, load, padded_empty, padded_zeros, splat, store
 from cfmeta.threads import map_blocks
 
 _ROUNDS = 3
@@ -61,17 +61,18 @@ def filter_panel(
     first: SparseRows, second: SparseRows, signals: Floats32, series: Floats, top: float = 1.0
 ) -> Floats32:
     """Σ series[k] · T_k(1 − 2A / top) @ signals, for A = second @ first and Chebyshev's T."""
-    between = padded_zeros(second.width, WIDTH)
-    later, latest = (padded_zeros(len(signals), WIDTH) for _ in range(2))
-    np.multiply(signals, np.float32(series[-1]), out=latest)
+    between = padded_empty(second.width, WIDTH)
+    results = [padded_empty(len(signals), WIDTH) for _ in range(min(len(series) - 1, 2))]
     # Clenshaw's recurrence: in float32, a sum of plain powers would lose most of its digits.
+    # Each of its last two terms is a panel times a number, so that neither needs filling at first.
+    (later, of_later), (latest, of_latest) = (signals, 0.0), (signals, series[-1])
     for degree in range(len(series) - 2, -1, -1):
-        gain = 2 if degree else 1
+        gain, result = (2 if degree else 1) * of_latest, results[degree % 2]
         _multiply(first, latest, between)
-        weights = np.array([-2 * gain / top, gain, series[degree]], np.float32)
-        _recur(second, between, latest, signals, weights, later)
-        later, latest = latest, later
-    return latest
+        weights = np.array([-2 * gain / top, gain, series[degree], -of_later], np.float32)
+        _recur(second, between, latest, signals, later, weights, result)
+        (later, of_later), (latest, of_latest) = (latest, of_latest), (result, 1.0)
+    return latest if results else np.float32(of_latest) * latest
 
 
 def leading_eigenvectors(graph: Graph, count: int) -> Floats32:
@@ -146,7 +147,7 @@ def _by_panels(vectors: Floats32, height: int, work: Callable[[Floats32], Floats
 
 
 def _product(matrix: SparseRows, panel: Floats32) -> Floats32:
-    result = padded_zeros(len(matrix.starts) - 1, WIDTH)
+    result = padded_empty(len(matrix.starts) - 1, WIDTH)
     _multiply(matrix, panel, result)
     return result
 
@@ -171,12 +172,13 @@ def _recur(
     between: Floats32,
     latest: Floats32,
     signals: Floats32,
-    weights: Floats32,
     later: Floats32,
+    weights: Floats32,
+    result: Floats32,
 ) -> None:
-    """`later = weights · (matrix @ between, latest, signals) − later`."""
-    of_product, of_latest, of_signals = weights
-    for row in range(len(later)):
+    """`result = weights · (matrix @ between, latest, signals, later)`. It may be `later`."""
+    of_product, of_latest, of_signals, of_later = weights
+    for row in range(len(result)):
         lanes = of_latest * load(latest, row, 0) + of_signals * load(signals, row, 0)
-        lanes -= load(later, row, 0)
-        store(later, row, 0, of_product * _row_times(matrix, row, between) + lanes)
+        lanes += of_later * load(later, row, 0)
+        store(result, row, 0, of_product * _row_times(matrix, row, between) + lanes)
