@@ -6,6 +6,7 @@ The libraries' own threads stay off. They spin when idle, and change the last bi
 import contextlib
 import contextvars
 import functools
+import os
 import threading
 import time
 from collections import defaultdict, deque
@@ -205,7 +206,8 @@ class Tally:
 
 @functools.cache
 def _blas() -> Any:
-    import scipy.linalg  # noqa: F401  # NumPy and SciPy each load a BLAS, which must be found.
     from threadpoolctl import ThreadpoolController
 
+    if any(os.environ.get(name) != "1" for name in ONE_THREAD):
+        import scipy.linalg  # noqa: F401  # It has a BLAS of its own, which must be found.
     return ThreadpoolController().select(user_api="blas")

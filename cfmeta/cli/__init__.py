@@ -102,6 +102,7 @@ def cli() -> None:
 def main() -> None:
     os.environ.update(ONE_THREAD)
     gc.set_threshold(50_000)  # By default, collecting takes a fifth of the time that imports do.
+    gc.freeze()  # This also restarts the count towards a long collection.
     _open_missing_streams()
     try:
         cli(prog_name="cfmeta")

@@ -23,6 +23,7 @@ import numba
 import platformdirs
 from llvmlite import binding
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.runtime import rtsys
 
 _IMPORT = re.compile(rb"^(?:from|import) ([\w.]+)", re.MULTILINE)
 _CHECKSUM = "checksum"
@@ -73,6 +74,8 @@ def _load_or_fill(folder: Path, dispatcher: Any, build: Callable[[], Any]) -> An
         with contextlib.suppress(OSError, ImportError, AttributeError):
             if (folder / _CHECKSUM).read_bytes() == _checksum(folder):
                 _point(dispatcher, folder)
+                if dispatcher.py_func.__module__.startswith("cfmeta."):
+                    _load_lightly(dispatcher._cache)
                 return build()
         shutil.rmtree(folder, ignore_errors=True)
     draft = folder.with_name(f"draft-{os.urandom(8).hex()}")
@@ -95,6 +98,19 @@ def _point(dispatcher: Any, folder: Path) -> None:
         dispatcher.enable_caching()
     finally:
         numba.config.CACHE_DIR = usual
+
+
+def _load_lightly(cache: Any) -> None:
+    """numba would first prepare all that it can compile, which outlasts loading every kernel.
+
+    Compiled code needs none of that unless it hashes text, as a plug-in's might.
+    """
+
+    def load(signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        return cache._load_overload(signature, context)
+
+    cache.load_overload = load
 
 
 def _checksum(folder: Path) -> bytes:

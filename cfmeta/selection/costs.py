@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.optimize import nnls
 
 from cfmeta.algorithms.base import Algorithm
 from cfmeta.arrays import Floats
@@ -28,6 +27,8 @@ def _work(features: Features, sample: Sample, algorithm: Algorithm, task: str) -
 
 def _extrapolate(work: Floats, seconds: Floats, asked: Floats) -> Floats:
     """Each algorithm's time at the `asked` work, from a sum of terms with positive weights."""
+    from scipy.optimize import nnls  # Slow to load, and backtests do without it.
+
     columns = []
     # An algorithm that was never timed counts as the slowest.
     seconds = np.where(np.isnan(seconds).all(axis=0), np.fmax.reduce(seconds, 1)[:, None], seconds)

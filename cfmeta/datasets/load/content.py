@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-import chardet
 import pyarrow as pa
 
 from cfmeta.datasets.refusals import OptionNeeded
@@ -82,6 +81,10 @@ class Content:
 
 def decode(content: Content, legacy: str | None) -> tuple[Content, str]:
     """The content as UTF-8, and the encoding that it had. `legacy` is for what is not Unicode."""
+    if not (legacy or content.any_block(lambda block: b"\0" in block or not block.isascii())):
+        return content, "utf-8"
+    import chardet  # Plain text is spared its start, which outlasts a small file's reading.
+
     # A few ids are too little text to tell one legacy encoding from another.
     found = chardet.detect(
         content.read(_DETECTED_BYTES),
