@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import DTypeLike
 
-from cfmeta.arrays import Array
+from cfmeta.arrays import Array, Codes, Indices
 from cfmeta.threads import map_blocks
 
 _ROWS_AT_ONCE = 1 << 16
@@ -20,6 +20,13 @@ def in_parts(compute: Callable[[slice], Array], length: int, dtype: DTypeLike) -
 
     map_blocks(fill, length, _ROWS_AT_ONCE)
     return whole
+
+
+def count_codes(codes: Codes, size: int) -> Indices:
+    """How often each of `range(size)` occurs."""
+    step = max(4 * _ROWS_AT_ONCE, 2 * size)
+    parts = map_blocks(lambda rows: np.bincount(codes[rows], minlength=size), len(codes), step)
+    return sum(parts, np.zeros(size, np.int64))
 
 
 def gather(values: Array, positions: Array) -> Array:

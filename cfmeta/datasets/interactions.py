@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 import numpy as np
 
 from cfmeta.arrays import Array, Codes, Floats, Indices, Mask
-from cfmeta.rowwise import gather
+from cfmeta.rowwise import count_codes, gather
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -69,11 +69,11 @@ class Rows:
 
     @cached_property
     def user_counts(self) -> Indices:
-        return np.bincount(self.users, minlength=self.n_users)
+        return count_codes(self.users, self.n_users)
 
     @cached_property
     def item_counts(self) -> Indices:
-        return np.bincount(self.items, minlength=self.n_items)
+        return count_codes(self.items, self.n_items)
 
     def most_popular_items(self, count: int) -> Indices:
         """The codes, ascending, of the items with the most rows; the lower code wins a tie."""

@@ -1,7 +1,7 @@
 """Ranking all candidate items for each user: by a shortcut if there is one, else in full."""
 
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -28,6 +28,7 @@ class Ranker:
         self._cold = pool.items & ~known
         items = np.concatenate((np.flatnonzero(known), np.flatnonzero(self._cold)))
         self._columns, self._width = Columns(pool, items), len(items)
+        self._screen = cache(partial(Screen.of, scorer, pool))
 
     def place(
         self, users: Codes, relevant: Interactions, depth: int
@@ -41,7 +42,7 @@ class Ranker:
         positions = np.full(len(relevant), depth + 1)
         best_first = (np.arange(len(relevant)) - relevant.user_starts[relevant.users]).astype("i4")
         unscored = np.zeros(relevant.n_users, np.int64)
-        screen = Screen.of(self._scorer, self._pool, depth)
+        screen = self._screen(depth)
         asked = users[~screen.sure_misses(users, relevant)] if screen else users
         listed, marks = np.zeros(len(asked), np.bool_), np.zeros(relevant.n_items, np.int32)
         targets = relevant.user_starts, relevant.items
@@ -60,7 +61,7 @@ class Ranker:
         length = min(length, self._width)
         items, keys = np.empty((2, len(users), length), np.int32)
         rest = np.ones(len(users), np.bool_)
-        screen = Screen.of(self._scorer, self._pool, length) if self._is_large(users) else None
+        screen = self._screen(length) if self._is_large(users) else None
         for lists in self._shortcuts(screen, users, length):
             items[lists.places], keys[lists.places] = lists.items, lists.keys
             rest[lists.places] = False

@@ -34,12 +34,13 @@ from cfmeta.serving.fitted import Audience, Fitted, Progress, settled
 from cfmeta.serving.folder import SavedModel, write_model
 from cfmeta.serving.ids import IdIndex, Ids
 from cfmeta.serving.recipe import Answer, Recipe, Repeats
-from cfmeta.threads import use_threads
+from cfmeta.threads import map_blocks, use_threads
 
 log = logging.getLogger(__name__)
 
 # The user of a basket. No file can have a user of this id.
 _BASKET = ""
+_LISTS_AT_ONCE = 10_000
 
 
 def fit(
@@ -176,14 +177,17 @@ class Recommender:
                 require_rankable(self.fitted.dataset, "all")
             ids, audience = self._audience(users, history)
             lists, scores = self.fitted.top(audience, n, self._stock(items), on_progress)
-            rows, places = np.nonzero(lists != NO_ITEM)
-            columns = self._listed(("user", "item"), ids, lists, scores)
+            is_listed, columns = (
+                lists != NO_ITEM,
+                self._listed(("user", "item"), ids, lists, scores),
+            )
             if users is not None or history is not None:
-                columns["source"] = _words(("model", "trending"), audience.is_unknown[rows])
+                is_unknown = audience.is_unknown.repeat(is_listed.sum(axis=1))
+                columns["source"] = _words(("model", "trending"), is_unknown)
             if explain:
                 rules, causes = relations.explain(self.fitted, audience, lists, scores)
-                causes = causes[rows, places]
-                columns["rule"] = _words(relations.RULES, rules[rows, places])
+                causes = causes[is_listed]
+                columns["rule"] = _words(relations.RULES, rules[is_listed])
                 columns["because"] = self._items.typed.take(pa.array(causes, mask=causes < 0))
         return pa.table(columns)
 
@@ -191,7 +195,7 @@ class Recommender:
         _check_length(n)
         with _working(self.recipe, self.jobs):
             lists, scores = relations.nearest_items(self.fitted, n, self._stock(items))
-        return pa.table(self._listed(("item", "similar"), self._items.typed, lists, scores))
+            return pa.table(self._listed(("item", "similar"), self._items.typed, lists, scores))
 
     def score_table(self, pairs: Any) -> pa.Table:
         user_ids, item_ids = read_pairs(pairs, self.recipe.options)
@@ -219,13 +223,14 @@ class Recommender:
     def _listed(
         self, names: tuple[str, str], owners: pa.Array, lists: Codes, scores: Floats32
     ) -> dict[str, Any]:
-        rows, places = np.nonzero(lists != NO_ITEM)
-        return {
-            names[0]: owners.take(rows),
-            "rank": places + 1,
-            names[1]: self._items.typed.take(lists[rows, places]),
-            "score": _scores(scores[rows, places]),
-        }
+        def columns(own: slice) -> tuple[pa.Array, ...]:
+            rows, places = np.nonzero(is_listed := lists[own] != NO_ITEM)
+            ids = owners[own].take(rows), self._items.typed.take(lists[own][is_listed])
+            return ids[0], pa.array(places + 1), ids[1], _scores(scores[own][is_listed])
+
+        parts = map_blocks(columns, max(len(lists), 1), _LISTS_AT_ONCE)
+        chunks = map(pa.chunked_array, zip(*parts, strict=True))
+        return dict(zip((names[0], "rank", names[1], "score"), chunks, strict=True))
 
     def _stock(self, items: Ids | None) -> Mask:
         stock = np.full(len(self._items.typed), items is None)

@@ -1,9 +1,12 @@
 import errno
 import io
+import subprocess
+import sys
 
 import pandas as pd
 import pytest
 
+from cfmeta.serving import recommender
 from tests.commands import cfmeta
 
 IDS = ["007", "7", "NA", "null", "034545104X", "Zoë"]
@@ -26,7 +29,9 @@ def read(path):
     return pd.read_csv(path, dtype={"user": str, "item": str}, keep_default_na=False)
 
 
-def test_lists_hold_unseen_items_under_the_original_ids(folder):
+@pytest.mark.parametrize("at_once", [2, 100])
+def test_lists_hold_unseen_items_under_the_original_ids(folder, monkeypatch, at_once):
+    monkeypatch.setattr(recommender, "_LISTS_AT_ONCE", at_once)
     cfmeta("predict", "r.csv", "-a", "MP", "-n", 2, "--positives", "all", "-o", "top.csv")
     lists = read("top.csv").groupby("user")["item"].agg(list).to_dict()
     assert lists == {
@@ -36,6 +41,17 @@ def test_lists_hold_unseen_items_under_the_original_ids(folder):
         "null": ["i034545104X", "iZoë"],
         "034545104X": ["iZoë"],
     }
+
+
+def test_a_saved_model_answers_alike_without_the_compiler_or_other_slow_imports(folder):
+    lists = cfmeta("predict", "r.csv", "-a", "ItemKNN", "--save", "model", "-o", "-").stdout
+    command = [sys.executable, "-X", "importtime", "-m", "cfmeta", "predict", "--model", "model"]
+    for _ in range(2):  # The first may have to compile.
+        result = subprocess.run([*command, "-o", "-"], capture_output=True, encoding="utf-8")
+    assert result.stdout == lists
+    imported = set(result.stderr.split())
+    assert "numba" in imported
+    assert not imported & {"numba.np.linalg", "scipy.linalg", "scipy.stats", "sklearn", "chardet"}
 
 
 def test_a_disliked_item_is_not_recommended_again(folder):

@@ -89,20 +89,23 @@ class _Gatherer:
         self.codes: list[np.ndarray] = []
 
     def add(self, cells: pa.Array) -> None:
-        if not self.is_coded:
-            self.labels += [typed_times(cells)] if len(cells) else []
-        elif len(cells):
-            if self.waiting and (self.size > _UNCODED_BYTES or cells.type != self.waiting[0].type):
+        if len(cells):
+            most = _UNCODED_BYTES if self.is_coded else _UNCODED_BYTES // 8
+            if self.waiting and (self.size > most or cells.type != self.waiting[0].type):
                 self._code()
             self.waiting.append(cells)
             self.size += cells.nbytes
 
     def _code(self) -> None:
-        chunks = pa.chunked_array(self.waiting).dictionary_encode(null_encoding="encode").chunks
+        waiting, self.waiting, self.size = self.waiting, [], 0
+        if not self.is_coded:
+            self.labels += map_each(typed_times, waiting)
+            return
+        chunks = pa.chunked_array(waiting).dictionary_encode(null_encoding="encode").chunks
         known = sum(map(len, self.labels))
         self.codes += [chunk.indices.to_numpy() + known for chunk in chunks]
         self.labels.append(chunks[-1].dictionary)
-        self.waiting, self.size = [], 0
+        waiting.clear()
         pa.default_memory_pool().release_unused()
 
     def finish(self, name: str, place: Callable[[int], str]) -> Column:
