@@ -6,6 +6,7 @@ The data is generated. Every figure is the best of `--repeats` runs.
 import contextlib
 import io
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -38,9 +39,10 @@ from cfmeta.evaluation.scorer import Scorer
 from cfmeta.evaluation.whole_rows import Candidates
 from cfmeta.threads import use_threads
 
+_LISTS = "top.parquet"
 _COMMANDS = (
     "recommend data.csv",
-    *(f"predict data.csv -a {name} -o top.parquet" for name in ("ALS-64", "ItemKNN-30", "Mix")),
+    *(f"predict data.csv -a {name} -o {_LISTS}" for name in ("ALS-64", "ItemKNN-30", "Mix")),
 )
 _MODELS = ("ALS-64", "ItemKNN-30", "RP3beta-400", "EASE-100", "UserKNN-200", "Mix")
 _THREADS = 2
@@ -55,21 +57,32 @@ def _best(work: Callable[[], Any], repeats: int) -> float:
     return min(times)
 
 
-def _run(command: str) -> None:
-    subprocess.run(
-        [sys.executable, "-m", "cfmeta", *command.split()], check=True, capture_output=True
-    )
+def _run(command: str, repeats: int) -> tuple[float, list[bytes]]:
+    """The best time of the runs that compiled nothing, and the output without its timings."""
+    # An installed package has its bytecode.
+    environment, times = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}, list[float]()
+    arguments = [sys.executable, "-m", "cfmeta", *command.split()]
+    for _ in range(repeats + 1):
+        if len(times) < repeats:
+            start = time.perf_counter()
+            done = subprocess.run(arguments, check=True, capture_output=True, env=environment)
+            times += [] if b"compiling" in done.stderr else [time.perf_counter() - start]
+    if _LISTS in command:
+        return min(times), [Path(_LISTS).read_bytes()]
+    return min(times), re.sub(rb"[\d.]+ (s|min|h)\b", b"", done.stdout).split()
 
 
-def cores(sizes: tuple[int, ...], repeats: int, **_: Any) -> Iterator[str]:
+def cores(sizes: tuple[int, ...], repeats: int, only: str, **_: Any) -> Iterator[str]:
     """| Command | Rows | 1 job, s | 2 jobs, s | Speed-up | Serial share | Expected on 16 cores |"""
     write_long_tail(Path("data.csv"), 20_000)
-    for command in _COMMANDS:
-        _run(command)  # Compiles.
+    for command in (commands := [each for each in _COMMANDS if only in each]):
+        _run(command, 1)  # Warms the caches.
     for rows in sizes:
         write_long_tail(Path("data.csv"), rows)
-        for command in _COMMANDS:
-            one, two = (_best(partial(_run, f"{command} --jobs {n}"), repeats) for n in (1, 2))
+        for command in commands:
+            (one, values), (two, others) = (_run(f"{command} -j {n}", repeats) for n in (1, 2))
+            if values != others:
+                raise click.ClickException(f"`{command}` gives other values with two jobs")
             serial = min(max(2 * two / one - 1, 0), 1)  # Amdahl's law.
             times = f"{one:.1f} | {two:.1f} | {one / two:.2f}×"
             shares = f"{serial:.0%} | {16 / (1 + 15 * serial):.1f}×"
@@ -166,7 +179,7 @@ def latency(items: int, repeats: int, **_: Any) -> Iterator[str]:
         for histories in ([basket["item"].tolist() for basket in baskets], baskets):
             times = [_best(partial(model.top, history=history), 1) for history in histories]
             cells.append(f"{1000 * np.median(times):.1f}")
-        whole = _best(partial(_run, "predict --model model --users users.csv -o -"), repeats + 1)
+        whole, _lists = _run("predict --model model --users users.csv -o -", repeats + 2)
         yield f"| {name} | {items:,} | {' | '.join(cells)} | {whole:.2f} |"
 
 
@@ -177,6 +190,7 @@ _TABLES = {table.__name__: table for table in (cores, peers, latency)}
 @click.argument("tables", nargs=-1, type=click.Choice(list(_TABLES)))
 @click.option("--rows", "sizes", type=int, multiple=True, default=(2_000_000, 20_000_000))
 @click.option("--file", "files", multiple=True, type=click.Path(resolve_path=True, path_type=Path))
+@click.option("--only", default="", help="For `cores`: the commands that contain this text.")
 @click.option("--items", default=50_000)
 @click.option("--repeats", default=1)
 def main(tables: tuple[str, ...], files: tuple[Path, ...], **settings: Any) -> None:
