@@ -80,15 +80,33 @@ def _as_vector(context: Any, builder: Any, value: Any, value_type: Any) -> Any:
     return builder.shuffle_vector(first, first, _MASK([0] * WIDTH))
 
 
-@intrinsic
-def load(_: Any, matrix: Any, row: Any, column: Any) -> Any:
-    """`matrix[row, column : column + WIDTH]` of a C-ordered float32 matrix."""
+def _loader(*, fixed: bool) -> Callable[..., Any]:
+    def load(_: Any, matrix: Any, row: Any, column: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            pointer = _address(context, builder, signature, arguments)
+            lanes = builder.load(builder.bitcast(pointer, _VECTOR.as_pointer()), align=4)
+            if fixed:
+                lanes.set_metadata("invariant.load", builder.module.add_metadata([]))
+            return lanes
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pointer = _address(context, builder, signature, arguments)
-        return builder.load(builder.bitcast(pointer, _VECTOR.as_pointer()), align=4)
+        return (_LANES(matrix, row, column), generate) if _is_float_matrix(matrix) else None
 
-    return (_LANES(matrix, row, column), generate) if _is_float_matrix(matrix) else None
+    return intrinsic(load)
+
+
+load = _loader(fixed=False)
+"""`matrix[row, column : column + WIDTH]` of a C-ordered float32 matrix."""
+load_fixed = _loader(fixed=True)
+"""The same of a matrix that the kernel never writes, so that it can stay in registers."""
+
+
+def known_width(matrix: Floats32, usual: tuple[int, ...]) -> tuple[int, ...]:
+    """A tuple as long as a row has vectors, if that number is `usual`, and else empty.
+
+    The compiler knows a tuple's length, and a known width removes a kernel's inner loops.
+    """
+    vectors = matrix.shape[1] // WIDTH
+    return (0,) * vectors if vectors in usual else ()
 
 
 @intrinsic

@@ -17,7 +17,7 @@ from cfmeta.algorithms.kernels.sparse_rows import rows_per_block
 from cfmeta.arrays import Codes, Floats32, Indices, Whole
 from cfmeta.errors import Diverged
 from cfmeta.jit import kernel
-from cfmeta.simd import WIDTH, load, padded_zeros, splat, store, total
+from cfmeta.simd import WIDTH, known_width, load, padded_zeros, splat, store, total
 from cfmeta.threads import map_blocks
 
 _DIAGONAL, _INVERSE, _RESIDUAL, _DIRECTION, _PRODUCT, _SCALED, _SPECTRUM = range(7)
@@ -89,9 +89,7 @@ def solve(
         own = systems._replace(starts=systems.starts[rows.start :], ridges=systems.ridges[rows])
         _conjugate_gradients(own, solutions[rows], fixed, work, steps, tolerance, known)
 
-    # The compiler knows a tuple's length, and a known width removes the inner loops.
-    vectors = fixed.shape[1] // WIDTH
-    known = (0,) * vectors if vectors in _USUAL_VECTORS else ()
+    known = known_width(fixed, _USUAL_VECTORS)
     size = rows_per_block(len(solutions), len(systems.columns), fixed.shape[1])
     map_blocks(solve_block, len(solutions), size)
 

@@ -15,11 +15,12 @@ from cfmeta.algorithms.kernels.losses import Link, gradient
 from cfmeta.algorithms.kernels.sgd import permutation
 from cfmeta.arrays import Codes, Floats, Floats32, Indices, Unsigned
 from cfmeta.datasets.interactions import Interactions
-from cfmeta.jit import kernel
-from cfmeta.simd import WIDTH, load, padded_zeros, prefetch, row_totals, store
+from cfmeta.jit import kernel, scratch
+from cfmeta.simd import WIDTH, known_width, load, load_fixed, prefetch, row_totals, store
 
 # A batch is read all at once, so its last row must be asked for a whole batch before that.
 _LOOKAHEAD = 2 * WIDTH
+_USUAL_VECTORS = 1, 2, 3, 4, 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,10 +56,10 @@ class Batches:
         epochs: int,
     ) -> None:
         """Train the users' and the items' table in place, each by its rule."""
-        scratch = padded_zeros(WIDTH, WIDTH), padded_zeros(1, WIDTH)
-        rest = self.starts, self.pairs, targets, link.loss, np.float32(link.offset), *rules
+        rows = self.starts, self.pairs, targets
+        offset, known = np.float32(link.offset), known_width(tables[0], _USUAL_VECTORS)
         for _ in range(epochs):
-            _epoch(*tables, *scratch, rest)
+            _epoch(*tables, *rows, link.loss, offset, *rules, known)
 
 
 @kernel
@@ -87,21 +88,8 @@ def _cut(
 
 @kernel
 def _epoch(
-    users: Floats32, items: Floats32, products: Floats32, gradients: Floats32, rest: Any
-) -> None:
-    # The branches differ in what the compiler knows: constant widths save a tenth of the time.
-    if users.shape[1] == items.shape[1] == products.shape[1] == WIDTH:
-        _visit_batches(users, items, products, gradients, *rest)
-    else:
-        _visit_batches(users, items, products, gradients, *rest)
-
-
-@kernel(inline=True)
-def _visit_batches(
     users: Floats32,
     items: Floats32,
-    products: Floats32,
-    gradients: Floats32,
     starts: Unsigned,
     pairs: Unsigned,
     targets: Floats32,
@@ -109,29 +97,36 @@ def _visit_batches(
     offset: np.float32,
     user_rule: Floats32,
     item_rule: Floats32,
+    known: tuple[int, ...],
 ) -> None:
-    width = users.shape[1]
+    width = len(known) * WIDTH if len(known) else users.shape[1]
+    if not users.shape[1] == items.shape[1] == width:
+        return  # Never, but it tells the compiler how far apart the rows are.
+    products = scratch.zeros((WIDTH, WIDTH), np.float32)
+    gradients = scratch.empty((1, WIDTH), np.float32)
     for batch in range(len(starts) - 1):
         start, size = np.uint64(starts[batch]), np.uint64(starts[batch + 1] - starts[batch])
-        # Scoring a few rows of the next batch in vain beats a loop of unpredictable length.
-        for slot in range(np.uint64(WIDTH)):
+        # Scoring a few short rows of the next batch in vain beats a loop of unpredictable length.
+        for slot in range(np.uint64(WIDTH) if width == WIDTH else size):
             user, item = pairs[0, start + slot], pairs[1, start + slot]
             product = load(users, user, 0) * load(items, item, 0)
-            column = WIDTH
-            while column < width:
+            for column in range(WIDTH, width, WIDTH):
                 product += load(users, user, column) * load(items, item, column)
-                column += WIDTH
             store(products, slot, 0, product)
         scores = row_totals(products) + offset
         store(gradients, 0, 0, gradient(loss, scores, load(targets, 0, start)))
-        for column in range(0, width, WIDTH):
-            user_keep, user_rate = load(user_rule, KEEP, column), load(user_rule, RATE, column)
-            item_keep, item_rate = load(item_rule, KEEP, column), load(item_rule, RATE, column)
-            for slot in range(size):
-                row = start + slot
-                prefetch(users, pairs[0, row + np.uint64(_LOOKAHEAD)], column)
-                prefetch(items, pairs[1, row + np.uint64(_LOOKAHEAD)], column)
-                user, item, step = pairs[0, row], pairs[1, row], gradients[0, slot]
+        for slot in range(size):
+            row, ahead = start + slot, start + slot + np.uint64(_LOOKAHEAD)
+            user, item, step = pairs[0, row], pairs[1, row], gradients[0, slot]
+            next_user, next_item = pairs[0, ahead], pairs[1, ahead]
+            for column in range(0, width, WIDTH):
+                prefetch(users, next_user, column)
+                prefetch(items, next_item, column)
                 left, right = load(users, user, column), load(items, item, column)
-                store(users, user, column, user_keep * left + step * (user_rate * right))
-                store(items, item, column, item_keep * right + step * (item_rate * left))
+                store(users, user, column, _moved(left, step, right, user_rule, column))
+                store(items, item, column, _moved(right, step, left, item_rule, column))
+
+
+@kernel(inline=True)
+def _moved(own: Any, step: np.float32, partner: Any, rule: Floats32, column: int) -> Any:
+    return load_fixed(rule, KEEP, column) * own + step * (load_fixed(rule, RATE, column) * partner)
