@@ -33,7 +33,8 @@ def kernel(function: Any = None, /, *, inline: bool = False, exact: bool = False
     functions cost each newcomer up to seconds; new arrays come from `cfmeta.jit.scratch`.
 
     Args:
-        inline: Force a small building block into its callers.
+        inline: Force a small building block into its callers. It counts no references, which
+            would take longer than its work, so it must neither make nor return an array.
         exact: Keep floating-point operations in the order written.
     """
 
@@ -53,6 +54,7 @@ class _Kernel:
             error_model="numpy",
             fastmath=False if exact else set(_RELAXED_FLOATS),
             forceinline=inline,
+            _nrt=not inline,
             no_cfunc_wrapper=True,
         )
 

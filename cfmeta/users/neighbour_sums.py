@@ -97,7 +97,7 @@ def average_all_items(
                 means[larger, item] = totals[item] / masses[item]
 
 
-@kernel(inline=True)
+@kernel
 def _standings(order: Indices, n_users: int) -> Floats32:
     """1 for the last candidate, more for better ones, and 0 for other users."""
     standings = np.zeros(n_users, np.float32)
