@@ -26,7 +26,7 @@ from cfmeta.algorithms.ranges import Range
 from cfmeta.arrays import Floats32, Unsigned, Whole
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.jit import kernel
-from cfmeta.simd import WIDTH, load, padded_zeros, prefetch, splat, store, total
+from cfmeta.simd import WIDTH, load, load_fixed, padded_zeros, prefetch, splat, store, total
 
 LOOKAHEAD = 16
 """How many triples ahead `descend` prefetches; a batch needs that many spare columns."""
@@ -161,7 +161,12 @@ def _descend(
         for column in range(0, width, WIDTH):
             taste = load(users, user, column)
             liked, unknown = load(items, own, column), load(items, other, column)
-            pull = load(rates, _USER_RATE, column) * (liked - unknown)
-            store(users, user, column, load(rates, _USER_DECAY, column) * taste + step * pull)
-            store(items, own, column, load(rates, _OWN_DECAY, column) * liked + step * taste)
-            store(items, other, column, load(rates, _OTHER_DECAY, column) * unknown - step * taste)
+            pull = load_fixed(rates, _USER_RATE, column) * (liked - unknown)
+            store(users, user, column, load_fixed(rates, _USER_DECAY, column) * taste + step * pull)
+            store(items, own, column, load_fixed(rates, _OWN_DECAY, column) * liked + step * taste)
+            store(
+                items,
+                other,
+                column,
+                load_fixed(rates, _OTHER_DECAY, column) * unknown - step * taste,
+            )

@@ -56,10 +56,9 @@ class Batches:
         epochs: int,
     ) -> None:
         """Train the users' and the items' table in place, each by its rule."""
-        rows = self.starts, self.pairs, targets
         offset, known = np.float32(link.offset), known_width(tables[0], _USUAL_VECTORS)
         for _ in range(epochs):
-            _epoch(*tables, *rows, link.loss, offset, *rules, known)
+            _epoch(*tables, self.starts, self.pairs, targets, link.loss, offset, *rules, known)
 
 
 @kernel

@@ -14,6 +14,7 @@ from cfmeta.arrays import Indices, Unsigned
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.jit import kernel
 from cfmeta.jit.splitmix import random_bits
+from cfmeta.simd import prefetch
 
 Sampling = Literal["uniform", "popularity"]
 
@@ -68,7 +69,8 @@ def empty_batch(size: int) -> Unsigned:
 def draw_triples(sampler: Sampler, counter: np.uint64, batch: Unsigned, size: int) -> None:
     """Fill `size` columns with independent triples, using `2 * size` counts from `counter` on."""
     profiles, cells = sampler.profiles, sampler.cells
-    # Each pass is short and does not branch, so that its cache misses overlap.
+    items, item_pool = sampler.items.reshape(1, -1), sampler.item_pool.reshape(1, -1)
+    # Each pass is short, does not branch, and asks for the memory that a later one reads.
     for triple in range(size):
         bits = random_bits(counter + np.uint64(2 * triple))
         batch[OWN, triple], batch[OTHER, triple] = bits, bits >> np.uint64(32)
@@ -84,6 +86,8 @@ def draw_triples(sampler: Sampler, counter: np.uint64, batch: Unsigned, size: in
         batch[OWN, triple] = profiles[user, _FIRST_ROW] + row
         batch[_CELL, triple] = profiles[user, _FIRST_CELL] + cell
         batch[OTHER, triple] = free_slot - cell * profiles[user, _CELL_SIZE]
+        prefetch(items, 0, batch[OWN, triple])
+        prefetch(cells, batch[_CELL, triple], 0)
     for triple in range(size):
         batch[OWN, triple] = sampler.items[batch[OWN, triple]]
     for triple in range(size):
@@ -91,6 +95,7 @@ def draw_triples(sampler: Sampler, counter: np.uint64, batch: Unsigned, size: in
         first = cells[cell, _START] + offset
         second = cells[cell, _SECOND_START] + offset - cells[cell, _LENGTH]
         batch[OTHER, triple] = first + (second - first) * np.uint32(offset >= cells[cell, _LENGTH])
+        prefetch(item_pool, 0, batch[OTHER, triple])
     for triple in range(size):
         batch[OTHER, triple] = sampler.item_pool[batch[OTHER, triple]]
 
