@@ -110,6 +110,18 @@ def known_width(matrix: Floats32, usual: tuple[int, ...]) -> tuple[int, ...]:
 
 
 @intrinsic
+def load_bytes(_: Any, matrix: Any, row: Any, column: Any) -> Any:
+    """As `load`, of a C-ordered uint8 matrix."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointer = _address(context, builder, signature, arguments)
+        pointer = builder.bitcast(pointer, ir.VectorType(ir.IntType(8), WIDTH).as_pointer())
+        return builder.uitofp(builder.load(pointer, align=1), _VECTOR)
+
+    return _LANES(matrix, row, column), generate
+
+
+@intrinsic
 def store(_: Any, matrix: Any, row: Any, column: Any, lanes: Any) -> Any:
     """`matrix[row, column : column + WIDTH] = lanes`."""
 

@@ -9,7 +9,9 @@ from cfmeta.algorithms.ease import EASE
 from cfmeta.algorithms.kernels.dense_inverse import invert_in_place
 from cfmeta.algorithms.kernels.elimination import eliminate
 from cfmeta.algorithms.kernels.gram import item_gram
+from cfmeta.algorithms.kernels.sparse_rows import Addends, SparseRows
 from cfmeta.algorithms.knn import ItemKNN, UserKNN
+from cfmeta.algorithms.models.product import ProductModel
 from cfmeta.algorithms.rp3beta import RP3beta
 from cfmeta.algorithms.slim import SLIM
 from cfmeta.algorithms.state import from_state, to_state
@@ -297,3 +299,19 @@ def test_memory_stays_sparse(kind):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 50e6
+
+
+@pytest.mark.parametrize("binary", [False, True])
+def test_a_product_of_full_and_sparse_rows_matches_numpy(binary):
+    random = np.random.default_rng(0)
+    left = random.random((40, 30)) * (random.random((40, 30)) < np.linspace(0, 1, 40)[:, None])
+    right = 1.0 * (random.random((30, 101)) < random.choice([0.02, 0.5], (30, 1)))
+    right *= 1 if binary else random.random(right.shape)
+    first, second = (
+        SparseRows.of(rows.indptr, rows.indices, rows.data, rows.shape[1])
+        for rows in map(csr_matrix, (left, right))
+    )
+    model, users = ProductModel(first, Addends.of(second), None), np.arange(40, dtype=np.int32)
+    assert bool(len(model.right.marks)) == binary
+    np.testing.assert_allclose(np.nan_to_num(model.score_users(users)), left @ right, rtol=1e-5)
+    np.testing.assert_allclose(model.score_sparsely(users).matrix().toarray(), left @ right, 1e-5)

@@ -28,7 +28,7 @@ def regress_all(
 ) -> SparseRows:
     """Each item's non-negative weights on the others, or on the `limit` that gain most at first."""
     n, lengths = len(gram.members), np.diff(gram.overlaps.starts)
-    problem = Addends.of(gram.overlaps), gram.diagonal + ridge, gram.holders
+    problem = Addends.of(gram.overlaps, marked=False), gram.diagonal + ridge, gram.holders
     settings = limit or 0, np.float32(lasso), np.float32(tolerance)
 
     def fill(first: int, found: SparseRows) -> None:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cfmeta.algorithms.base import Cost
-from cfmeta.algorithms.kernels.sparse_rows import Addends, SparseRows, add_row
-from cfmeta.algorithms.kernels.top_k import keep_largest
+from cfmeta.algorithms.kernels.sparse_rows import Addends, SparseRows, add_rows
+from cfmeta.algorithms.kernels.top_k import keep_largest, shortlist
 from cfmeta.arrays import Array, Codes, Floats32, Unsigned
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.jit import kernel, scratch
@@ -127,11 +127,11 @@ def _find_nearest(
 ) -> None:
     holders, other, shrinkage, jaccard = similarity
     n = len(other)
-    sums, values = scratch.zeros(n, np.float32), scratch.empty(n, np.float32)
+    padded = scratch.zeros((1, holders.dense.shape[1]), np.float32)
+    sums, values = padded[0], scratch.empty(n, np.float32)
     codes, keys = scratch.empty(n, np.uint32), scratch.empty(n, np.int64)
     for a in range(first, first + len(found.starts) - 1):
-        for entry in range(profiles.starts[a], profiles.starts[a + 1]):
-            add_row(holders, profiles.codes[entry], profiles.values[entry], sums)
+        add_rows(holders, profiles, a, padded)
         if selves[a] >= 0:
             sums[selves[a]] = 0
         norm, size = own[a], 0
@@ -151,6 +151,7 @@ def _find_nearest(
                     codes[size] = code
                     size += sums[code] > 0
                     sums[code] = 0
+        size = shortlist(values, codes, size, k, keys)
         append_row(found, a - first, values, codes, keep_largest(values, codes, size, k, keys))
 
 

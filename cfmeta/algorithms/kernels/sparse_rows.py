@@ -7,14 +7,14 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from cfmeta.algorithms.base import check_codes
-from cfmeta.arrays import Array, Codes, Floats32, Indices, Unsigned
+from cfmeta.arrays import Array, Codes, Floats32, Indices, Unsigned, Whole
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.jit import kernel, scratch
-from cfmeta.simd import padded_zeros
+from cfmeta.simd import WIDTH, load, load_bytes, padded_zeros, store
 from cfmeta.threads import map_blocks
 
 # From this share of filled cells on, vector instructions add a whole row faster than a scatter.
-_DENSE_FROM = 1 / 8
+_DENSE_FROM, _MARKED_FROM = 1 / 8, 1 / 24
 _FLOATS_PER_BLOCK = 1 << 22
 SPARSE = -1
 
@@ -122,13 +122,19 @@ class Addends(NamedTuple):
     rows: SparseRows
     slots: Codes
     dense: Floats32
+    marks: Array
+    """Bytes that may stand in for `dense` if all values are 1. Only `add_rows` reads them."""
 
     @staticmethod
-    def of(rows: SparseRows) -> "Addends":
-        slots = dense_slots(np.diff(rows.starts), rows.width)
-        dense = padded_zeros(slots.max() + 1, rows.width)
-        _fill_dense(rows, slots, dense)
-        return Addends(rows, slots, dense)
+    def of(rows: SparseRows, marked: bool = True) -> "Addends":
+        marked = marked and bool((rows.values == 1).all())
+        slots = dense_slots(
+            np.diff(rows.starts), rows.width, _MARKED_FROM if marked else _DENSE_FROM
+        )
+        dense = padded_zeros(0 if marked else slots.max() + 1, rows.width)
+        marks = np.zeros((slots.max() + 1 if marked else 0, dense.shape[1]), np.uint8)
+        _fill_dense(rows, slots, dense, marks)
+        return Addends(rows, slots, dense, marks)
 
 
 def rows_per_block(rows: int, entries: int, width: int) -> int:
@@ -136,9 +142,9 @@ def rows_per_block(rows: int, entries: int, width: int) -> int:
     return max(16, _FLOATS_PER_BLOCK * rows // max(entries * width, 1))
 
 
-def dense_slots(lengths: Array, width: int) -> Codes:
+def dense_slots(lengths: Array, width: int, share: float = _DENSE_FROM) -> Codes:
     """Numbers the rows that are full enough to keep whole; the others are `SPARSE`."""
-    full = lengths >= _DENSE_FROM * width
+    full = lengths >= share * width
     return np.where(full, np.cumsum(full) - 1, SPARSE).astype(np.int32)
 
 
@@ -154,11 +160,14 @@ def _count_terms(left: SparseRows, starts: Unsigned, rows: Unsigned) -> Indices:
 
 
 @kernel
-def _fill_dense(rows: SparseRows, slots: Codes, dense: Floats32) -> None:
+def _fill_dense(rows: SparseRows, slots: Codes, dense: Floats32, marks: Array) -> None:
     for row in range(len(slots)):
         if slots[row] != SPARSE:
             for entry in range(rows.starts[row], rows.starts[row + 1]):
-                dense[slots[row], rows.codes[entry]] = rows.values[entry]
+                if len(marks):
+                    marks[slots[row], rows.codes[entry]] = 1
+                else:
+                    dense[slots[row], rows.codes[entry]] = rows.values[entry]
 
 
 @kernel(inline=True)
@@ -171,3 +180,28 @@ def add_row(addends: Addends, row: np.uint32, weight: np.float32, sums: Floats32
     else:
         for column in range(rows.width):
             sums[column] += weight * addends.dense[slot, column]
+
+
+@kernel
+def add_rows(addends: Addends, left: SparseRows, row: Whole, sums: Floats32) -> None:
+    """`sums[0] += left[row] @ addends`, where `sums` is as wide as `addends.dense`."""
+    marks, cells, waiting = addends.marks, sums[0], 0
+    # Four marked rows wait for each other, to share the loads and stores of the sums.
+    a = b = c = d = np.int32(0)
+    of_a = of_b = of_c = of_d = nothing = np.float32(0)
+    entry, stop = np.int64(left.starts[row]), np.int64(left.starts[row + 1])
+    while entry < stop or waiting:
+        slot, weight = a, nothing
+        if entry < stop:
+            code, weight = left.codes[entry], left.values[entry]
+            slot, entry = addends.slots[code], entry + 1
+            if slot == SPARSE or not len(marks):
+                add_row(addends, code, weight, cells)
+                continue
+        a, b, c, d, of_a, of_b, of_c, of_d = slot, a, b, c, weight, of_a, of_b, of_c
+        waiting = (waiting + 1) % 4
+        for column in range(0, 0 if waiting else marks.shape[1], WIDTH):
+            lanes = of_d * load_bytes(marks, d, column) + load(sums, 0, column)
+            lanes = of_c * load_bytes(marks, c, column) + lanes
+            lanes = of_b * load_bytes(marks, b, column) + lanes
+            store(sums, 0, column, of_a * load_bytes(marks, a, column) + lanes)

@@ -9,6 +9,8 @@ from cfmeta.jit import kernel
 from cfmeta.simd import reinterpret
 
 _LAST_CODE = 0xFFFFFFFF
+# Eight find the exponent, and the others a floor within 2%.
+_HALVINGS = 14
 
 
 @kernel
@@ -33,6 +35,32 @@ def keep_largest(values: Floats32, codes: Unsigned, size: Whole, k: Whole, keys:
         values[place] = reinterpret(np.int32(keys[place] >> 32))
         codes[place] = _LAST_CODE - (keys[place] & _LAST_CODE)
     return kept
+
+
+@kernel
+def shortlist(values: Floats32, codes: Unsigned, size: Whole, k: Whole, maxima: Indices) -> Any:
+    """As `keep_largest`, but keeping a few too many, in their order. It takes no branches.
+
+    The values are dealt into groups. If `k` of the groups' maxima reach a floor, so do `k` values.
+    """
+    groups, floor, ceiling = min(size, 4 * k + 64), 1, 1 << 31
+    if size > 2 * k:
+        for group in range(groups):
+            maxima[group] = 0
+        for first in range(0, size, groups):
+            for group in range(min(groups, size - first)):
+                maxima[group] = max(maxima[group], reinterpret(values[np.uint64(first + group)]))
+        for _ in range(_HALVINGS):
+            middle, count = (floor + ceiling) // 2, 0
+            for group in range(groups):
+                count += maxima[group] >= middle
+            floor, ceiling = (middle, ceiling) if count >= k else (floor, middle)
+    kept = np.uint64(0)
+    for place in range(size):
+        value = values[place]
+        values[kept], codes[kept] = value, codes[place]
+        kept += np.uint64(reinterpret(value) >= floor)
+    return np.int64(kept)
 
 
 @kernel

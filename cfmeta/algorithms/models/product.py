@@ -6,7 +6,7 @@ from typing import Protocol, final
 import numpy as np
 
 from cfmeta.algorithms.base import Model, check_codes
-from cfmeta.algorithms.kernels.sparse_rows import Addends, SparseRows, add_row
+from cfmeta.algorithms.kernels.sparse_rows import Addends, SparseRows, add_rows
 from cfmeta.arrays import Codes, Floats32, Indices, Unsigned
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.jit import kernel, scratch
@@ -71,10 +71,10 @@ class ProductModel(Model):
 
 @kernel
 def _multiply(left: SparseRows, users: Unsigned, right: Addends, scores: Floats32) -> None:
-    sums = scratch.zeros(right.rows.width, np.float32)
+    padded = scratch.zeros((1, right.dense.shape[1]), np.float32)
+    sums = padded[0, : right.rows.width]
     for row, user in enumerate(users):
-        for entry in range(left.starts[user], left.starts[user + 1]):
-            add_row(right, left.codes[entry], left.values[entry], sums)
+        add_rows(right, left, np.int64(user), padded)
         for item in range(len(sums)):
             scores[row, item] = sums[item] if sums[item] > 0 else np.float32(np.nan)
             sums[item] = 0
@@ -84,10 +84,10 @@ def _multiply(left: SparseRows, users: Unsigned, right: Addends, scores: Floats3
 def _multiply_sparsely(
     left: SparseRows, users: Unsigned, right: Addends, scores: SparseRows
 ) -> None:
-    sums, size = scratch.zeros(right.rows.width, np.float32), np.uint64(0)
+    padded = scratch.zeros((1, right.dense.shape[1]), np.float32)
+    sums, size = padded[0], np.uint64(0)
     for row, user in enumerate(users):
-        for entry in range(left.starts[user], left.starts[user + 1]):
-            add_row(right, left.codes[entry], left.values[entry], sums)
+        add_rows(right, left, np.int64(user), padded)
         # Retracing the steps finds the sums without a scan of all items.
         for entry in range(left.starts[user], left.starts[user + 1]):
             added = left.codes[entry]
