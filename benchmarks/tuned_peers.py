@@ -50,6 +50,7 @@ DATASETS = (
     "youshu-lists",
 )
 PEER_MODELS = ("IALS", "RP3beta", "CosineUserKNN", "CosineKNN", "DenseSLIM", "SLIM")
+PROGRAMS = {"cfmeta": "cfmeta", "uninformed": "benchmarks.uninformed"}
 TUNING_SECONDS = 10
 TOP = 10
 SEED = 1
@@ -141,7 +142,7 @@ def irspack_lists(train: csr_matrix) -> tuple[np.ndarray, dict]:
     }
 
 
-def cfmeta_lists(train: csr_matrix, family: str) -> tuple[np.ndarray, dict]:
+def cfmeta_lists(train: csr_matrix, family: str, program: str) -> tuple[np.ndarray, dict]:
     """The lists that a user gets from two commands, whose start-up counts too."""
     with tempfile.TemporaryDirectory() as name:
         rows, model, output = (Path(name, part) for part in ("rows.csv", "model", "lists.csv"))
@@ -150,7 +151,7 @@ def cfmeta_lists(train: csr_matrix, family: str) -> tuple[np.ndarray, dict]:
             ("recommend", rows, "--leave-out", family, "--save", model),
             ("predict", "--model", model, "--top", TOP, "--output", output),
         )
-        seconds = sum(run_python("-m", "cfmeta", *command).cpu_seconds for command in commands)
+        seconds = sum(run_python("-m", program, *command).cpu_seconds for command in commands)
         listed = pd.read_csv(output)
         pick = json.loads((model / "model.json").read_bytes())["recipe"]["name"]
     lists = np.full((train.shape[0], TOP), -1)
@@ -158,17 +159,17 @@ def cfmeta_lists(train: csr_matrix, family: str) -> tuple[np.ndarray, dict]:
     return lists, {"cpu_seconds": seconds, "pick": pick}
 
 
-def compare(folder: Path) -> None:
+def compare(folder: Path, side: str) -> None:
     """Print the datasets that both sides have finished."""
     ours, peer = (
-        pd.read_csv(folder / f"{side}.csv", index_col="dataset")[["ndcg", "cpu_seconds"]]
-        for side in ("cfmeta", "irspack")
+        pd.read_csv(folder / f"{each}.csv", index_col="dataset")[["ndcg", "cpu_seconds"]]
+        for each in (side, "irspack")
     )
     both = ours.join(peer.add_suffix("_irspack"), how="inner")
     both["ratio"] = ratios = both["ndcg"] / both["ndcg_irspack"]
     click.echo(both.round(4).to_string())
     click.echo(
-        f"NDCG@{TOP} against irspack's on {len(both)} datasets: "
+        f"{side}'s NDCG@{TOP} against irspack's on {len(both)} datasets: "
         f"{np.exp(np.log(ratios).mean()) - 1:+.1%} (geometric mean), at worst "
         f"{ratios.min() - 1:+.1%}, in "
         f"{both['cpu_seconds'].sum() / both['cpu_seconds_irspack'].sum():.0%} of its CPU time"
@@ -180,8 +181,8 @@ def compare(folder: Path) -> None:
     "--corpus", type=click.Path(exists=True, file_okay=False, path_type=Path), required=True
 )
 @click.option("--output", type=click.Path(file_okay=False, path_type=Path), required=True)
-@click.argument("side", type=click.Choice(["irspack", "cfmeta"]))
-@click.argument("datasets", nargs=-1, type=click.Choice(DATASETS))
+@click.argument("side", type=click.Choice(["irspack", *PROGRAMS]))
+@click.argument("datasets", nargs=-1)
 def main(corpus: Path, output: Path, side: str, datasets: tuple[str, ...]) -> None:
     """Add one side's missing datasets to its CSV in the output folder."""
     manifest = pd.read_csv(corpus / "manifest.csv", index_col="name")
@@ -192,16 +193,18 @@ def main(corpus: Path, output: Path, side: str, datasets: tuple[str, ...]) -> No
     for name in missing:
         about = manifest.loc[name]
         train, test = hold_out(positive_pairs(corpus, about), SEED)
-        if side == "cfmeta" and name == missing[0]:
-            cfmeta_lists(train, about["family"])  # Compiles the kernels, as only a first use does.
-        lists, facts = (
-            irspack_lists(train) if side == "irspack" else cfmeta_lists(train, about["family"])
-        )
+        if side == "irspack":
+            lists, facts = irspack_lists(train)
+        else:
+            # The first call of all compiles the kernels, as only a first use does.
+            for _ in range(2 if name == missing[0] else 1):
+                lists, facts = cfmeta_lists(train, about["family"], PROGRAMS[side])
         row = {"dataset": name, "training_rows": train.nnz, "ndcg": ndcg(lists, test), **facts}
         pd.DataFrame([row]).to_csv(path, mode="a", header=not path.exists(), index=False)
         click.echo(row)
-    if all((output / f"{each}.csv").exists() for each in ("cfmeta", "irspack")):
-        compare(output)
+    for each in PROGRAMS:
+        if all((output / f"{part}.csv").exists() for part in (each, "irspack")):
+            compare(output, each)
 
 
 if __name__ == "__main__":

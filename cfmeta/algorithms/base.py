@@ -86,6 +86,10 @@ class Size:
     def of(rows: Interactions) -> "Size":
         return Size(rows.n_users, rows.n_items, len(rows))
 
+    def scores(self, task: str, most_users: int) -> int:
+        """At most how many scores it takes to judge a model."""
+        return min(self.users, most_users) * self.items if task == "ranking" else self.rows
+
 
 def default_effort(rows: float) -> float:
     """The CPU seconds that choosing an algorithm is worth: 10 up to a million rows, up to 120."""

@@ -21,7 +21,7 @@ def _work(features: Features, sample: Sample, algorithm: Algorithm, task: str) -
     users, items, rows = (value(features, f"dataset.{name}") for name in SIZES)
     size = sample.size(users, items, rows, task)
     cost = algorithm.cost(size)
-    scores = min(size.users, MOST_TEST_USERS) * size.items if task == "ranking" else size.rows
+    scores = size.scores(task, MOST_TEST_USERS)
     return [1, size.rows, cost.seconds, scores * cost.seconds_per_score]
 
 

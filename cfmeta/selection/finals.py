@@ -1,5 +1,6 @@
 """Past the portfolio: tune the families that led the race, mix them, and judge on other folds."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -14,9 +15,14 @@ from cfmeta.selection.probes import FOLDS, MOST_TEST_USERS, Sample
 from cfmeta.selection.race import Race
 from cfmeta.selection.tuning import at_edges, climb
 
-_FAMILIES = 4
+_TUNED_FAMILIES = 3
 # Of the time that the race left.
 _TUNING_SHARE = 0.45
+# A mix gains more than all else here, so the least one may pass the default effort by this much.
+_MOST_OVERRUN = 20.0
+# The least mix has the race's pick, and others that cost this share of it.
+_COMPANY = 0.5
+_MOST_PERIODS = 3
 # A step must gain this many standard errors, or a search on few users would follow their noise.
 _MARGIN = 0.7
 # Beside its members, a mix takes about this long for each user whom it learns from or lists for.
@@ -53,23 +59,25 @@ class Finals:
         leaders = self._family_leaders()
         if not leaders:
             return
+        members = self._affordable(leaders)
         # The finals must stay within reach, whatever tuning takes.
-        members = self._affordable(leaders, self.left)
-        spare = min(_TUNING_SHARE * self.left, self.left - self._final_price(members))
-        floor, tuned = self.left - spare, []
-        for place, leader in enumerate(members):
+        needed = self._final_price(members) + self._price(leaders[0])
+        floor, tunable = max((1 - _TUNING_SHARE) * self.left, needed), members[:_TUNED_FAMILIES]
+        for place, leader in enumerate(tunable):
             on_step(f"tuning {leader.name}")
             # The race's pick gets half of the time, the next family half of the rest, and so on.
-            share = 1.0 if place == len(members) - 1 else 0.5
-            tuned.append(self._tuned(leader, self.left - share * (self.left - floor)))
-        best = max(tuned, key=lambda variant: self._merit(variant) or -float("inf"), default=None)
-        finalists = [leaders[0], *([best] if best else [])]
-        members = self._affordable(
-            sorted(tuned, key=lambda variant: variant is not best), self.left
-        )
-        mix = [self._mix(members)] if len(members) > 1 and self.mix is not None else []
-        self.variants = {variant.name: variant for variant in (*finalists, *mix)}
-        price = sum(map(self._price, finalists)) + (self._mix_price(members) if mix else 0)
+            share = 1.0 if place == len(tunable) - 1 else 0.5
+            members[place] = self._tuned(leader, self.left - share * (self.left - floor))
+        members.sort(key=lambda variant: -(self._merit(variant) or -math.inf))
+        self.variants = {variant.name: variant for variant in (leaders[0], *members[:1])}
+        price, members = sum(map(self._price, self.variants.values())), self._affordable(members)
+        if len(members) > 1 and self.mix is not None:
+            periods = int((self.left - price) / self._mix_price(members, 0)) - 1
+            periods = min(max(periods, 1), _MOST_PERIODS)
+            names = [member.name for member in members]
+            mix = named_mix({"members": names, "periods": periods, **self.mix})
+            self.variants[mix.name] = mix
+            price += self._mix_price(members, periods)
         for fold in range(1, FOLDS if len(self.variants) > 1 else 1):
             if price > self.left and (fold > 1 or self.prober.budget.seconds):
                 break
@@ -97,11 +105,15 @@ class Finals:
         rivals = [variant for variant in ranked if variant.base not in rules]
         return rivals if self.mix is not None else rivals[:2]
 
-    def _affordable(self, leaders: list[Variant], seconds: float) -> list[Variant]:
-        """The first, and as many of the next as leave time for one fold of the finals."""
+    def _affordable(self, leaders: list[Variant]) -> list[Variant]:
+        """As many as leave time for one fold of the finals, in their order."""
+        seconds = self.left
+        if self.prober.budget.seconds is None and self.mix is not None and leaders:
+            least = self._price(leaders[0]) + (1 + _COMPANY) * self._mix_price(leaders[:1], 1)
+            seconds = min(max(seconds, least), seconds + _MOST_OVERRUN)
         chosen: list[Variant] = []
         for leader in leaders:
-            if len(chosen) < _FAMILIES and self._final_price([*chosen, leader]) <= seconds:
+            if self._final_price([*chosen, leader]) <= seconds:
                 chosen.append(leader)
         return chosen
 
@@ -115,7 +127,9 @@ class Finals:
         def is_better(step: Variant, best: Variant) -> bool:
             if not (measured(best) and measured(step)):
                 return False
-            table = PairedScores([self.prober.rounds[Sample(0, 0)]], self.race.prior.measure)
+            results = self.prober.rounds[Sample(0, 0)]
+            pair = {name: results.results[name] for name in (step.name, best.name)}
+            table = PairedScores([replace(results, results=pair)], self.race.prior.measure)
             gaps = table.sign * (table.values[step.name] - table.values[best.name])
             return bool(table.mean(gaps) > _MARGIN * table.variance(gaps) ** 0.5)
 
@@ -131,23 +145,19 @@ class Finals:
         measured = results.of(self.race.prior.measure).get(variant.name) if results else None
         return self.race.prior.scale.sign * measured.value if measured else None
 
-    def _mix(self, members: list[Variant]) -> Variant:
-        return named_mix({"members": [member.name for member in members], **(self.mix or {})})
-
     def _guess(self, variant: Variant, users: int) -> float:
         size, cost = self._size, variant.candidates[0].cost(self._size)
-        is_ranking = self.prober.protocol.task == "ranking"
-        scores = min(size.users, users) * size.items if is_ranking else size.rows
+        scores = size.scores(self.prober.protocol.task, users)
         return cost.seconds + cost.seconds_per_score * scores + 1e-7 * size.rows
 
     def _price(self, variant: Variant) -> float:
         """Of one fit and its judging, at the speed that the knowledge expects of its family."""
         return self._speeds[variant.base] * self._guess(variant, MOST_USERS)
 
-    def _mix_price(self, members: list[Variant]) -> float:
+    def _mix_price(self, members: list[Variant], periods: int) -> float:
         users = min(self._size.users, MOST_USERS)
-        return 3 * (sum(map(self._price, members)) + _MIX_SECONDS_A_USER * users)
+        return (1 + periods) * (sum(map(self._price, members)) + _MIX_SECONDS_A_USER * users)
 
     def _final_price(self, members: list[Variant]) -> float:
         is_mixed = len(members) > 1 and self.mix is not None
-        return 2 * self._price(members[0]) + (self._mix_price(members) if is_mixed else 0)
+        return sum(map(self._price, members[:1])) + is_mixed * self._mix_price(members, 1)

@@ -7,7 +7,7 @@ from scipy.special import logsumexp
 
 from cfmeta.algorithms.mix import experience
 from cfmeta.algorithms.mix.algorithm import Mix
-from cfmeta.algorithms.mix.signals import Shortlists, _leaders
+from cfmeta.algorithms.mix.signals import FORMS, Shortlists, _leaders
 from cfmeta.algorithms.mix.softmax import Lesson, learn
 from cfmeta.algorithms.variants import AlgorithmEntry, variant_named
 from cfmeta.datasets.reading import read_dataset
@@ -72,7 +72,7 @@ def test_the_starting_weights_ignore_a_family_that_is_left_out():
         np.average(part["base"], weights=part["weight"])
         for part in (rows.query("source == 'EASE'"), rows)
     )
-    signals = [f"{member}: {form}" for form in ("log", "root") for member in ("EASE-100", "SLIM")]
+    signals = [f"{member}: {form}" for form in FORMS for member in ("EASE-100", "SLIM")]
     found = experience.Experience("timed", ["amazon"]).starting_weights(signals)
     assert found[0, :2] == pytest.approx([2 * ease, 2 * members])
 

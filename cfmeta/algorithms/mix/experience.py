@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 import pyarrow.parquet as pq
 
-from cfmeta.algorithms.mix.signals import PREDICTORS, RULES
+from cfmeta.algorithms.mix.signals import FORMS, PREDICTORS, RULES
 from cfmeta.algorithms.variants import variant_named
 from cfmeta.arrays import Array, Floats
 
@@ -41,12 +41,12 @@ class Experience:
     def starting_weights(self, signals: Sequence[str]) -> Floats:
         """`PREDICTORS` × signals. However many members there are, they share the same weight."""
         is_member = np.array([source_and_detail(signal)[0] not in RULES for signal in signals])
-        scales = np.where(is_member, 2 * KNOWN_MEMBERS / is_member.sum(), 1)
+        scales = np.where(is_member, len(FORMS) * KNOWN_MEMBERS / is_member.sum(), 1)
         return scales * np.column_stack([self._mean(signal, PREDICTORS) for signal in signals])
 
     def usual_share(self, member: str) -> float:
         """How much of a mix's order the member usually decides."""
-        return float(sum(self._mean(f"{member}: {form}", ["share"])[0] for form in ("log", "root")))
+        return float(sum(self._mean(f"{member}: {form}", ["share"])[0] for form in FORMS))
 
     def _mean(self, signal: str, columns: Sequence[str]) -> Floats:
         """A family of n datasets counts as √n. A member that none had gets the members' mean."""

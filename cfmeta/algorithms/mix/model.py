@@ -6,14 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from cfmeta.algorithms.base import Model
-from cfmeta.algorithms.mix.signals import SMALL_SHARE, TREND_HALF_LIVES, Panel
+from cfmeta.algorithms.mix.signals import SMALL_SHARE, USUAL_TREND, Panel, Shortlists
 from cfmeta.algorithms.mix.softmax import Lesson
 from cfmeta.arrays import Array, Codes, Floats, Floats32
 from cfmeta.datasets.interactions import COLD, Compacted, Interactions
 from cfmeta.jit import kernel
-from cfmeta.threads import map_blocks
-
-_MOST_USERS_AT_ONCE, _MOST_CELLS_AT_ONCE = 128, 1 << 21
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +36,7 @@ class MixModel(Model):
         return self._blend(histories, scores)
 
     def score_cold(self, users: Codes, items: Codes) -> Floats32:
-        trend = self.panel.item_signals[TREND_HALF_LIVES.index(0.6)]
+        trend = self.panel.item_signals[USUAL_TREND]
         return np.where(items == COLD, np.float32(np.nan), trend[items])
 
     def sources(self, histories: Interactions, items: Codes) -> Array:
@@ -101,10 +98,7 @@ def draw_lessons(
     pairs = users.astype(np.int64) * width + items
     returning = np.sort(np.random.default_rng(seed).permutation(np.unique(users))[:most_users])
 
-    def draw(block: slice) -> Lesson | None:
-        asked = returning[block]
-        scores = [member.score_users(asked) for member in panel.members.values()]
-        lists = panel.shortlists(panel.train.of_users(asked), scores)
+    def draw(asked: Codes, lists: Shortlists) -> Lesson | None:
         listed = asked[:, None].astype(np.int64) * width + lists.items
         found = pairs[np.minimum(np.searchsorted(pairs, listed), len(pairs) - 1)]
         taken = (found == listed) & (lists.items >= 0)
@@ -115,9 +109,4 @@ def draw_lessons(
         lesson = Lesson(panel.names, lists.of_users(useful), weights)
         return lesson if len(useful) else None
 
-    size = max(1, min(_MOST_USERS_AT_ONCE, _MOST_CELLS_AT_ONCE // width))
-    if panel.thread_safe:
-        lessons = map_blocks(draw, len(returning), size)
-    else:
-        lessons = [draw(slice(first, first + size)) for first in range(0, len(returning), size)]
-    return [lesson for lesson in lessons if lesson]
+    return [lesson for lesson in panel.map_shortlists(returning, draw) if lesson]

@@ -1,8 +1,8 @@
 """A shortlist of candidates for each user, and what every member and rule says of each."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -13,16 +13,23 @@ from cfmeta.arrays import Array, Codes, Floats, Floats32, Mask
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.errors import Skipped
 from cfmeta.jit import kernel, scratch
+from cfmeta.threads import map_blocks
+
+T = TypeVar("T")
 
 TREND_HALF_LIVES = (0.01, 0.04, 0.15, 0.6, 3, 30)
 HABIT_HALF_LIVES = (0.04, 0.3, 1.5, 30)
 RULES = {"Trending": "recent best-sellers", "BuyAgain": "buying again"}
 """The sources of signals that are no members, and their names in plain words."""
-PREDICTORS = ("base", "profile size", "idle time", "repeat share")
-"""What a weight is linear in: 1, and three of Bellogín's predictors of a user's performance."""
+PREDICTORS = ("base", "profile size", "idle time", "repeat share", "mainstream", "confidence")
+"""What a weight is linear in: 1, and predictors of a user's performance, after Bellogín."""
+FORMS = ("log", "root", "by trend")
+"""The signals of each member. By the last, a member can count for more among rare items."""
 
 _FROM_EACH, _OWN_ITEMS = 25, 60
 _NOBODY = -1
+USUAL_TREND = TREND_HALF_LIVES.index(0.6)
+_MOST_USERS_AT_ONCE, _MOST_CELLS_AT_ONCE = 128, 1 << 21
 # Logarithms level off below these faded counts, and below this share of a member's top score.
 _FEW_USERS, _FEW_OCCASIONS, SMALL_SHARE = 0.3, 0.1, 0.05
 # The smaller the predictors, the more the penalty holds weights to one value for all users.
@@ -62,8 +69,8 @@ class Panel:
     item_signals: Floats32
     """Signals × items: the trends, the item's age, and how often it is taken again."""
     trending: Codes
-    usual: Floats
-    """The mean and the spread of each predictor, among users who were active lately."""
+    usual: Floats | None = None
+    """The mean and the spread of each predictor. Without them, predictors are left raw."""
 
     @staticmethod
     def of(train: Interactions, members: dict[str, Model], repeats: bool) -> "Panel":
@@ -78,19 +85,15 @@ class Panel:
         signals = np.vstack(
             (np.log1p(counts / _FEW_USERS), np.log([item_ages + 0.01, rates + 0.01]))
         )
-        predictors = _predictors(train, unit)
-        activity = faded(np.exp(predictors[:, 1]), 1) * np.sqrt(train.user_counts)
-        mean = np.average(predictors, 0, activity)
-        spread = np.sqrt(np.average((predictors - mean) ** 2, 0, activity))
-        return Panel(
-            train,
-            members,
-            repeats,
-            unit,
-            signals.astype(np.float32),
-            np.unique(leaders).astype(np.int32),
-            np.array([mean, np.maximum(spread, 0.05)]),
-        )
+        trending = np.unique(leaders).astype(np.int32)
+        raw = Panel(train, members, repeats, unit, signals.astype(np.float32), trending)
+        # Those who were active lately stand for those who will come.
+        activity = np.cumsum(faded(_idle_times(train, unit), 1) * np.sqrt(train.user_counts))
+        steps = (np.arange(_MOST_USERS_AT_ONCE) + 0.5) / _MOST_USERS_AT_ONCE
+        sample = np.searchsorted(activity, steps * activity[-1]).astype(np.int32)
+        predictors = np.vstack(raw.map_shortlists(sample, lambda _, lists: lists.predictors))
+        usual = np.array([predictors.mean(axis=0), np.maximum(predictors.std(axis=0), 0.05)])
+        return replace(raw, usual=usual)
 
     @property
     def thread_safe(self) -> bool:
@@ -101,7 +104,8 @@ class Panel:
         """Of the signals, each as `source: detail`."""
         names = [f"Trending: {each:g}" for each in TREND_HALF_LIVES]
         names += ["Trending: item's age", "Trending: repeat rate"]
-        names += [f"{member}: {form}" for form in ("log", "root") for member in self.members]
+        names += [f"{member}: {form}" for form in FORMS for member in self.members]
+        names += ["Trending: square"]
         if self.repeats:
             own = [f"{form} {each:g}" for form in ("log", "root") for each in HABIT_HALF_LIVES]
             names += [f"BuyAgain: {detail}" for detail in (*own, "own", "trend", "repeat rate")]
@@ -118,25 +122,54 @@ class Panel:
             items = np.hstack((own_items, items))
         filled = items >= 0
         of_items = self.item_signals[:, items]
-        shares = _shares(np.array([np.nan_to_num(each[users, items]) * filled for each in scores]))
+        traits = of_items[[USUAL_TREND, -1]] * filled
+        traits -= traits.sum(axis=2, keepdims=True) / np.maximum(filled.sum(axis=1), 1)[:, None]
+        raw = np.array([np.nan_to_num(each[users, items]) * filled for each in scores])
+        shares, trend = _shares(raw), traits[:1] / 2
         roots = np.sign(shares) * np.sqrt(np.abs(shares))
-        signals = [of_items, np.log(np.maximum(shares, 0) + SMALL_SHARE), roots]
+        forms = np.log(np.maximum(shares, 0) + SMALL_SHARE), roots, shares * trend
+        signals = [of_items, *forms, trend**2]
         if self.repeats:
             strengths = np.pad(
                 strengths, ((0, 0), (0, 0), (0, items.shape[1] - own_items.shape[1]))
             )
             is_own = strengths[-1:] > 0
-            traits = of_items[[TREND_HALF_LIVES.index(0.6), -1]] * filled
-            traits -= traits.sum(axis=2, keepdims=True) / np.maximum(filled.sum(axis=1), 1)[:, None]
             habit = np.log1p(strengths / _FEW_OCCASIONS), np.sqrt(_shares(strengths))
             signals += [*habit, is_own, is_own * traits]
-        mean, spread = self.usual
-        standard = np.clip((_predictors(histories, self.unit) - mean) / spread, -4, 4)
         return Shortlists(
             items,
             np.concatenate([part.swapaxes(0, 1) for part in signals], axis=1, dtype=np.float32),
-            np.insert(_PREDICTOR_SPREAD * standard, 0, 1, axis=1).astype(np.float32),
+            self._predictors(histories, raw),
         )
+
+    def map_shortlists(self, users: Codes, work: Callable[[Codes, Shortlists], T]) -> list[T]:
+        """`work` on each block of some training users and their shortlists."""
+
+        def one(block: slice) -> T:
+            scores = [member.score_users(users[block]) for member in self.members.values()]
+            return work(users[block], self.shortlists(self.train.of_users(users[block]), scores))
+
+        size = max(1, min(_MOST_USERS_AT_ONCE, _MOST_CELLS_AT_ONCE // self.train.n_items))
+        if self.thread_safe:
+            return map_blocks(one, len(users), size)
+        return [one(slice(first, first + size)) for first in range(0, len(users), size)]
+
+    def _predictors(self, histories: Interactions, scores: Floats32) -> Floats32:
+        """`scores` is members × users × slots."""
+        sizes, trends = np.maximum(histories.user_counts, 1), self.item_signals[USUAL_TREND]
+        raw: Floats32 = np.column_stack(
+            (
+                np.log(sizes),
+                np.log(_idle_times(histories, self.unit) + 0.01),
+                1 - sizes / np.maximum(histories.events.user_counts, 1),
+                np.bincount(histories.users, trends[histories.items], len(sizes)) / sizes,
+                np.log(np.abs(scores).max(axis=2) + 1e-6).mean(axis=0),
+            )
+        )
+        if self.usual is None:
+            return raw
+        standard = np.clip((raw - self.usual[0]) / self.usual[1], -4, 4)
+        return np.insert(_PREDICTOR_SPREAD * np.asarray(standard, np.float32), 0, 1, axis=1)
 
     def _new_candidates(self, histories: Interactions, scores: Sequence[Floats32]) -> Codes:
         """The best-sellers and each member's leaders, among the items that a user has not had."""
@@ -164,11 +197,10 @@ def _shares(values: Array) -> Floats32:
     return shares
 
 
-def _predictors(histories: Interactions, unit: float) -> Floats:
-    sizes, idle = np.maximum(histories.user_counts, 1), np.full(histories.n_users, 100.0)
+def _idle_times(histories: Interactions, unit: float) -> Floats:
+    idle = np.full(histories.n_users, 100.0)
     np.minimum.at(idle, histories.users, ages(histories, unit))
-    repeat_shares = 1 - sizes / np.maximum(histories.events.user_counts, 1)
-    return np.column_stack((np.log(sizes), np.log(idle + 0.01), repeat_shares))
+    return idle
 
 
 @kernel(exact=True)
