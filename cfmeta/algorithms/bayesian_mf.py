@@ -1,19 +1,16 @@
 """Bayesian matrix factorisation with implicit feedback (Rendle, Zhang and Koren, 2019)."""
 
-from collections.abc import Iterator
-from itertools import islice
 from typing import Annotated, ClassVar
 
 import numpy as np
 from pydantic import Field
 
 from cfmeta.algorithms.base import Algorithm, Cost, Model, Size, TaskName
-from cfmeta.algorithms.kernels.gibbs import Side, draw_precision
-from cfmeta.algorithms.kernels.layout import LEFT, RIGHT, Layout
+from cfmeta.algorithms.kernels.gibbs import Chain
+from cfmeta.algorithms.kernels.layout import Layout
 from cfmeta.algorithms.kernels.sparse_rows import SparseRows
 from cfmeta.algorithms.models.factors import FactorModel
 from cfmeta.algorithms.ranges import Range
-from cfmeta.arrays import Floats32
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.simd import WIDTH
 
@@ -40,21 +37,29 @@ class BayesianMF(Algorithm):
         mean, deviation = train.values.mean(), train.values.std()
         standard = (train.values - mean) / (deviation or 1)
         ratings = SparseRows.of(train.user_starts, train.items, standard, train.n_items)
+        chain = Chain(ratings, Layout(self.factors), np.random.default_rng(seed))
+        return self.averaged(chain, mean, deviation)
+
+    def averaged(self, chain: Chain, mean: float, deviation: float) -> FactorModel:
+        """Run the chain. Its scores are standardised by this mean and deviation."""
         dropped = int(_BURN_IN_SHARE * self.epochs)
-        samples = islice(self._chain(ratings, np.random.default_rng(seed)), dropped, self.epochs)
+        for _ in range(dropped):
+            chain.advance(self.implicit, self.temperature)
 
         # Over the whole chain the factors rotate, so their means would cancel out.
         kept = self.epochs - dropped
         stretches = np.arange(kept) * min(self.stretches, kept) // kept
         lengths, columns = np.bincount(stretches), Layout(self.factors).columns
-        users = np.zeros((len(lengths), train.n_users + 1, columns), np.float32)
-        items = np.zeros((len(lengths), train.n_items + 1, columns), np.float32)
-        for stretch, (of_users, of_items) in zip(stretches, samples, strict=True):
-            users[stretch] += of_users[:, :columns]
-            items[stretch] += of_items[:, :columns]
+        of_users, of_items = chain.users.table[:, :columns], chain.items.table[:, :columns]
+        users = np.zeros((len(lengths), *of_users.shape), np.float32)
+        items = np.zeros((len(lengths), *of_items.shape), np.float32)
+        for stretch in stretches:
+            chain.advance(self.implicit, self.temperature)
+            users[stretch] += of_users
+            items[stretch] += of_items
         users *= (deviation / kept / lengths)[:, None, None]
-        left = np.hstack([*users, np.full((train.n_users + 1, 1), mean, np.float32)])
-        right = np.hstack([*items, np.ones((train.n_items + 1, 1), np.float32)])
+        left = np.hstack([*users, np.full((len(of_users), 1), mean, np.float32)])
+        right = np.hstack([*items, np.ones((len(of_items), 1), np.float32)])
         return FactorModel(left[:-1], right[:-1], cold_user=left[-1], cold_item=right[-1])
 
     def cost(self, size: Size) -> Cost:
@@ -64,21 +69,3 @@ class BayesianMF(Algorithm):
             bytes=80 * size.rows + width * nodes * (24 + 8 * self.stretches),
             seconds_per_score=1e-9 + 3e-11 * width * self.stretches,
         )
-
-    def _chain(
-        self, ratings: SparseRows, random: np.random.Generator
-    ) -> Iterator[tuple[Floats32, Floats32]]:
-        """The users' and the items' tables, which each round overwrites."""
-        layout = Layout(self.factors)
-        users = Side(ratings, layout, LEFT, random)
-        items = Side(ratings.transposed(), layout, RIGHT, random)
-        precision = 1.0
-        while True:
-            users.draw_vectors(items.table, precision)
-            squares = items.draw_vectors(users.table, precision)
-            precision = (
-                float(draw_precision(random, len(ratings.codes), squares)) / self.temperature
-            )
-            users.draw_prior(self.implicit)
-            items.draw_prior(self.implicit)
-            yield users.table, items.table

@@ -41,6 +41,7 @@ timed:
     - Drifting
     - BayesianMF
     - {name: BayesianMF-drifting, base: Drifting, parameters: {member: BayesianMF}}
+    - {name: RatingMix-drifting, base: Drifting, parameters: {member: RatingMix}}
     - {name: BiasedMF-62-drifting, base: Drifting, parameters: {member: BiasedMF-62}}
     - {name: RatingItemKNN-80-drifting, base: Drifting, parameters: {member: RatingItemKNN-80}}
   ranking:

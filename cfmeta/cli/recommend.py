@@ -43,7 +43,7 @@ _ROWS_SHOWN = 5
 @click.option(
     "--positives", default="liked", help="The ratings to rank by: liked, all or a least one."
 )
-@click.option("--single", is_flag=True, help="Leave Mix out.")
+@click.option("--single", is_flag=True, help="Leave Mix and RatingMix out.")
 @click.option("--budget", metavar="TIME", help="Such as 60s or 5m; 0 uses the prior alone.")
 @click.option(
     "--knowledge",

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from cfmeta.algorithms.base import Size
-from cfmeta.algorithms.variants import Variant
+from cfmeta.algorithms.variants import Variant, variant_named
 from cfmeta.selection.backtests import MOST_USERS
 from cfmeta.selection.comparison import PairedScores, Round
 from cfmeta.selection.planning import named_mix
@@ -34,7 +34,7 @@ class Finals:
     race: Race
     prober: LiveProber
     mix: dict[str, Any] | None
-    """The parameters of Mix that are not its defaults; None leaves it out."""
+    """The parameters of Mix that are not its defaults; None leaves it out, and RatingMix too."""
     seconds: float
     """What is left of the default effort. With a budget, the clock counts instead."""
     variants: dict[str, Variant] = field(default_factory=dict)
@@ -59,9 +59,9 @@ class Finals:
         leaders = self._family_leaders()
         if not leaders:
             return
-        members = self._affordable(leaders)
+        members, entrants = self._affordable(leaders), [leaders[0], *self._rating_mix(leaders[0])]
         # The finals must stay within reach, whatever tuning takes.
-        needed = self._final_price(members) + self._price(leaders[0])
+        needed = self._final_price(members) + sum(map(self._price, entrants))
         floor, tunable = max((1 - _TUNING_SHARE) * self.left, needed), members[:_TUNED_FAMILIES]
         for place, leader in enumerate(tunable):
             on_step(f"tuning {leader.name}")
@@ -69,13 +69,13 @@ class Finals:
             share = 1.0 if place == len(tunable) - 1 else 0.5
             members[place] = self._tuned(leader, self.left - share * (self.left - floor))
         members.sort(key=lambda variant: -(self._merit(variant) or -math.inf))
-        self.variants = {variant.name: variant for variant in (leaders[0], *members[:1])}
+        self.variants = {variant.name: variant for variant in (*entrants, *members[:1])}
         price, members = sum(map(self._price, self.variants.values())), self._affordable(members)
-        if len(members) > 1 and self.mix is not None:
+        if len(members) > 1 and self._learns_mix:
             periods = int((self.left - price) / self._mix_price(members, 0)) - 1
             periods = min(max(periods, 1), _MOST_PERIODS)
             names = [member.name for member in members]
-            mix = named_mix({"members": names, "periods": periods, **self.mix})
+            mix = named_mix({"members": names, "periods": periods, **(self.mix or {})})
             self.variants[mix.name] = mix
             price += self._mix_price(members, periods)
         for fold in range(1, FOLDS if len(self.variants) > 1 else 1):
@@ -90,6 +90,22 @@ class Finals:
     def left(self) -> float:
         return self.seconds if self.prober.budget.seconds is None else self.prober.budget.left
 
+    @property
+    def _left_for_a_mix(self) -> float:
+        return self.left + _MOST_OVERRUN * (self.prober.budget.seconds is None)
+
+    @property
+    def _learns_mix(self) -> bool:
+        return self.mix is not None and self.prober.protocol.task == "ranking"
+
+    def _rating_mix(self, leader: Variant) -> list[Variant]:
+        """If it applies, and there is time to judge it beside the leader."""
+        if self.mix is None or self._learns_mix:
+            return []
+        mix = variant_named("RatingMix")
+        self._speeds[mix.base] = self._speeds.get("BayesianMF", 1.0)
+        return [mix] if self._price(leader) + self._price(mix) <= self._left_for_a_mix else []
+
     def _family_leaders(self) -> list[Variant]:
         race, rules = self.race, [rule.base for rule in self.prober.baselines]
         leaders: dict[str, Variant] = {}
@@ -103,14 +119,14 @@ class Finals:
         if first.base in rules or not race.scored.any():
             return []
         rivals = [variant for variant in ranked if variant.base not in rules]
-        return rivals if self.mix is not None else rivals[:2]
+        return rivals if self._learns_mix else rivals[:2]
 
     def _affordable(self, leaders: list[Variant]) -> list[Variant]:
         """As many as leave time for one fold of the finals, in their order."""
         seconds = self.left
-        if self.prober.budget.seconds is None and self.mix is not None and leaders:
+        if self._learns_mix and leaders:
             least = self._price(leaders[0]) + (1 + _COMPANY) * self._mix_price(leaders[:1], 1)
-            seconds = min(max(seconds, least), seconds + _MOST_OVERRUN)
+            seconds = min(max(seconds, least), self._left_for_a_mix)
         chosen: list[Variant] = []
         for leader in leaders:
             if self._final_price([*chosen, leader]) <= seconds:
@@ -159,5 +175,5 @@ class Finals:
         return (1 + periods) * (sum(map(self._price, members)) + _MIX_SECONDS_A_USER * users)
 
     def _final_price(self, members: list[Variant]) -> float:
-        is_mixed = len(members) > 1 and self.mix is not None
+        is_mixed = len(members) > 1 and self._learns_mix
         return sum(map(self._price, members[:1])) + is_mixed * self._mix_price(members, 1)

@@ -82,8 +82,9 @@ class Knowledge:
             probes=self.probes.take(kept),
         )
 
-    def without(self, base: str) -> Self:
-        kept = [place for place, variant in enumerate(self.algorithms) if variant.base != base]
+    def without_mixes(self) -> Self:
+        mixes = "Mix", "RatingMix", "RatingMix-drifting"
+        kept = [place for place, each in enumerate(self.algorithms) if each.name not in mixes]
         truth, probes = (
             Trials(*(array[:, :, kept] for array in vars(each).values()))
             for each in (self.truth, self.probes)

@@ -70,7 +70,7 @@ def recommend(
         data: A path, a data frame, an Arrow table or a `Dataset`.
         task: By default that of `measure`, or else ranking.
         horizon: How long lists must last, in seconds or such as "28d".
-        single: Leave `Mix` out.
+        single: Leave `Mix` and `RatingMix` out.
         budget: A cap in seconds, reading included. With 0 nothing is measured. By default the
             effort follows from the data's size, and the answer from nothing but the data.
         knowledge: A results folder to learn from, in place of the shipped tables.
@@ -99,7 +99,7 @@ def recommend(
             describe_dataset(dataset),
         )
     known, left_out, resemblances = _other_datasets(question, knowledge, features, leave_out)
-    known = known.without("Mix") if single else known
+    known = known.without_mixes() if single else known
     is_other_split = known.is_timed != bool(question.horizon)
     prior = Prior(known, features, question.measure, _OTHER_SPLIT * is_other_split)
     if budget == 0 and not prior.covers:
@@ -113,7 +113,7 @@ def recommend(
         found = forecast.findings(on_probe)
     else:
         mix |= {} if dataset.events.times is None else {"timed": False}
-        is_mixed = question.task == "ranking" and not single and not knowledge
+        is_mixed = not single and not knowledge
         found = race_findings(
             dataset, question, prior, clock, seed, mix if is_mixed else None, on_probe
         )

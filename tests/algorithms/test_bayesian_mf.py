@@ -30,16 +30,19 @@ def test_vectors_are_drawn_from_their_posterior(factors):
     other = layout.on_side(layout.random(random, 37, 1.0), RIGHT)
     other[:, layout.bias_column(RIGHT)] = biases = random.normal(size=37)
     side, draws = Side(ratings, layout, LEFT, random), []
+    sharpness, side.sharpness[:] = random.uniform(0.5, 2, 37).astype(np.float32), [1, 0.7, 1.5]
     for _ in range(4000):
-        squares = side.draw_vectors(other, 2.0)
+        squares = side.draw_vectors(other, sharpness, 2.0)
         draws.append(side.table[:3, : factors + 1].copy())
 
     predictions = (side.table @ other.T)[np.repeat(range(3), counts), items]
-    assert squares == pytest.approx(np.square(ratings.values - predictions).sum(), rel=1e-4)
+    errors = (ratings.values - predictions) * sharpness[items] * side.sharpness.repeat(counts)
+    assert squares == pytest.approx(np.square(errors).sum(), rel=1e-4)
     for user, values in enumerate(np.split(ratings.values, np.cumsum(counts)[:-1])):
         partners = other[: len(values), : factors + 1].astype(float)
-        precision = 2 * partners.T @ partners + 25 * np.eye(factors + 1)
-        pull = 2 * partners.T @ (values - biases[: len(values)])
+        weighted = 2 * (side.sharpness[user] * sharpness[: len(values)]) ** 2 * partners.T
+        precision = weighted @ partners + 25 * np.eye(factors + 1)
+        pull = weighted @ (values - biases[: len(values)])
         assert_drawn_from(np.array(draws)[:, user], precision, pull)
 
 

@@ -56,3 +56,19 @@ def test_without_times_every_finalist_is_measured_and_runs_as_it_stands(tmp_path
         assert (pd.read_csv("top.csv").groupby("user").size() == 10).all()
     single = recommend("orders.csv", split="random", single=True, budget=3)
     assert not np.isin("Mix", [each.base for each in single.ranking])
+
+
+@pytest.mark.slow
+def test_a_mix_of_rating_predictors_is_measured_unless_left_out():
+    random = np.random.default_rng(0)
+    tastes = random.normal(size=(80, 2)) @ random.normal(size=(2, 40))
+    users, items = np.nonzero(random.random(tastes.shape) < 0.6)
+    marks = np.clip(random.normal(3 + tastes[users, items], 0.3).round(), 1, 5)
+    ratings = pd.DataFrame({"user": users, "item": items, "rating": marks})
+
+    def measured(**options):
+        answer = recommend(ratings, task="rating", **options)
+        return {each.base: each.estimate for each in answer.ranking if each.evidence == "measured"}
+
+    assert measured()["RatingMix"] < 0.7 * marks.std()
+    assert "RatingMix" not in measured(single=True)

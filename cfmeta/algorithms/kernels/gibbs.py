@@ -1,4 +1,4 @@
-"""The Gibbs sampler's steps for one side of a factor model; the other side is its mirror image.
+"""A Gibbs sampler of a factor model, whose two sides are each other's mirror image.
 
 A user's vector is normal around a common mean plus Σ y_j / √n over their n items. The implicit
 vectors y are normal around 0. Both have a precision for each column, under a Gamma(½, ½) prior.
@@ -6,7 +6,7 @@ vectors y are normal around 0. Both have a precision for each column, under a Ga
 
 import numpy as np
 
-from cfmeta.algorithms.kernels.layout import Layout
+from cfmeta.algorithms.kernels.layout import LEFT, RIGHT, Layout
 from cfmeta.algorithms.kernels.sparse_rows import SparseRows, rows_per_block
 from cfmeta.arrays import Array, Floats32
 from cfmeta.jit import kernel, scratch
@@ -22,6 +22,24 @@ def draw_precision(random: np.random.Generator, count: int, squares: Array | flo
     return np.asarray(random.gamma((1 + count) / 2, 2 / (1 + squares)), np.float32)
 
 
+class Chain:
+    """For ratings with normal noise."""
+
+    def __init__(self, ratings: SparseRows, layout: Layout, random: np.random.Generator) -> None:
+        self.users = Side(ratings, layout, LEFT, random)
+        self.items = Side(ratings.transposed(), layout, RIGHT, random)
+        self.random, self.precision = random, 1.0
+
+    def advance(self, implicit: bool, temperature: float) -> None:
+        users, items = self.users, self.items
+        users.draw_vectors(items.table, items.sharpness, self.precision)
+        squares = items.draw_vectors(users.table, users.sharpness, self.precision)
+        count = len(users.ratings.codes)
+        self.precision = float(draw_precision(self.random, count, squares)) / temperature
+        users.draw_prior(implicit)
+        items.draw_prior(implicit)
+
+
 class Side:
     """The chain's state for the users. A last row without ratings stands for a cold one."""
 
@@ -29,11 +47,13 @@ class Side:
         self, ratings: SparseRows, layout: Layout, side: int, random: np.random.Generator
     ) -> None:
         counts = np.diff(ratings.starts)
-        self._ratings, self._random = ratings, random
+        self.ratings, self._random = ratings, random
         shares = np.repeat(counts**-0.5, counts).astype(np.float32)
         self._holders = ratings._replace(values=shares).transposed()
         self._columns = np.array([layout.bias_column(side), *range(layout.factors)])
         self.table = layout.on_side(layout.random(random, len(counts) + 1), side)
+        self.sharpness = np.ones(len(counts), np.float32)
+        """The deviation of a rating's noise is divided by its user's and by its item's."""
         self._is_free = np.isin(np.arange(self.table.shape[1]), self._columns).astype(np.float32)
         self._implicit = layout.zeros(ratings.width)
         self._deviations = layout.zeros(len(counts))
@@ -42,13 +62,13 @@ class Side:
         self._precisions = np.full_like(self._is_free, _FIRST_PRECISION)
         self._implicit_precisions = 2 * self._precisions
 
-    def draw_vectors(self, other: Floats32, noise_precision: float) -> float:
-        """Returns the sum of the squared errors that the new vectors leave."""
+    def draw_vectors(self, other: Floats32, sharpness: Floats32, noise_precision: float) -> float:
+        """Given the other side's. Returns the sum of the squares of the sharpened errors."""
         n, columns = len(self._deviations), self._columns
         noise = self._random.standard_normal((n, len(columns)), np.float32)
         model = self.table, self._deviations, other, columns, self._precisions
-        asked = self._ratings, *model, np.float32(noise_precision), noise
-        size = rows_per_block(n, len(self._ratings.codes), len(columns))
+        asked = self.ratings, *model, self.sharpness, sharpness, np.float32(noise_precision), noise
+        size = rows_per_block(n, len(self.ratings.codes), len(columns))
         return sum(map_blocks(lambda own: _draw_rows(*asked, own.start, own.stop), n, size))
 
     def draw_prior(self, implicit: bool) -> None:
@@ -78,6 +98,8 @@ def _draw_rows(
     other: Floats32,
     columns: Array,
     precisions: Floats32,
+    own_sharpness: Floats32,
+    other_sharpness: Floats32,
     noise_precision: np.float32,
     noise: Floats32,
     first: int,
@@ -97,9 +119,10 @@ def _draw_rows(
             code, products = ratings.codes[start + entry], splat(0.0)
             for column in range(0, table.shape[1], WIDTH):
                 products += load(table, row, column) * load(other, code, column)
-            partners[errors, entry] = ratings.values[start + entry] - total(products)
+            sharpness = own_sharpness[row] * other_sharpness[code]
+            partners[errors, entry] = sharpness * (ratings.values[start + entry] - total(products))
             for place in range(errors):
-                partners[place, entry] = other[code, np.uint64(columns[place])]
+                partners[place, entry] = sharpness * other[code, np.uint64(columns[place])]
         for place, column in enumerate(columns):
             slope = curvature = splat(0.0)
             for entry in range(0, count, WIDTH):

@@ -125,7 +125,7 @@ class FactorModel(Model):
 
     def score_pairs(self, users: Codes, items: Codes) -> Floats32:
         check_pairs(users, items, len(self.user_vectors), len(self.item_vectors))
-        return _dot_rows(self.user_vectors, self.item_vectors, users, items)
+        return dot_rows(self.user_vectors, self.item_vectors, users, items)
 
     def score_cold(self, users: Codes, items: Codes) -> Floats32:
         scores = np.empty(len(users), np.float32)
@@ -144,7 +144,7 @@ def _rows_or_cold(vectors: Floats32, codes: Codes, cold: Floats32 | None) -> Flo
 
 
 @kernel
-def _dot_rows(left: Floats32, right: Floats32, left_rows: Codes, right_rows: Codes) -> Floats32:
+def dot_rows(left: Floats32, right: Floats32, left_rows: Codes, right_rows: Codes) -> Floats32:
     products = scratch.zeros(len(left_rows), np.float32)
     for pair in range(len(left_rows)):
         product = np.float32(0)
