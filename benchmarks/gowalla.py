@@ -1,4 +1,4 @@
-"""Gowalla's public split: our scores beside the published ones, at the published settings.
+"""Gowalla's public split: the default answer, and our scores beside the published ones.
 
     python -m benchmarks.gowalla TRAIN.parquet TEST.parquet
 
@@ -16,6 +16,7 @@ from dataclasses import replace
 import click
 import pyarrow.parquet as pq
 
+from benchmarks.lists import cfmeta_lists, ndcg, recall
 from cfmeta.algorithms.ease import EASE
 from cfmeta.algorithms.graph_filters import GFCF, ChebyCF
 from cfmeta.algorithms.slim import SLIM
@@ -47,8 +48,14 @@ def read(path: str) -> Interactions:
 @click.command()
 @click.argument("train", type=click.Path(exists=True))
 @click.argument("test", type=click.Path(exists=True))
-def main(train: str, test: str) -> None:
+@click.option("--answer-only", is_flag=True)
+def main(train: str, test: str, answer_only: bool) -> None:
     fold = Fold(read(train), read(test))
+    lists, facts = cfmeta_lists(fold.train.matrix(), "gowalla", 20)
+    held = fold.test.matrix()
+    click.echo(f"The answer scores {recall(lists, held):.4f} and {ndcg(lists, held):.4f}: {facts}")
+    if answer_only:
+        return
     click.echo(f"| Algorithm | {' | '.join(MEASURES)} | Fit, s | All users' lists, s |")
     click.echo("|---|---|---|---|---|")
     for name, (algorithm, *published) in PUBLISHED.items():

@@ -15,7 +15,6 @@ import gc
 import io
 import json
 import logging
-import tempfile
 import time
 from pathlib import Path
 
@@ -24,7 +23,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_matrix
 
-from benchmarks.processes import run_python
+from benchmarks.lists import cfmeta_lists, ndcg, pairs_of
 
 # One of each family, with few enough items for irspack's dense EASE.
 DATASETS = (
@@ -78,20 +77,6 @@ def hold_out(pairs: pd.DataFrame, seed: int) -> tuple[csr_matrix, csr_matrix]:
     return train, test
 
 
-def pairs_of(matrix: csr_matrix) -> pd.DataFrame:
-    return pd.DataFrame(dict(zip(("user", "item"), matrix.nonzero(), strict=True)))
-
-
-def ndcg(lists: np.ndarray, test: csr_matrix) -> float:
-    """The mean over the users with test rows. `lists` is users × TOP, with −1 for no item."""
-    users, items = test.nonzero()
-    discounts = 1 / np.log2(np.arange(TOP) + 2)
-    gains = np.bincount(users, (lists[users] == items[:, None]) @ discounts)
-    counts = np.bincount(users)
-    ideal = discounts.cumsum()[np.minimum(counts[counts > 0], TOP) - 1]
-    return float((gains[counts > 0] / ideal).mean())
-
-
 def irspack_lists(train: csr_matrix) -> tuple[np.ndarray, dict]:
     """The lists of the model that validates best, refitted on all of `train`."""
     import irspack
@@ -142,23 +127,6 @@ def irspack_lists(train: csr_matrix) -> tuple[np.ndarray, dict]:
     }
 
 
-def cfmeta_lists(train: csr_matrix, family: str, program: str) -> tuple[np.ndarray, dict]:
-    """The lists that a user gets from two commands, whose start-up counts too."""
-    with tempfile.TemporaryDirectory() as name:
-        rows, model, output = (Path(name, part) for part in ("rows.csv", "model", "lists.csv"))
-        pairs_of(train).to_csv(rows, index=False)
-        commands = (
-            ("recommend", rows, "--leave-out", family, "--save", model),
-            ("predict", "--model", model, "--top", TOP, "--output", output),
-        )
-        seconds = sum(run_python("-m", program, *command).cpu_seconds for command in commands)
-        listed = pd.read_csv(output)
-        pick = json.loads((model / "model.json").read_bytes())["recipe"]["name"]
-    lists = np.full((train.shape[0], TOP), -1)
-    lists[listed["user"], listed["rank"] - 1] = listed["item"]
-    return lists, {"cpu_seconds": seconds, "pick": pick}
-
-
 def compare(folder: Path, side: str) -> None:
     """Print the datasets that both sides have finished."""
     ours, peer = (
@@ -198,7 +166,7 @@ def main(corpus: Path, output: Path, side: str, datasets: tuple[str, ...]) -> No
         else:
             # The first call of all compiles the kernels, as only a first use does.
             for _ in range(2 if name == missing[0] else 1):
-                lists, facts = cfmeta_lists(train, about["family"], PROGRAMS[side])
+                lists, facts = cfmeta_lists(train, about["family"], TOP, PROGRAMS[side])
         row = {"dataset": name, "training_rows": train.nnz, "ndcg": ndcg(lists, test), **facts}
         pd.DataFrame([row]).to_csv(path, mode="a", header=not path.exists(), index=False)
         click.echo(row)
