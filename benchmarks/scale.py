@@ -1,4 +1,4 @@
-"""How each command grows with its data: `python -m benchmarks.scale [FILE]...`.
+"""How each command grows with its data: `python -m benchmarks.scale answers|studies [FILE]...`.
 
 The columns are generated files of 2,000 to 20 million rows, and then any files given.
 """
@@ -10,6 +10,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import click
+import pyarrow.dataset
+import pyarrow.parquet
 
 from benchmarks.generated import write_long_tail
 from benchmarks.processes import Usage, run_python
@@ -31,68 +33,72 @@ ensembles: {{max_users: 1000}}
 neighbours: {{gammas: [expertise, overlap], selections: [weight], max_users: 1000}}
 """
 _STAGES = ("baselevel", "metafeatures", "metadataset", "predictors", "ensembles", "neighbours")
-_COMMANDS = (
-    "inspect {data}",
-    "recommend {data} --budget 0",
-    "recommend {data}",
-    "recommend {data} --task rating",
-    "predict {data} -a ItemKNN-30 -o top.csv",
-    "predict {data} -a ALS-64 -o top.csv",
-    "predict {data} -a EASE-100 -o top.csv",
-    "predict {data} -a MF --pairs {data} -o rated.parquet",
-    *(f"{stage} --quiet" for stage in (*_STAGES, "report", "run")),
-    "status",
+# FILE is the data, and FEW its first thousand rows. Later work may use what earlier work saved.
+_ANSWERS = (
+    "recommend FILE",
+    "recommend FILE --split random",
+    "recommend FILE --task rating",
+    "predict FILE -a Mix --save mix",
+    *(
+        f"predict {options} -o out.csv"
+        for options in (
+            "--model mix",
+            "--model mix --history FEW --explain",
+            "--model mix --pairs FEW",
+            "--model mix --similar",
+            "FILE -a ItemKNN-30",
+            "FILE -a ALS-64",
+            "FILE -a EASE-100",
+            "FILE -a ChebyCF --users FEW",
+            "FILE -a MF --pairs FILE",
+            "FILE -a RatingMix --pairs FEW",
+        )
+    ),
 )
-_READ = "from cfmeta.datasets.reading import read_dataset; data = read_dataset('{data}')"
-_CALLS = {
-    "read_dataset": _READ,
-    "read_dataset, evaluate(ALS)": f"""{_READ}
-from cfmeta.algorithms.als import ALS
-from cfmeta.evaluation.protocol import Protocol
-from cfmeta.evaluation.trial import evaluate
-evaluate(data, ALS(), Protocol(), fold=0)""",
-    "recommend(budget=10)": """
-from cfmeta.selection.recommend import recommend
-recommend('{data}', budget=10)""",
+_CALLS = (
+    "cfmeta.fit('FILE', 'NextItem', jobs=1).top()",
+    "cfmeta.load('mix').top(history='FEW')",
+)
+_STUDIES = ("inspect FILE", *_STAGES, "report", "export folds folds", "run", "status")
+PARTS = {
+    "answers": {line: f"-m cfmeta {line} --jobs 1" for line in _ANSWERS}
+    | {call: f'-c "import cfmeta; {call}"' for call in _CALLS},
+    "studies": {line: f"-m cfmeta {line}" for line in _STUDIES},
 }
 
 
-def measure(path: Path, only: str) -> Iterator[tuple[str, Usage]]:
+def measure(path: Path, work: dict[str, str]) -> Iterator[tuple[str, Usage]]:
     """Each piece of work in turn, in a folder of its own. `run` finds nothing left to do."""
     data = f"data{path.suffix}"
-    work = {
-        line.replace(" {data}", "", 1).replace("{data}", "FILE").replace(" --quiet", ""): (
-            ["-m", "cfmeta", *shlex.split(line.format(data=data))]
-        )
-        for line in _COMMANDS
-    } | {f"Python: {name}": ["-c", code.format(data=data)] for name, code in _CALLS.items()}
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, data).symlink_to(path.absolute())
         Path(folder, "cfmeta.yaml").write_text(_STUDY.format(data=data))
-        for name, arguments in work.items():
-            if only in name:
-                usage = run_python(*arguments, cwd=folder, env=os.environ | ONE_THREAD)
-                click.echo(f"{path.name}: {name}: {_cell(usage)}", err=True)
-                yield name, usage
+        few = pyarrow.dataset.dataset(path, format=path.suffix[1:]).head(1000)
+        pyarrow.parquet.write_table(few, Path(folder, "few.parquet"))
+        for name, line in work.items():
+            arguments = shlex.split(line.replace("FILE", data).replace("FEW", "few.parquet"))
+            usage = run_python(*arguments, cwd=folder, env=os.environ | ONE_THREAD)
+            click.echo(f"{path.name}: {name}: {_cell(usage)}", err=True)
+            yield name.removesuffix(" -o out.csv"), usage
 
 
 def _cell(usage: Usage) -> str:
-    return f"{usage.cpu_seconds:.3g} s, {usage.peak_bytes / 1e9:.1f} GB"
+    return f"{usage.cpu_seconds:.3g} / {usage.peak_bytes / 1e9:.1f}"
 
 
 @click.command()
+@click.argument("part", type=click.Choice(list(PARTS)))
 @click.argument("files", nargs=-1, type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("--rows", type=int, multiple=True, default=SIZES, help="Sizes to generate.")
-@click.option("--only", default="", help="Time only the work with this in its name.")
-def main(files: tuple[Path, ...], rows: tuple[int, ...], only: str) -> None:
+def main(part: str, files: tuple[Path, ...], rows: tuple[int, ...]) -> None:
     """Print CPU seconds and peak memory as a Markdown table."""
     columns = {}
     with tempfile.TemporaryDirectory() as folder:
         for count in (100_000, *rows):  # The first only compiles the kernels.
             write_long_tail(path := Path(folder, f"{count}.csv"), count)
-            columns[f"{count:,} rows"] = dict(measure(path, only))
+            columns[f"{count:,} rows"] = dict(measure(path, PARTS[part]))
     del columns["100,000 rows"]
-    columns |= {path.stem: dict(measure(path, only)) for path in files}
+    columns |= {path.stem: dict(measure(path, PARTS[part])) for path in files}
     click.echo(f"| Work | {' | '.join(columns)} |\n{'|---' * (1 + len(columns))}|")
     for name in next(iter(columns.values())):
         cells = (_cell(column[name]) for column in columns.values())
