@@ -8,7 +8,6 @@ step of conjugate gradients linear in the number of factors, and gives it a prec
 is exact but for the row's own entries.
 """
 
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -18,12 +17,14 @@ from cfmeta.arrays import Codes, Floats32, Indices, Whole
 from cfmeta.errors import Diverged
 from cfmeta.jit import kernel
 from cfmeta.simd import WIDTH, known_width, load, padded_zeros, splat, store, total
-from cfmeta.threads import map_blocks
+from cfmeta.threads import map_blocks, map_each
 
 _DIAGONAL, _INVERSE, _RESIDUAL, _DIRECTION, _PRODUCT, _SCALED, _SPECTRUM = range(7)
 # A residual this small is solved; going on would only reach slow, subnormal numbers.
 _NEGLIGIBLE = 1e-24
-_ROTATED_AT_ONCE = 2048
+_CELLS_AT_ONCE, _MOST_PARTS = 1 << 16, 16
+# About how often a round reads each entry's vector.
+_READS = 8
 _USUAL_VECTORS = 1, 4
 
 
@@ -52,14 +53,13 @@ def improve(
     A row stops after `steps` steps, or once its error is within `tolerance` of its size.
     """
     spectrum, rotation = diagonalise(fixed, factors)
-    for matrix in (solutions, fixed):
-        map_blocks(partial(_rotate, matrix, rotation), len(matrix), _ROTATED_AT_ONCE)
+    map_each(lambda rows: np.copyto(rows, rows @ rotation), _parts(solutions) + _parts(fixed))
     solve(systems, solutions, fixed, spectrum, steps, tolerance)
 
 
 def diagonalise(fixed: Floats32, factors: int) -> tuple[Floats32, Floats32]:
     """The eigenvalues of `QᵀQ`, and its eigenvectors as columns, padded like `fixed`."""
-    parts = map_blocks(lambda own: fixed[own].T @ fixed[own], len(fixed), 8 * _ROTATED_AT_ONCE)
+    parts = map_each(lambda rows: rows.T @ rows, _parts(fixed, len(fixed) // _MOST_PARTS))
     gram = np.sum(parts, axis=0)[:factors, :factors]
     if not np.isfinite(gram).all():
         raise Diverged("the factors are not finite; try a lower alpha or more regularisation")
@@ -69,8 +69,9 @@ def diagonalise(fixed: Floats32, factors: int) -> tuple[Floats32, Floats32]:
     return np.maximum(spectrum, 0), rotation
 
 
-def _rotate(matrix: Floats32, rotation: Floats32, rows: slice) -> None:
-    matrix[rows] = matrix[rows] @ rotation
+def _parts(matrix: Floats32, least_rows: int = 0) -> list[Floats32]:
+    size = max(_CELLS_AT_ONCE // matrix.shape[1], 2 * matrix.shape[1], least_rows)
+    return [matrix[first : first + size] for first in range(0, len(matrix), size)]
 
 
 def solve(
@@ -90,7 +91,7 @@ def solve(
         _conjugate_gradients(own, solutions[rows], fixed, work, steps, tolerance, known)
 
     known = known_width(fixed, _USUAL_VECTORS)
-    size = rows_per_block(len(solutions), len(systems.columns), fixed.shape[1])
+    size = rows_per_block(len(solutions), len(systems.columns), _READS * fixed.shape[1])
     map_blocks(solve_block, len(solutions), size)
 
 
