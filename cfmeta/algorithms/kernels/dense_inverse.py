@@ -27,11 +27,11 @@ def invert_in_place(matrix: Floats32) -> bool:
         factor, failed = lapack.spotrf(matrix[pivot, pivot].T, lower=True)
         if failed:
             return False
-        root = lapack.strtri(factor, lower=True)[0].T
-        scaled = np.empty((n, len(factor)), np.float32)
+        root = lapack.strtri(factor, lower=True, overwrite_c=True)[0].T
+        scaled = np.empty((n, len(root)), np.float32)
         map_blocks(partial(_scale, matrix, scaled, pivot, root), n, size)
         map_blocks(partial(_update, matrix, scaled, pivot), n, size)
-        matrix[pivot, pivot] = -lapack.spotri(factor, lower=True, overwrite_c=True)[0].T
+        matrix[pivot, pivot] = -lapack.slauum(root.T, lower=True, overwrite_c=True)[0].T
     return True
 
 
