@@ -201,6 +201,27 @@ def row_totals(_: Any, square: Any) -> Any:
 
 
 @intrinsic
+def transpose(_: Any, square: Any) -> Any:
+    """Of a `WIDTH` × `WIDTH` matrix, in place."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        matrix = context.make_array(signature.args[0])(context, builder, arguments[0])
+        first = builder.bitcast(matrix.data, _VECTOR.as_pointer())
+        places = [builder.gep(first, [_INT(row)]) for row in range(WIDTH)]
+        rows, half = [builder.load(place, align=4) for place in places], WIDTH // 2
+        zipped = [lane // 2 + WIDTH * (lane % 2) for lane in range(WIDTH)]
+        masks = _MASK(zipped), _MASK([lane + half for lane in zipped])
+        # Each round moves one bit of a cell's row number into its column number, and one back.
+        for _ in range(half.bit_length()):
+            pairs = zip(rows[:half], rows[half:], strict=True)
+            rows = [builder.shuffle_vector(*pair, mask) for pair in pairs for mask in masks]
+        for row, place in zip(rows, places, strict=True):
+            builder.store(row, place, align=4)
+
+    return (types.void(square), generate) if _is_float_matrix(square) else None
+
+
+@intrinsic
 def clamp(_: Any, value: Any, limit: Any) -> Any:
     """A vector or a float32 held within ±`limit`. NaN becomes the limit."""
 

@@ -1,7 +1,18 @@
 import numpy as np
 
 from cfmeta.jit import kernel
-from cfmeta.simd import WIDTH, clamp, load, padded_zeros, prefetch, row_totals, splat, store, total
+from cfmeta.simd import (
+    WIDTH,
+    clamp,
+    load,
+    padded_zeros,
+    prefetch,
+    row_totals,
+    splat,
+    store,
+    total,
+    transpose,
+)
 
 
 @kernel
@@ -39,3 +50,14 @@ def test_row_totals_division_and_clamping_match_numpy():
     means = padded_zeros(1, WIDTH)
     clamped_row_means(square, 0.2, means)
     np.testing.assert_allclose(means[0], square.mean(axis=1).clip(-0.2, 0.2), atol=1e-6)
+
+
+@kernel
+def transpose_in_place(square):
+    transpose(square)
+
+
+def test_transposing_matches_numpy():
+    square = np.arange(WIDTH * WIDTH, dtype=np.float32).reshape(WIDTH, WIDTH)
+    transpose_in_place(transposed := square.copy())
+    np.testing.assert_array_equal(transposed, square.T)

@@ -12,14 +12,14 @@ from pydantic import Field
 
 from cfmeta.algorithms.base import Cost, Model, Size, check_codes
 from cfmeta.algorithms.histories import HistoryRanker, Weighting
-from cfmeta.algorithms.kernels.graph import Graph, filter_panel, leading_eigenvectors
+from cfmeta.algorithms.kernels.graph import SIGNALS, Graph, filter_panel, leading_eigenvectors
 from cfmeta.algorithms.kernels.sparse_rows import SparseRows
 from cfmeta.algorithms.ranges import Range
 from cfmeta.algorithms.shared import shared
 from cfmeta.arrays import Codes, Floats, Floats32, Unsigned
 from cfmeta.datasets.interactions import Interactions
 from cfmeta.jit import kernel, scratch
-from cfmeta.simd import WIDTH, padded_zeros
+from cfmeta.simd import WIDTH, load, padded_zeros, store, transpose
 
 _TILE = 240
 
@@ -134,8 +134,8 @@ class _Filter(Model):
         graph, (vectors, low_scales, weight) = self.graph, self.low_pass
         scores = _project(profiles, rows, vectors, low_scales) @ vectors.T
         low_scales = low_scales * np.float32(weight)
-        for first in range(0, len(rows), WIDTH):
-            own, signals = slice(first, first + WIDTH), padded_zeros(len(vectors), WIDTH)
+        for first in range(0, len(rows), SIGNALS):
+            own, signals = slice(first, first + SIGNALS), padded_zeros(len(vectors), SIGNALS)
             _fill_panel(profiles, rows[own], graph.positions, self.scales, signals)
             panel = filter_panel(graph.profiles, graph.holders, signals, self.series)
             _combine(panel, graph.positions, self.scales, low_scales, scores[own])
@@ -177,13 +177,19 @@ def _combine(
 
     No evidence reaches an item that scores exactly 0.
     """
-    tile = scratch.empty((WIDTH, _TILE), np.float32)
+    tile = scratch.empty((SIGNALS, _TILE), np.float32)
+    square, last = scratch.empty((WIDTH, WIDTH), np.float32), len(positions) - 1
     for first in range(0, len(scales), _TILE):
         own = slice(first, first + _TILE)
         high, low = scales[own], low_scales[own]
-        for offset, position in enumerate(positions[own]):
-            for lane in range(WIDTH):
-                tile[lane, offset] = panel[position, lane]
+        for offset in range(0, len(high), WIDTH):
+            for column in range(0, len(scores), WIDTH):
+                for row in range(WIDTH):
+                    position = positions[min(first + offset + row, last)]
+                    store(square, row, 0, load(panel, position, column))
+                transpose(square)
+                for row in range(WIDTH):
+                    store(tile, column + row, offset, load(square, row, 0))
         for lane in range(len(scores)):
             cells, filtered = scores[lane, own], tile[lane]
             for offset in range(len(cells)):

@@ -1,7 +1,7 @@
 """Polynomials and leading eigenvectors of A = RᵀR, an items² matrix that is never formed.
 
 R is the users × items matrix divided by the roots of both degrees, so A's eigenvalues lie in
-[0, 1]. A panel holds `WIDTH` signals side by side, and passes through A in two sparse products.
+[0, 1]. A panel holds `SIGNALS` signals side by side, and passes through A in two sparse products.
 """
 
 from collections.abc import Callable
@@ -17,6 +17,8 @@ from cfmeta.jit import kernel
 from cfmeta.simd import WIDTH, load, padded_empty, padded_zeros, splat, store
 from cfmeta.threads import map_blocks
 
+SIGNALS = 2 * WIDTH
+"""Two vectors share each entry, and neither's sum waits for the other's."""
 _ROUNDS = 3
 _MOST_DEGREE = 12
 # A round favours the first eigenvector over the last by at most this, which float32 can bear.
@@ -61,8 +63,8 @@ def filter_panel(
     first: SparseRows, second: SparseRows, signals: Floats32, series: Floats, top: float = 1.0
 ) -> Floats32:
     """Σ series[k] · T_k(1 − 2A / top) @ signals, for A = second @ first and Chebyshev's T."""
-    between = padded_empty(second.width, WIDTH)
-    results = [padded_empty(len(signals), WIDTH) for _ in range(min(len(series) - 1, 2))]
+    between = padded_empty(second.width, SIGNALS)
+    results = [padded_empty(len(signals), SIGNALS) for _ in range(min(len(series) - 1, 2))]
     # Clenshaw's recurrence: in float32, a sum of plain powers would lose most of its digits.
     # Each of its last two terms is a panel times a number, so that neither needs filling at first.
     (later, of_later), (latest, of_latest) = (signals, 0.0), (signals, series[-1])
@@ -138,32 +140,35 @@ def _by_panels(vectors: Floats32, height: int, work: Callable[[Floats32], Floats
     result = np.empty((height, vectors.shape[1]), np.float32)
 
     def one_panel(columns: slice) -> None:
-        panel, width = padded_zeros(len(vectors), WIDTH), columns.stop - columns.start
+        panel, width = padded_zeros(len(vectors), SIGNALS), columns.stop - columns.start
         panel[:, :width] = vectors[:, columns]
         result[:, columns] = work(panel)[:, :width]
 
-    map_blocks(one_panel, vectors.shape[1], WIDTH)
+    map_blocks(one_panel, vectors.shape[1], SIGNALS)
     return result
 
 
 def _product(matrix: SparseRows, panel: Floats32) -> Floats32:
-    result = padded_empty(len(matrix.starts) - 1, WIDTH)
+    result = padded_empty(len(matrix.starts) - 1, SIGNALS)
     _multiply(matrix, panel, result)
     return result
 
 
 @kernel(inline=True)
 def _row_times(matrix: SparseRows, row: int, panel: Floats32) -> Any:
-    lanes = splat(0.0)
+    left = right = splat(0.0)
     for entry in range(matrix.starts[row], matrix.starts[row + 1]):
-        lanes += matrix.values[entry] * load(panel, matrix.codes[entry], 0)
-    return lanes
+        left += matrix.values[entry] * load(panel, matrix.codes[entry], 0)
+        right += matrix.values[entry] * load(panel, matrix.codes[entry], WIDTH)
+    return left, right
 
 
 @kernel
 def _multiply(matrix: SparseRows, panel: Floats32, result: Floats32) -> None:
     for row in range(len(result)):
-        store(result, row, 0, _row_times(matrix, row, panel))
+        left, right = _row_times(matrix, row, panel)
+        store(result, row, 0, left)
+        store(result, row, WIDTH, right)
 
 
 @kernel
@@ -179,6 +184,8 @@ def _recur(
     """`result = weights · (matrix @ between, latest, signals, later)`. It may be `later`."""
     of_product, of_latest, of_signals, of_later = weights
     for row in range(len(result)):
-        lanes = of_latest * load(latest, row, 0) + of_signals * load(signals, row, 0)
-        lanes += of_later * load(later, row, 0)
-        store(result, row, 0, of_product * _row_times(matrix, row, between) + lanes)
+        left, right = _row_times(matrix, row, between)
+        for column in range(0, SIGNALS, WIDTH):
+            lanes = of_latest * load(latest, row, column) + of_signals * load(signals, row, column)
+            lanes += of_later * load(later, row, column)
+            store(result, row, column, of_product * (right if column else left) + lanes)
