@@ -78,7 +78,7 @@ class RankingFold:
         if not relevant.any():
             raise Skipped(f"no test rating reaches {least:g}, so none is relevant")
         if options.max_test_users is not None:
-            users = np.unique(test.users[relevant])
+            users = np.flatnonzero(np.bincount(test.users[relevant]))
             random = np.random.default_rng(derive_seed(self.seed, "test users"))
             relevant &= np.isin(test.users, random.permutation(users)[: options.max_test_users])
         return relevant

@@ -106,7 +106,7 @@ def _in_time(
     returning = []
     for start, end in itertools.islice(periods(events, horizon), PERIODS):
         users = events.users[counts & (events.times >= start) & (events.times < end)]
-        returning.append(np.count_nonzero(arrivals[np.unique(users)] < start))
+        returning.append(np.count_nonzero(arrivals[np.flatnonzero(np.bincount(users))] < start))
     if not returning:
         raise Skipped("the horizon is as long as the data")
     judged = tuple(age for age, count in enumerate(returning) if count >= _LEAST_USERS_A_PERIOD)
