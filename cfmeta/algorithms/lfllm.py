@@ -35,7 +35,7 @@ class LFLLM(BiasedFactors):
         ratings, note = _binned(train.values)
         values, counts = np.unique(ratings, return_counts=True)
         commonest = float(values[counts.argmax()])
-        batches = Batches.shuffled(random, train)
+        batches = Batches.shuffled(random, train, self.factors)
         # Constant ratings get one term, of weight zero.
         others = values[values != commonest].tolist() or [commonest]
         terms = []

@@ -39,7 +39,7 @@ class MF(RatingFactors):
     def fit(self, train: Interactions, seed: int) -> Model:
         random, layout = np.random.default_rng(seed), Layout(self.factors, biased=False)
         link = Link.linear(train.values)
-        batches = Batches.shuffled(random, train)
+        batches = Batches.shuffled(random, train, self.factors)
         tables = _initial_tables(random, layout, train)
         rule = layout.rule(LEFT, self.factor_step(link.gain))
         batches.descend(
@@ -53,7 +53,7 @@ class BMF(BiasedFactors):
 
     def fit(self, train: Interactions, seed: int) -> Model:
         random, link = np.random.default_rng(seed), Link.sigmoid(train.values)
-        batches = Batches.shuffled(random, train)
+        batches = Batches.shuffled(random, train, self.factors)
         scores = learn_biased_scores(self, random, train, batches, link, train.values)
         return rating_model(link, scores)
 
@@ -157,7 +157,7 @@ class BiasedMF(RatingFactors):
             rules.append(layout.rule(side, self.factor_step(link.gain), (1, bias_rate)))
             bias_decay = np.exp(-bias_rate * bias_penalties[side])
             decays.append(layout.rule(side, (factor_decay, 0), (bias_decay, 0)))
-        batches = Batches.shuffled(random, rows)
+        batches = Batches.shuffled(random, rows, self.factors)
         targets = batches.targets(link, rows.values)
         while True:
             yield tables

@@ -20,6 +20,9 @@ from cfmeta.simd import WIDTH, known_width, load, load_fixed, prefetch, row_tota
 
 # A batch is read all at once, so its last row must be asked for a whole batch before that.
 _LOOKAHEAD = 2 * WIDTH
+# From here on, the cache misses that chaining saves outweigh the time that it takes.
+_MANY_FACTORS = 3 * WIDTH
+_CACHED_FLOATS = 1 << 17
 _USUAL_VECTORS = 1, 2, 3, 4, 5
 
 
@@ -33,8 +36,11 @@ class Batches:
     starts: Unsigned
 
     @staticmethod
-    def shuffled(random: np.random.Generator, train: Interactions) -> "Batches":
+    def shuffled(random: np.random.Generator, train: Interactions, factors: int) -> "Batches":
         order = permutation(random, len(train))
+        if factors >= _MANY_FACTORS:
+            users, items = train.users[order], train.items[order]
+            order = _chain(users, items, train.n_users, train.n_items, order)
         pairs = np.zeros((2, len(order) + _LOOKAHEAD), np.uint32)
         starts = np.empty(len(order) + 1, np.uint32)
         last_batches = np.zeros((2, max(train.n_users, train.n_items)), np.int32)
@@ -59,6 +65,41 @@ class Batches:
         offset, known = np.float32(link.offset), known_width(tables[0], _USUAL_VECTORS)
         for _ in range(epochs):
             _epoch(*tables, self.starts, self.pairs, targets, link.loss, offset, *rules, known)
+
+
+@kernel
+def _chain(users: Codes, items: Codes, n_users: int, n_items: int, order: Indices) -> Indices:
+    """An order with the same result, in which a rating's user or item is still in the cache.
+
+    A rating waits for the previous ones of its user and of its item, and comes soon after both.
+    """
+    n = len(order)
+    followers, waits = scratch.empty((n, 2), np.uint32), scratch.zeros(n, np.uint8)
+    # Row 0 follows nothing, so 0 stands for no follower.
+    of_users, of_items = scratch.zeros(n_users, np.uint32), scratch.zeros(n_items, np.uint32)
+    for row in range(n - 1, -1, -1):
+        followers[row, 0], followers[row, 1] = of_users[users[row]], of_items[items[row]]
+        of_users[users[row]] = of_items[items[row]] = row
+        for side in range(2):
+            waits[followers[row, side]] += followers[row, side] > 0
+    ready, top = scratch.empty(n + 1, np.uint32), 0
+    for row in range(n - 1, -1, -1):
+        ready[top] = row
+        top += waits[row] == 0
+    chained, done = scratch.empty(n, np.int64), 0
+    while top:
+        size = min(top, WIDTH)
+        top -= size
+        for slot in range(size):
+            chained[done + slot] = ready[top + slot]
+        for place in range(done, done + size):
+            for side in range(2):
+                ready[top] = follower = followers[chained[place], side]
+                waits[follower] -= 1
+                top += (waits[follower] == 0) & (follower > 0)
+            chained[place] = order[chained[place]]
+        done += size
+    return chained
 
 
 @kernel
@@ -101,6 +142,7 @@ def _epoch(
     width = len(known) * WIDTH if len(known) else users.shape[1]
     if not users.shape[1] == items.shape[1] == width:
         return  # Never, but it tells the compiler how far apart the rows are.
+    is_cached = (len(users) + len(items)) * width < _CACHED_FLOATS
     products = scratch.zeros((WIDTH, WIDTH), np.float32)
     gradients = scratch.empty((1, WIDTH), np.float32)
     for batch in range(len(starts) - 1):
@@ -119,8 +161,9 @@ def _epoch(
             user, item, step = pairs[0, row], pairs[1, row], gradients[0, slot]
             next_user, next_item = pairs[0, ahead], pairs[1, ahead]
             for column in range(0, width, WIDTH):
-                prefetch(users, next_user, column)
-                prefetch(items, next_item, column)
+                if not is_cached:
+                    prefetch(users, next_user, column)
+                    prefetch(items, next_item, column)
                 left, right = load(users, user, column), load(items, item, column)
                 store(users, user, column, _moved(left, step, right, user_rule, column))
                 store(items, item, column, _moved(right, step, left, item_rule, column))
