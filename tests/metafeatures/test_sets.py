@@ -1,9 +1,10 @@
-import math
+import json
 import subprocess
 import sys
 from collections import defaultdict
 from dataclasses import replace
 from itertools import combinations
+from pathlib import Path
 
 import networkx as nx
 import numpy as np
@@ -164,22 +165,20 @@ print(*{"numba", "pandas", "scipy.stats", "sknetwork"} & set(sys.modules))
     assert subprocess.check_output([sys.executable, "-c", script]).strip() == b""
 
 
-PINNED = {
-    "B": (1, 13.2895987),
-    "C": (1, 6.5425676),
-    "D": (1, 54.7733739),
-    "E": (1, 4.3018922),
-    "RM": (1, 1170.4695908),
-    "GR": (1, 15234.7356025),
-}
+PINS = Path(__file__).with_name("pinned.json")
+
+
+def pin(name):
+    """On data that is large enough to be sampled."""
+    values = SETS[name].extract(random_ratings(users=2200, items=30), seed=1)
+    return {"version": SETS[name].version} | {k: v for k, v in values.items() if v is not None}
 
 
 @pytest.mark.parametrize("name", list(SETS))
 def test_outputs_are_pinned(name):
-    """If these change, raise the set's version. The data is large enough to be sampled."""
-    assert (SETS[name].version, checksum(name)) == pytest.approx(PINNED[name], rel=1e-7)
+    """If these change, raise the set's version, and run this module with `python -m`."""
+    assert pin(name) == pytest.approx(json.loads(PINS.read_text())[name], rel=1e-6, abs=1e-6)
 
 
-def checksum(name):
-    values = SETS[name].extract(random_ratings(users=2200, items=30), seed=1).values()
-    return sum(math.sqrt(k) * math.asinh(v) for k, v in enumerate(values, 1) if v is not None)
+if __name__ == "__main__":
+    PINS.write_text(json.dumps({name: pin(name) for name in SETS}, indent=0) + "\n")

@@ -1,5 +1,7 @@
+import json
 import pickle
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -244,44 +246,25 @@ def test_every_importance_finds_the_planted_feature():
     assert np.nanargmin(depths) == 1
 
 
-PINNED = {
-    "AVG": (1, 0.3385),
-    "single-best": (1, 0.5116),
-    "landmarkers": (1, 2.2582),
-    "corrected-landmarkers": (1, 2.0276),
-    "KNN": (1, -1.7765),
-    "RT": (1, -0.1447),
-    "RFR": (1, -2.747),
-    "CF4CF": (1, 2.1922),
-    "CF4CF-UBCF": (1, 2.0404),
-    "CF4CF-META": (1, 0.9339),
-    "CF4CF-META-RT": (1, 1.6908),
-    "CF4CF-META-RFR": (1, 0.8134),
-    "prior": (1, 0.6941),
-    "ALORS": (1, -1.6757),
-    "ASLIB": (1, -1.344),
-    "ASLIB-linear": (1, 0.3269),
-    "ASLIB-tree": (1, 0.8591),
-    "ASLIB-forest": (1, -0.0915),
-    "ASLIB-SVM": (1, -2.0124),
-    "ASLIB-xgboost": (1, 0.3266),
-    "majority": (1, 0.5204),
-    "kNN-classifier": (1, -2.7659),
-    "decision-tree": (1, -1.1306),
-    "random-forest": (1, 0.7548),
-    "SVM-linear": (1, -0.4837),
-    "SVM-polynomial": (1, -1.8814),
-    "SVM-radial": (1, -1.0796),
-    "xgboost": (1, -3.0821),
-}
+PINS = Path(__file__).with_name("pinned.json")
+
+
+def pin(name):
+    """The merits of the first new dataset, and each algorithm's mean and spread over all."""
+    new = planted(seed=1, noise=1)
+    model = fit(small(name), planted(noise=1))
+    merit = model.decision_function(new.features, landmarkers=new.landmarkers).astype(float)
+    parts = {"first": merit[0], "means": merit.mean(axis=0), "spreads": merit.std(axis=0)}
+    return {"version": LEARNERS[name].version} | {k: v.round(5).tolist() for k, v in parts.items()}
 
 
 @every_learner
 def test_pinned_outputs(name):
-    """A change here needs a new `version` of the learner."""
-    new = planted(seed=1, noise=1)
-    merit = fit(small(name), planted(noise=1)).decision_function(
-        new.features, landmarkers=new.landmarkers
-    )
-    digest = (merit * np.cos(np.arange(merit.size)).reshape(merit.shape)).sum()
-    assert (LEARNERS[name].version, digest) == pytest.approx(PINNED[name], abs=2e-3)
+    """If these change, raise the learner's version, and run this module with `python -m`."""
+    pinned = json.loads(PINS.read_text())[name]
+    assert pin(name) == {key: pytest.approx(each, abs=1e-4) for key, each in pinned.items()}
+
+
+if __name__ == "__main__":
+    lines = (f"  {json.dumps(name)}: {json.dumps(pin(name))}" for name in LEARNERS)
+    PINS.write_text("{\n" + ",\n".join(lines) + "\n}\n")
