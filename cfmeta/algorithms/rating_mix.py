@@ -43,10 +43,6 @@ class RatingMix(Algorithm):
     def _algorithms(self) -> list[Algorithm]:
         return [variant_named(name).candidates[0] for name in self.members]
 
-    @property
-    def reads_links(self) -> bool:
-        return any(member.reads_links for member in self._algorithms)
-
     def fit(self, train: Interactions, seed: int) -> Model:
         members = self._algorithms
         models = map_each(lambda each: each.fit(train, seed), members, fits_at_once(members, train))

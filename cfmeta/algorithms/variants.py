@@ -54,8 +54,14 @@ class Variant:
         return [*self.candidates, *(self.search.extremes() if self.search else ())]
 
     @property
+    def _parts(self) -> list["Variant"]:
+        names = {name for sample in self._samples for name in sample.parts}
+        return [variant_named(name) for name in sorted(names)]
+
+    @property
     def reads_links(self) -> bool:
-        return any(sample.reads_links for sample in self._samples)
+        own = any(sample.reads_links for sample in self._samples)
+        return own or any(part.reads_links for part in self._parts)
 
     @cached_property
     def definition(self) -> dict[str, Any]:
@@ -64,8 +70,7 @@ class Variant:
         chosen: dict[str, Any]
         chosen = {"parameters": settings[0]} if len(settings) == 1 else {"candidates": settings}
         chosen |= {"search": self.search.definition} if self.search else {}
-        names = sorted({name for sample in self._samples for name in sample.parts})
-        parts = {"parts": [variant_named(name).definition for name in names]} if names else {}
+        parts = {"parts": [part.definition for part in self._parts]} if self._parts else {}
         return {"base": self.base, "version": find_algorithm(self.base).version, **chosen, **parts}
 
 

@@ -3,7 +3,9 @@
 import pandas as pd
 import pytest
 
+from cfmeta.algorithms.base import Algorithm
 from cfmeta.algorithms.unpersonalised import MostPopular, Random
+from cfmeta.algorithms.variants import variant_named
 from cfmeta.datasets.reading import read_dataset
 from cfmeta.evaluation.protocol import Protocol
 from cfmeta.evaluation.trial import evaluate
@@ -106,3 +108,26 @@ def test_a_default_trial_without_ratings_has_the_key_that_0_2_0_gave_it(folder):
     inputs = {"dataset": read_dataset("a.csv").fingerprint}
     assert task.parameters == parameters
     assert task.key == content_key(["cfmeta.stages.baselevel:run_trial", "1", parameters, inputs])
+
+
+class Sociable(Algorithm):
+    """As any plug-in, it might read the links."""
+
+    task = "rating"
+
+    def fit(self, train, seed):
+        raise NotImplementedError
+
+
+@pytest.mark.parametrize(
+    ("name", "reads_links"),
+    [
+        ("Drifting(member=RatingMix)", False),
+        (f"Drifting(member='{__name__}:Sociable')", True),
+        (f"RatingMix(members=['{__name__}:Sociable'], weights=[1])", True),
+        ("Mix", False),
+        ("Mix(members=[MP, PureSocial])", True),
+    ],
+)
+def test_links_matter_to_an_algorithm_if_they_do_to_a_member(name, reads_links):
+    assert variant_named(name).reads_links == reads_links

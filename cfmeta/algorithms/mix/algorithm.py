@@ -71,10 +71,6 @@ class Mix(Algorithm):
     def visible(self, train: Interactions) -> Interactions:
         return train if self.timed else replace(train, times=None, until=None)
 
-    @property
-    def reads_links(self) -> bool:
-        return any(variant_named(name).candidates[0].reads_links for name in self.parts)
-
     def fit(self, train: Interactions, seed: int) -> MixModel:
         train = self.visible(train)
         mix = self.settled(train)
