@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from cfmeta.algorithms.variants import Variant
+from cfmeta.arrays import Floats
 from cfmeta.datasets.dataset import Dataset
 from cfmeta.errors import InputError, Skipped
 from cfmeta.evaluation.protocol import Split
@@ -89,12 +90,17 @@ def _weighed(
     verdict = table.verdict(list(rivals), [[rule.name] for rule in rules])
     values, variants = table.values | verdict.values, rivals | {rule.name: rule for rule in rules}
 
-    def candidate(name: str) -> Candidate:
-        if name == first.algorithm:
-            return first
+    def interval(name: str) -> Floats:
         spread = np.sqrt(2 * table.variance(values[name]))
-        scores = table.mean(values[name]) + HALF_WIDTH * spread * np.array([-1, 0, 1])
-        if first.algorithm in values and first.estimate is not None:
+        return np.asarray(table.mean(values[name]) + HALF_WIDTH * spread * np.array([-1, 0, 1]))
+
+    knows_level = first.algorithm in values and _agrees(first, interval(first.algorithm))
+
+    def candidate(name: str) -> Candidate:
+        if name == first.algorithm and knows_level:
+            return first
+        scores = interval(name)
+        if knows_level:
             # The race knows the level from more folds, and the finals know the difference.
             gap = table.mean(values[name] - values[first.algorithm])
             scores = gap + np.array([first.low, first.estimate, first.high])
@@ -116,3 +122,12 @@ def _weighed(
         activity=table.by_activity(verdict.values),
         notes=[note for note in notes if note],
     )
+
+
+def _agrees(believed: Candidate, measured: Floats) -> bool:
+    """On data unlike any known, the prior can pull the race away from all that was measured."""
+    if believed.low is None or believed.high is None:
+        return False
+    low, _, high = measured
+    # A measure of all lists together has no interval of its own.
+    return bool(low == high or (believed.low <= high and low <= believed.high))

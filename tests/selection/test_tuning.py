@@ -8,6 +8,7 @@ import pytest
 from cfmeta.algorithms.variants import variant_named
 from cfmeta.selection.recommend import recommend
 from cfmeta.selection.tuning import at_edges, climb
+from cfmeta.serving.recommender import fit
 from tests.commands import cfmeta
 from tests.synthetic import shop_log
 
@@ -72,3 +73,18 @@ def test_a_mix_of_rating_predictors_is_measured_unless_left_out():
 
     assert measured()["RatingMix"] < 0.7 * marks.std()
     assert "RatingMix" not in measured(single=True)
+
+
+@pytest.mark.slow
+def test_the_prior_cannot_pull_a_measured_estimate_away_from_its_folds():
+    # Factors gain far more on these ratings than on any known ones.
+    random = np.random.default_rng(0)
+    tastes = random.normal(size=(300, 2)) @ random.normal(size=(2, 150))
+    users, items = np.nonzero(random.random(tastes.shape) < 0.3)
+    marks = random.normal(3 + tastes[users, items], 0.3)
+    ratings = pd.DataFrame({"user": users, "item": items, "rating": marks})
+    pick = recommend(ratings, task="rating", single=True).ranking[0]
+
+    train, test = ratings[ratings.index % 5 > 0], ratings[::5]
+    errors = fit(train, pick.algorithm).score(test)["rating"] - test["rating"].to_numpy()
+    assert pick.estimate == pytest.approx(np.sqrt(np.mean(errors**2)), rel=0.05)
