@@ -117,7 +117,7 @@ def _leaders(answer: "Recommendation") -> "list[Candidate]":
 
 
 def _lines(answer: "Recommendation", shown: "list[Candidate]", next_command: str) -> Iterator[str]:
-    from cfmeta.selection.wording import lift_text, question_lines, rule_name
+    from cfmeta.selection.wording import lift_text, question_lines, rule_name, stem
 
     yield from question_lines(answer)
     ending = "until interrupted" if answer.interrupted else f"in {answer.seconds:.1f} s"
@@ -133,7 +133,7 @@ def _lines(answer: "Recommendation", shown: "list[Candidate]", next_command: str
     yield ""
     if answer.tied:
         more = f" and {len(answer.tied) - 4} more" if len(answer.tied) > 4 else ""
-        names = ", ".join(map(_stem, answer.tied[:4]))
+        names = ", ".join(map(stem, answer.tied[:4]))
         yield f"Cannot be told apart from the first: {names}{more}."
         if answer.ranking[0].evidence != "measured":
             yield f"A --budget above {answer.budget:.0f}s would measure more, and may settle it."
@@ -151,17 +151,14 @@ def _aligned(rows: list[list[str]]) -> Iterator[str]:
         yield "  " + "  ".join(map(str.ljust, row, widths)).rstrip()
 
 
-def _stem(name: str) -> str:
-    """Without the parameters, which have a column of their own."""
-    return name.partition("(")[0]
-
-
 def _cells(candidate: "Candidate") -> list[str]:
+    from cfmeta.selection.wording import stem
+
     if candidate.failure:
-        return [_stem(candidate.algorithm), "", "", "failed", "", candidate.failure]
+        return [stem(candidate.algorithm), "", "", "failed", "", candidate.failure]
     seconds = candidate.training_seconds
     return [
-        _stem(candidate.algorithm),
+        stem(candidate.algorithm),
         f"{candidate.estimate:.4f}",
         f"{candidate.low:.4f} to {candidate.high:.4f}",
         candidate.evidence,

@@ -10,6 +10,7 @@ def render(template: str, **values: Any) -> bytes:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("cfmeta", "."),
         autoescape=True,
+        undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )

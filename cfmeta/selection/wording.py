@@ -19,6 +19,11 @@ _DATES = (1e8, 4.1e9)
 _DAY = 86_400
 
 
+def stem(name: str) -> str:
+    """An algorithm's name without its parameters, which can fill several lines."""
+    return name.partition("(")[0]
+
+
 def rule_name(baseline: Baseline) -> str:
     return _RULES[baseline.algorithm.partition("-")[0]]
 

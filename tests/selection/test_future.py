@@ -265,6 +265,15 @@ def test_the_page_is_offline_and_shows_each_period_beside_the_baselines(answer):
         for part in (*answer.periods, *answer.activity):
             assert f"</i>{part.scores[name]:.4f}<" in page
     assert all(f"{each.lift_low:.3f} to {each.lift_high:.3f}" in page for each in answer.baselines)
+    assert "Higher is better." in page
+    assert "Lower is better." in answer_page(replace(answer, measure="ARP"), "").decode()
+
+
+def test_the_page_keeps_a_picks_parameters_out_of_its_heading_and_bars(answer):
+    page = answer_page(answer, "orders.csv").decode()
+    assert "<h1>orders.csv: use Mix</h1>" in page
+    assert "<code>Mix(horizon=10d)</code>" in page
+    assert page.count("<span>Mix</span>") == len(answer.periods) + len(answer.activity)
 
 
 @pytest.mark.parametrize(
