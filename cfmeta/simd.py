@@ -158,24 +158,52 @@ def splat(_: Any, scalar: Any) -> Any:
     return _LANES(scalar), generate
 
 
+def _folded(builder: Any, vector: Any, lanes: int) -> Any:
+    """With its halves added until so many lanes are left."""
+    while (width := vector.type.count // 2) >= lanes:
+        masks = (list(range(start, start + width)) for start in (0, width))
+        halves = (
+            builder.shuffle_vector(vector, vector, ir.VectorType(_INT, width)(mask))
+            for mask in masks
+        )
+        vector = builder.fadd(*halves)
+    return vector
+
+
 @intrinsic
 def total(_: Any, lanes: Any) -> Any:
     """The sum of the lanes, as float32."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector, width = arguments[0], WIDTH
-        while width > 1:
-            width //= 2
-            halves = (
-                builder.shuffle_vector(
-                    vector, vector, ir.VectorType(_INT, width)(list(range(start, start + width)))
-                )
-                for start in (0, width)
-            )
-            vector = builder.fadd(*halves)
-        return builder.extract_element(vector, _INT(0))
+        return builder.extract_element(_folded(builder, arguments[0], 1), _INT(0))
 
     return types.float32(_LANES), generate
+
+
+def _merged(builder: Any, rows: list[Any]) -> Any:
+    """One vector whose lane k, and every `len(rows)`-th after it, sum to the total of row k."""
+    # Each round merges two vectors into one that holds half as many partial sums a row.
+    while len(rows) > 1:
+        half = len(rows) // 2
+        lower = [WIDTH + lane - half if lane & half else lane for lane in range(WIDTH)]
+        masks = [_MASK(lower), _MASK([lane + half for lane in lower])]
+        rows = [
+            builder.fadd(*(builder.shuffle_vector(left, right, mask) for mask in masks))
+            for left, right in zip(rows[:half], rows[half:], strict=True)
+        ]
+    return rows[0]
+
+
+@intrinsic
+def four_totals(_: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
+    """The `total` of each, at half the cost."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = _folded(builder, _merged(builder, list(arguments)), 4)
+        sums = [builder.extract_element(vector, _INT(lane)) for lane in range(4)]
+        return context.make_tuple(builder, signature.return_type, sums)
+
+    return types.UniTuple(types.float32, 4)(_LANES, _LANES, _LANES, _LANES), generate
 
 
 @intrinsic
@@ -186,16 +214,7 @@ def row_totals(_: Any, square: Any) -> Any:
         matrix = context.make_array(signature.args[0])(context, builder, arguments[0])
         first = builder.bitcast(matrix.data, _VECTOR.as_pointer())
         rows = [builder.load(builder.gep(first, [_INT(row)]), align=4) for row in range(WIDTH)]
-        # Each round merges two vectors into one that holds half as many partial sums a row.
-        while len(rows) > 1:
-            half = len(rows) // 2
-            lower = [WIDTH + lane - half if lane & half else lane for lane in range(WIDTH)]
-            masks = [_MASK(lower), _MASK([lane + half for lane in lower])]
-            rows = [
-                builder.fadd(*(builder.shuffle_vector(left, right, mask) for mask in masks))
-                for left, right in zip(rows[:half], rows[half:], strict=True)
-            ]
-        return rows[0]
+        return _merged(builder, rows)
 
     return (_LANES(square), generate) if _is_float_matrix(square) else None
 

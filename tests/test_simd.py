@@ -4,6 +4,7 @@ from cfmeta.jit import kernel
 from cfmeta.simd import (
     WIDTH,
     clamp,
+    four_totals,
     load,
     padded_zeros,
     prefetch,
@@ -61,3 +62,13 @@ def test_transposing_matches_numpy():
     square = np.arange(WIDTH * WIDTH, dtype=np.float32).reshape(WIDTH, WIDTH)
     transpose_in_place(transposed := square.copy())
     np.testing.assert_array_equal(transposed, square.T)
+
+
+@kernel
+def totals_of(rows):
+    return four_totals(load(rows, 0, 0), load(rows, 1, 0), load(rows, 2, 0), load(rows, 3, 0))
+
+
+def test_four_totals_match_numpy():
+    rows = np.random.default_rng(0).random((4, WIDTH), np.float32)
+    np.testing.assert_allclose(totals_of(rows), rows.sum(axis=1), rtol=1e-6)

@@ -15,16 +15,14 @@ import numpy as np
 from cfmeta.algorithms.kernels.sparse_rows import rows_per_block
 from cfmeta.arrays import Codes, Floats32, Indices, Whole
 from cfmeta.errors import Diverged
-from cfmeta.jit import kernel
-from cfmeta.simd import WIDTH, known_width, load, padded_zeros, splat, store, total
+from cfmeta.jit import kernel, scratch
+from cfmeta.simd import WIDTH, four_totals, known_width, load, padded_zeros, splat, store, total
 from cfmeta.threads import map_blocks, map_each
 
-_DIAGONAL, _INVERSE, _RESIDUAL, _DIRECTION, _PRODUCT, _SCALED, _SPECTRUM = range(7)
+_DIAGONAL, _INVERSE, _RESIDUAL, _DIRECTION, _PRODUCT, _SCALED = range(6)
 # A residual this small is solved; going on would only reach slow, subnormal numbers.
 _NEGLIGIBLE = 1e-24
 _CELLS_AT_ONCE, _MOST_PARTS = 1 << 16, 16
-# About how often a round reads each entry's vector.
-_READS = 8
 _USUAL_VECTORS = 1, 4
 
 
@@ -85,14 +83,15 @@ def solve(
     """As `improve`, for matrices that are rotated so that `QᵀQ` is this diagonal."""
 
     def solve_block(rows: slice) -> None:
-        work = padded_zeros(_SPECTRUM + 1, len(spectrum))
-        work[_SPECTRUM, : len(spectrum)] = spectrum
-        own = systems._replace(starts=systems.starts[rows.start :], ridges=systems.ridges[rows])
-        _conjugate_gradients(own, solutions[rows], fixed, work, steps, tolerance, known)
+        asked = rows.start, rows.stop, steps, tolerance, known
+        _conjugate_gradients(systems, solutions, fixed, padded, *asked)
 
-    known = known_width(fixed, _USUAL_VECTORS)
-    size = rows_per_block(len(solutions), len(systems.columns), _READS * fixed.shape[1])
-    map_blocks(solve_block, len(solutions), size)
+    known, padded = known_width(fixed, _USUAL_VECTORS), padded_zeros(1, len(spectrum))
+    padded[0, : len(spectrum)] = spectrum
+    n, entries, width = len(solutions), len(systems.columns), fixed.shape[1]
+    # Small data gets smaller blocks, so that there are still a few to share.
+    least, usual = (rows_per_block(n, entries, times * width) for times in (8, 1))
+    map_blocks(solve_block, n, min(max(n // 4 + 1, least), usual))
 
 
 @kernel
@@ -100,15 +99,20 @@ def _conjugate_gradients(
     systems: Systems,
     solutions: Floats32,
     fixed: Floats32,
-    work: Floats32,
+    spectrum: Floats32,
+    first: int,
+    stop: int,
     steps: int,
     tolerance: float,
     known: tuple[int, ...],
 ) -> None:
     width = len(known) * WIDTH if len(known) else fixed.shape[1]
-    for row in range(len(solutions)):
+    if not solutions.shape[1] == fixed.shape[1] == width:
+        return  # Never, but it tells the compiler how far apart the rows are.
+    work = scratch.empty((_SCALED + 1, width), np.float32)
+    for row in range(first, stop):
         for column in range(0, width, WIDTH):
-            diagonal = load(work, _SPECTRUM, column) + systems.ridges[row]
+            diagonal = load(spectrum, 0, column) + systems.ridges[row]
             store(work, _DIAGONAL, column, diagonal)
             store(work, _INVERSE, column, 1 / diagonal)
         _multiply(systems, row, fixed, solutions, row, True, work, width)
@@ -181,10 +185,11 @@ def _multiply(
         t0 = t1 = t2 = t3 = np.float32(0)
         if with_targets:
             t0, t1, t2, t3 = targets[e0], targets[e1], targets[e2], targets[e3]
-        c0 = weights[e0] * (total(s0) - t0) - t0
-        c1 = (weights[e1] * (total(s1) - t1) - t1) * np.float32(e1 > e0)
-        c2 = (weights[e2] * (total(s2) - t2) - t2) * np.float32(e2 > e1)
-        c3 = (weights[e3] * (total(s3) - t3) - t3) * np.float32(e3 > e2)
+        d0, d1, d2, d3 = four_totals(s0, s1, s2, s3)
+        c0 = weights[e0] * (d0 - t0) - t0
+        c1 = (weights[e1] * (d1 - t1) - t1) * np.float32(e1 > e0)
+        c2 = (weights[e2] * (d2 - t2) - t2) * np.float32(e2 > e1)
+        c3 = (weights[e3] * (d3 - t3) - t3) * np.float32(e3 > e2)
         for column in range(0, width, WIDTH):
             lanes = c0 * load(fixed, i0, column) + c1 * load(fixed, i1, column)
             lanes += c2 * load(fixed, i2, column) + c3 * load(fixed, i3, column)
