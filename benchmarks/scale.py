@@ -51,7 +51,7 @@ _ANSWERS = (
             "FILE -a EASE-100",
             "FILE -a ChebyCF --users FEW",
             "FILE -a MF --pairs FILE",
-            "FILE -a RatingMix --pairs FEW",
+            "FILE -a OrdinalMF -p epochs=15 --pairs FEW",
         )
     ),
 )

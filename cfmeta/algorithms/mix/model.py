@@ -96,7 +96,8 @@ def draw_lessons(
     known, width = (users != COLD) & (items != COLD), earlier.rows.n_items
     users, items = users[known], items[known]
     pairs = users.astype(np.int64) * width + items
-    returning = np.sort(np.random.default_rng(seed).permutation(np.unique(users))[:most_users])
+    present = np.flatnonzero(np.bincount(users)).astype(np.int32)
+    returning = np.sort(np.random.default_rng(seed).permutation(present)[:most_users])
 
     def draw(asked: Codes, lists: Shortlists) -> Lesson | None:
         listed = asked[:, None].astype(np.int64) * width + lists.items
