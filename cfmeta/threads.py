@@ -140,7 +140,7 @@ def use_threads(count: int | None, abandoned: threading.Event | None = None) -> 
     with contextlib.ExitStack() as exits:
         team = exits.enter_context(contextlib.closing(_Team(count or usable_cores(), abandoned)))
         exits.callback(_team.reset, _team.set(team))
-        exits.enter_context(_blas().limit(limits=1))
+        exits.enter_context(_one_blas_thread())
         yield
 
 
@@ -202,6 +202,22 @@ class Tally:
     @property
     def seconds(self) -> float:
         return _ledger.get()[self]
+
+
+_blas_limits: list[Any] = []
+_blas_lock = threading.Lock()
+
+
+@contextlib.contextmanager
+def _one_blas_thread() -> Iterator[None]:
+    """Uses on several threads overlap, so whichever ends last undoes the first one's limit."""
+    with _blas_lock:
+        _blas_limits.append(_blas().limit(limits=1))
+    try:
+        yield
+    finally:
+        with _blas_lock:
+            _blas_limits.pop().restore_original_limits()
 
 
 @functools.cache

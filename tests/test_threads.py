@@ -1,8 +1,10 @@
+import contextvars
 import signal
 import threading
 import time
 
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from cfmeta.algorithms.shared import latest, shared
 from cfmeta.threads import Tally, cpu_seconds, map_blocks, map_each, thread_count, use_threads
@@ -141,3 +143,19 @@ def test_a_shelf_keeps_its_latest_results_and_no_failure():
     assert latest(owner, "a", 1, object) is first
     latest(owner, "a", 2, object)
     assert latest(owner, "a", 1, object) is not first
+
+
+def test_overlapping_uses_hold_blas_to_one_thread_until_the_last_ends():
+    def blas_threads():
+        return min(pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas")
+
+    # Each context stands for a thread, such as a web server's or one past its budget.
+    uses = [(contextvars.Context(), use_threads(1)) for _ in range(2)]
+    with threadpool_limits(2, "blas"):
+        for context, use in uses:
+            context.run(use.__enter__)
+        counts = []
+        for context, use in uses:
+            context.run(use.__exit__, None, None, None)
+            counts.append(blas_threads())
+    assert counts == [1, 2]

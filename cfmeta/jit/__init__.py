@@ -47,7 +47,7 @@ class _Kernel:
 
     def __init__(self, function: Callable[..., Any], *, inline: bool, exact: bool) -> None:
         functools.update_wrapper(self, function)
-        self._function, self._home = function, home_of(function)
+        self._home = home_of(function)
         self._jit = functools.partial(
             numba.njit,
             function,
