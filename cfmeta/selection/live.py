@@ -114,9 +114,15 @@ def _weighed(
     if first.algorithm in (verdict.pick, *tied):
         tied += [name for name in found.tied if name not in judged]
     notes = [*found.notes, rounds[0].notes[verdict.pick], verdict.note]
+    # The race may never have seen what the baselines scored.
+    others = [
+        candidate(each.algorithm) if each.algorithm in verdict.values and not each.failure else each
+        for each in found.ranking
+        if each.algorithm not in judged
+    ]
     return replace(
         found,
-        ranking=[*map(candidate, order), *(c for c in found.ranking if c.algorithm not in judged)],
+        ranking=[*map(candidate, order), *others],
         tied=tied,
         baselines=verdict.baselines,
         activity=table.by_activity(verdict.values),

@@ -21,7 +21,9 @@ _DAY = 86_400
 
 def stem(name: str) -> str:
     """An algorithm's name without its parameters, which can fill several lines."""
-    return name.partition("(")[0]
+    base, bracket, _ = name.partition("(")
+    # A tuned EASE must not pass for the plain one. An answer has only one Mix.
+    return f"{base}(...)" if bracket and base != "Mix" else base
 
 
 def rule_name(baseline: Baseline) -> str:

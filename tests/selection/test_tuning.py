@@ -8,6 +8,7 @@ import pytest
 from cfmeta.algorithms.variants import variant_named
 from cfmeta.selection.recommend import recommend
 from cfmeta.selection.tuning import at_edges, climb
+from cfmeta.selection.wording import stem
 from cfmeta.serving.recommender import fit
 from tests.commands import cfmeta
 from tests.synthetic import shop_log
@@ -38,6 +39,11 @@ def test_a_peak_outside_a_range_is_reported():
     assert at_edges(ease, start.candidates[0]) == ["regularisation=10000"]
 
 
+def test_a_tuned_algorithm_is_not_shown_as_the_plain_one():
+    names = "EASE-100", "EASE(dropout=0.4)", "Mix(horizon=7d)"
+    assert [stem(name) for name in names] == ["EASE-100", "EASE(...)", "Mix"]
+
+
 def test_tuned_members_keep_their_parameters_inside_a_mixs_name():
     names = ["EASE(regularisation=5.0, dropout=0.4)", "ALS-64"]
     [mix] = variant_named(f"Mix(members={names}, timed=False)").candidates
@@ -51,7 +57,10 @@ def test_without_times_every_finalist_is_measured_and_runs_as_it_stands(tmp_path
     said = json.loads(cfmeta("recommend", "orders.csv", "--split", "random", "--json").stdout)
     [mix] = (each for each in said["ranking"] if each["base"] == "Mix")
     assert (mix["evidence"], mix["parameters"]["timed"]) == ("measured", False)
-    assert said["baselines"][0]["lift_low"] > 1
+    [rule], estimates = said["baselines"], {c["algorithm"]: c["estimate"] for c in said["ranking"]}
+    assert rule["lift_low"] > 1
+    gap = estimates[said["ranking"][0]["algorithm"]] - estimates["MP"]
+    assert gap == pytest.approx(rule["estimate"] * (rule["lift"] - 1))
     for each in (*said["ranking"][:2], mix):
         cfmeta("predict", "orders.csv", "-a", each["algorithm"], "-o", "top.csv")
         assert (pd.read_csv("top.csv").groupby("user").size() == 10).all()
