@@ -58,7 +58,8 @@ def test_the_readme_opens_with_the_answer_of_the_demo(tmp_path, monkeypatch):
     # The README skips lines and last columns. Each line that it shows must come, in its order.
     remaining = iter(map(words, printed))
     for line in (words(line) for line in shown if line != "..."):
-        close = pytest.approx(line, rel=0.01)  # Another processor rounds sums differently.
+        # Another processor rounds sums differently.
+        close = [w if isinstance(w, str) else pytest.approx(w, rel=0.01) for w in line]
         assert any(each[: len(line)] == close for each in remaining), (line, printed)
 
 
