@@ -10,11 +10,12 @@ from cfmeta.algorithms.kernels.layout import LEFT, RIGHT, Layout
 from cfmeta.algorithms.kernels.sparse_rows import SparseRows, rows_per_block
 from cfmeta.arrays import Array, Floats32
 from cfmeta.jit import kernel, scratch
-from cfmeta.simd import WIDTH, load, splat, store, total
+from cfmeta.simd import WIDTH, load, prefetch, splat, store, total
 from cfmeta.threads import map_blocks
 
 # Near where chains on standardised ratings settle; from 1, they take hundreds of rounds.
 _FIRST_PRECISION = 25
+_AHEAD = np.uint64(16)
 
 
 def draw_precision(random: np.random.Generator, count: int, squares: Array | float) -> Floats32:
@@ -109,13 +110,14 @@ def _draw_rows(
     longest = np.int64(np.diff(ratings.starts[first : stop + 1]).max())
     # An odd number of cache lines, so that the rows of a column do not evict each other.
     partners = scratch.zeros((len(columns) + 1, (longest // WIDTH + 1 | 1) * WIDTH), np.float32)
-    errors, squares = len(columns), 0.0
+    errors, squares, last = len(columns), 0.0, np.uint64(len(ratings.codes) - 1)
     for row in range(first, stop):
         start = np.uint64(ratings.starts[row])
         count = np.int64(ratings.starts[row + 1]) - np.int64(start)
         for place in range(errors + 1):
             store(partners, place, count // WIDTH * WIDTH, splat(0.0))
         for entry in range(np.uint64(count)):
+            prefetch(other, ratings.codes[min(start + entry + _AHEAD, last)], 0)
             code, products = ratings.codes[start + entry], splat(0.0)
             for column in range(0, table.shape[1], WIDTH):
                 products += load(table, row, column) * load(other, code, column)
@@ -153,12 +155,13 @@ def _draw_implicit(
     noise: Floats32,
 ) -> None:
     """Draw each implicit vector given the vectors of its holders; columns are independent."""
-    spread = scratch.empty((1, WIDTH), np.float32)
+    spread, last = scratch.empty((1, WIDTH), np.float32), np.uint64(len(holders.codes) - 1)
     for column in range(0, implicit.shape[1], WIDTH):
         of_rows, own = load(precisions, 0, column), load(precisions, 1, column)
         for item in range(len(implicit)):
             slope, curvature = splat(0.0), np.float32(0)
             for entry in range(holders.starts[item], holders.starts[item + 1]):
+                prefetch(deviations, holders.codes[min(np.uint64(entry) + _AHEAD, last)], column)
                 slope += holders.values[entry] * load(deviations, holders.codes[entry], column)
                 curvature += holders.values[entry] * holders.values[entry]
             variance, vector = 1 / (curvature * of_rows + own), load(implicit, item, column)

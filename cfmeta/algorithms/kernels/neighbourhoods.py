@@ -16,11 +16,13 @@ from cfmeta.algorithms.kernels.overlaps import overlap_cost
 from cfmeta.algorithms.kernels.sparse_rows import SparseRows
 from cfmeta.arrays import Array, Floats32, Indices, Unsigned
 from cfmeta.jit import kernel, scratch
+from cfmeta.simd import prefetch
 from cfmeta.threads import map_blocks
 
 # Each batch of neighbourhoods computes its rows of the Gram matrix again.
 _CELLS_AT_ONCE, _MOST_BATCHES = 1 << 26, 32
 _ITEMS_AT_ONCE = 512
+_AHEAD = 6
 
 
 class Ranked(NamedTuple):
@@ -108,8 +110,14 @@ def local_gram(cells: Floats32, members: Unsigned, diagonal: Floats32, block: Fl
 def _add_earlier(ranked: Ranked, item: int, sums: Floats32, touched: Unsigned) -> np.int64:
     """`sums[:item] = (XᵀX)[item, :item]`. Returns how many were touched, and lists them."""
     profiles, holders = ranked.profiles, ranked.holders
-    size = np.uint64(0)
-    for held in range(holders.starts[item], holders.starts[item + 1]):
+    starts, codes, values = profiles.starts[None], profiles.codes[None], profiles.values[None]
+    size, last = np.uint64(0), len(holders.codes) - 1
+    for held in range(np.int64(holders.starts[item]), np.int64(holders.starts[item + 1])):
+        # With many users, each profile is a wait for memory, and so is finding its start.
+        prefetch(starts, 0, holders.codes[min(held + 2 * _AHEAD, last)])
+        soon = profiles.starts[holders.codes[min(held + _AHEAD, last)]]
+        prefetch(codes, 0, soon)
+        prefetch(values, 0, soon)
         user, weight = holders.codes[held], holders.values[held]
         for entry in range(profiles.starts[user], profiles.starts[user + 1]):
             code = profiles.codes[entry]
