@@ -101,9 +101,9 @@ def _weighed(
             return first
         scores = interval(name)
         if knows_level:
-            # The race knows the level from more folds, and the finals know the difference.
-            gap = table.mean(values[name] - values[first.algorithm])
-            scores = gap + np.array([first.low, first.estimate, first.high])
+            # The race knows the level from more folds, and the finals know the proportions.
+            share = table.mean(values[name]) / table.mean(values[first.algorithm])
+            scores = share * np.array([first.low, first.estimate, first.high])
         return Candidate.of(variants[name], "measured", scores, measure, rounds[0].seconds[name][0])
 
     judged = {verdict.pick, *(name for name in rivals if name in values)}
@@ -124,7 +124,10 @@ def _weighed(
         found,
         ranking=[*map(candidate, order), *others],
         tied=tied,
-        baselines=verdict.baselines,
+        baselines=[
+            replace(rule, estimate=candidate(rule.algorithm).estimate or 0.0)
+            for rule in verdict.baselines
+        ],
         activity=table.by_activity(verdict.values),
         notes=[note for note in notes if note],
     )
@@ -132,7 +135,7 @@ def _weighed(
 
 def _agrees(believed: Candidate, measured: Floats) -> bool:
     """On data unlike any known, the prior can pull the race away from all that was measured."""
-    if believed.low is None or believed.high is None:
+    if believed.low is None or believed.high is None or measured[1] <= 0:
         return False
     low, _, high = measured
     # A measure of all lists together has no interval of its own.

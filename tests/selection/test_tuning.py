@@ -59,6 +59,7 @@ def test_without_times_every_finalist_is_measured_and_runs_as_it_stands(tmp_path
     assert (mix["evidence"], mix["parameters"]["timed"]) == ("measured", False)
     [rule], estimates = said["baselines"], {c["algorithm"]: c["estimate"] for c in said["ranking"]}
     assert rule["lift_low"] > 1
+    assert rule["estimate"] == pytest.approx(estimates["MP"])
     gap = estimates[said["ranking"][0]["algorithm"]] - estimates["MP"]
     assert gap == pytest.approx(rule["estimate"] * (rule["lift"] - 1))
     for each in (*said["ranking"][:2], mix):
