@@ -98,7 +98,7 @@ def test_an_archive_is_downloaded_once(server, offer, tmp_path):
         (RATINGS, True, True, "cut off"),
         (RATINGS, True, False, "cut off"),
         (RATINGS.replace(b"4", b"5"), False, True, "checksum"),
-        (gzip.compress(RATINGS)[:-9], False, False, "damaged"),
+        (gzip.compress(RATINGS, mtime=0)[:-9], False, False, "damaged"),
         (b"<!DOCTYPE html><p>Moved", False, False, "web page"),
         (None, False, True, "404"),
     ],
