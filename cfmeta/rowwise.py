@@ -29,6 +29,11 @@ def count_codes(codes: Codes, size: int) -> Indices:
     return sum(parts, np.zeros(size, np.int64))
 
 
+def distinct_codes(codes: Codes) -> Codes:
+    """`np.unique`, by counting, which is far quicker."""
+    return np.flatnonzero(np.bincount(codes)).astype(np.int32)
+
+
 def gather(values: Array, positions: Array) -> Array:
     """`values[positions]`."""
     if len(positions) <= _ROWS_AT_ONCE:

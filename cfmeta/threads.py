@@ -150,13 +150,15 @@ def thread_count() -> int:
     return team.count if team else 1
 
 
-def map_blocks(work: Callable[[slice], T], length: int, size: int) -> list[T]:
+def map_blocks(
+    work: Callable[[slice], T], length: int, size: int, at_once: int | None = None
+) -> list[T]:
     """`map_each` over the runs of `size` positions in `range(length)`.
 
     `size` must not depend on the number of threads. Then no value does.
     """
     firsts = range(0, length, size)
-    return map_each(work, [slice(first, min(first + size, length)) for first in firsts])
+    return map_each(work, [slice(first, min(first + size, length)) for first in firsts], at_once)
 
 
 def map_each(

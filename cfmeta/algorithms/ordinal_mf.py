@@ -16,6 +16,7 @@ from cfmeta.algorithms.models.factors import dot_rows
 from cfmeta.algorithms.ranges import Range
 from cfmeta.arrays import Codes, Floats, Floats32, Indices
 from cfmeta.datasets.interactions import Interactions
+from cfmeta.rowwise import gather
 
 # A user's and an item's noise is held to the common one as by this many ratings.
 _USER_RESTRAINT, _ITEM_RESTRAINT = 15, 30
@@ -73,7 +74,7 @@ class OrdinalChain(Chain):
         super().__init__(likings, Layout(factors), random)
         thresholds = ndtri(shares).astype(np.float32)
         self._lows, self._highs = thresholds[levels], thresholds[levels + 1]
-        self._train, self._by_item = train, np.argsort(train.items, kind="stable")
+        self._train = train
         self._users, self._items = train.users.astype(np.intp), train.items.astype(np.intp)
 
     def advance(self, implicit: bool, temperature: float) -> None:
@@ -92,7 +93,7 @@ class OrdinalChain(Chain):
             others, weights = weights, np.square(side.sharpness)[codes]
         precisions = np.float32(precision) * others * weights
         likings[:] = redraw(scores, squares, precisions, self._lows, self._highs, self.random)
-        self.items.ratings.values[:] = likings[self._by_item]
+        self.items.ratings.values[:] = gather(likings, train.item_order)
 
     def noise_deviation(self) -> float:
         sharpness = self.users.sharpness[self._users] * self.items.sharpness[self._items]

@@ -19,6 +19,7 @@ from cfmeta.evaluation.scorer import Scorer
 from cfmeta.evaluation.short_lists import draw_lists, place_in_lists
 from cfmeta.evaluation.splits import Fold
 from cfmeta.evaluation.whole_rows import Candidates
+from cfmeta.rowwise import distinct_codes
 from cfmeta.seeds import derive_seed
 
 _PAIRS_AT_ONCE = 1 << 17
@@ -78,7 +79,7 @@ class RankingFold:
         if not relevant.any():
             raise Skipped(f"no test rating reaches {least:g}, so none is relevant")
         if options.max_test_users is not None:
-            users = np.flatnonzero(np.bincount(test.users[relevant]))
+            users = distinct_codes(test.users[relevant])
             random = np.random.default_rng(derive_seed(self.seed, "test users"))
             relevant &= np.isin(test.users, random.permutation(users)[: options.max_test_users])
         return relevant

@@ -43,9 +43,11 @@ Visit = Callable[[Callable[[Block], None]], None]
 """Calls a function on each of some blocks, perhaps from several threads at once."""
 
 
-def for_blocks(work: Callable[[Indices], None], places: Indices, width: int) -> None:
+def for_blocks(
+    work: Callable[[Indices], None], places: Indices, width: int, at_once: int | None = None
+) -> None:
     """`work` on runs of users whose rows of `width` scores stay in the processor's cache."""
-    map_blocks(lambda own: work(places[own]), len(places), _block_users(width))
+    map_blocks(lambda own: work(places[own]), len(places), _block_users(width), at_once)
 
 
 def _block_users(width: int) -> int:
@@ -92,11 +94,8 @@ class Scorer:
 
         if self.model.same_for_all and len(known):
             for_blocks(partial(share, self._score_users(codes[known[:1]], 1)), known, width)
-        elif self.model.thread_safe:
-            for_blocks(score, known, width)
         else:
-            for first in range(0, len(known), _block_users(width)):
-                score(known[first : first + _block_users(width)])
+            for_blocks(score, known, width, at_once=None if self.model.thread_safe else 1)
         if len(cold):
             for_blocks(partial(share, self._cold_user_row), cold, width)
 

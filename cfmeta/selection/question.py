@@ -15,6 +15,7 @@ from cfmeta.evaluation.measures import find_measure
 from cfmeta.evaluation.positives import least_positive
 from cfmeta.evaluation.protocol import Positives
 from cfmeta.registry import unknown_name
+from cfmeta.rowwise import distinct_codes
 from cfmeta.selection.knowledge import MEASURES
 
 SplitChoice = Literal["auto", "temporal", "random"]
@@ -106,7 +107,7 @@ def _in_time(
     returning = []
     for start, end in itertools.islice(periods(events, horizon), PERIODS):
         users = events.users[counts & (events.times >= start) & (events.times < end)]
-        returning.append(np.count_nonzero(arrivals[np.flatnonzero(np.bincount(users))] < start))
+        returning.append(np.count_nonzero(arrivals[distinct_codes(users)] < start))
     if not returning:
         raise Skipped("the horizon is as long as the data")
     judged = tuple(age for age, count in enumerate(returning) if count >= _LEAST_USERS_A_PERIOD)

@@ -177,10 +177,8 @@ class Recommender:
                 require_rankable(self.fitted.dataset, "all")
             ids, audience = self._audience(users, history)
             lists, scores = self.fitted.top(audience, n, self._stock(items), on_progress)
-            is_listed, columns = (
-                lists != NO_ITEM,
-                self._listed(("user", "item"), ids, lists, scores),
-            )
+            is_listed = lists != NO_ITEM
+            columns = self._listed(("user", "item"), ids, lists, scores)
             if users is not None or history is not None:
                 is_unknown = audience.is_unknown.repeat(is_listed.sum(axis=1))
                 columns["source"] = _words(("model", "trending"), is_unknown)

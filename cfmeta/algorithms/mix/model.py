@@ -11,6 +11,7 @@ from cfmeta.algorithms.mix.softmax import Lesson
 from cfmeta.arrays import Array, Codes, Floats, Floats32
 from cfmeta.datasets.interactions import COLD, Compacted, Interactions
 from cfmeta.jit import kernel
+from cfmeta.rowwise import distinct_codes
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,8 +97,7 @@ def draw_lessons(
     known, width = (users != COLD) & (items != COLD), earlier.rows.n_items
     users, items = users[known], items[known]
     pairs = users.astype(np.int64) * width + items
-    present = np.flatnonzero(np.bincount(users)).astype(np.int32)
-    returning = np.sort(np.random.default_rng(seed).permutation(present)[:most_users])
+    returning = np.sort(np.random.default_rng(seed).permutation(distinct_codes(users))[:most_users])
 
     def draw(asked: Codes, lists: Shortlists) -> Lesson | None:
         listed = asked[:, None].astype(np.int64) * width + lists.items

@@ -150,9 +150,7 @@ class Panel:
             return work(users[block], self.shortlists(self.train.of_users(users[block]), scores))
 
         size = max(1, min(_MOST_USERS_AT_ONCE, _MOST_CELLS_AT_ONCE // self.train.n_items))
-        if self.thread_safe:
-            return map_blocks(one, len(users), size)
-        return [one(slice(first, first + size)) for first in range(0, len(users), size)]
+        return map_blocks(one, len(users), size, at_once=None if self.thread_safe else 1)
 
     def _predictors(self, histories: Interactions, scores: Floats32) -> Floats32:
         """`scores` is members × users × slots."""
